@@ -1,0 +1,119 @@
+//! Arguments, and one file per command that wires the parts together.
+
+pub mod args;
+mod audit;
+mod circuit_status;
+mod clean;
+mod control;
+mod cost_summary;
+mod dash;
+mod demo;
+mod doctor;
+mod enable;
+mod enable_ci;
+mod error_catalog;
+mod import;
+mod monitor;
+mod plan;
+mod replay;
+mod report;
+mod repos;
+mod run;
+mod setup;
+mod show_config;
+mod status;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command};
+use crate::model::text::plain;
+use crate::system::console::{self, BAD, paint};
+use crate::system::project::Project;
+
+/// The subcommands that are also installed as `hank-NAME`.
+const LINKED_COMMANDS: [&str; 5] = ["enable", "enable-ci", "setup", "import", "dash"];
+
+pub fn run(mut args: Vec<OsString>) -> ExitCode {
+    let program = args.first().and_then(|path| Path::new(path).file_name()?.to_str()?.strip_prefix("hank-"));
+    if let Some(command) = LINKED_COMMANDS.into_iter().find(|&command| program == Some(command)) {
+        args.splice(..1, ["hank".into(), command.into()]);
+    }
+    let outcome = match args.get(1).and_then(|word| word.to_str()) {
+        // Before anything else is set up: a hook must be quick, and clap's exit code 2 would block the user's prompt.
+        Some("hook") => return crate::hooks::run(&args[2..]),
+        Some(crate::demo::agent::COMMAND) => crate::demo::agent::run(&args[2..]),
+        _ => dispatch(Cli::parse_from(args)),
+    };
+    outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {
+        Ok(usage) => usage.exit(),
+        Err(error) => {
+            console::say(format_args!("{} {}", paint(BAD.bold(), "error:"), plain(&format!("{error:#}"))));
+            ExitCode::FAILURE
+        }
+    })
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    match cli.command {
+        Some(Command::Enable(args)) => enable::run(args),
+        Some(Command::EnableCi(args)) => enable_ci::run(args),
+        Some(Command::Setup(args)) => setup::run(args),
+        Some(Command::Import(args)) => import::run(args),
+        Some(Command::Dash(args)) => dash::run(args),
+        Some(Command::Plan(args)) => plan::run(args),
+        Some(Command::Hook { event }) => Ok(crate::hooks::run(&[event.into()])),
+        Some(Command::Demo(args)) => demo::run(args),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "hank", &mut script);
+            console::print(String::from_utf8_lossy(&script).trim_end());
+            Ok(ExitCode::SUCCESS)
+        }
+        None => dispatch_flags(&cli),
+    }
+}
+
+fn dispatch_flags(cli: &Cli) -> Result<ExitCode> {
+    let (asked, control) = (&cli.report, &cli.control);
+    if asked.since.is_some() && !asked.audit && !asked.cost_summary {
+        return Err(usage_error("--since goes with --audit or --cost-summary"));
+    }
+    type Report = fn(&Cli) -> Result<ExitCode>;
+    let reports: [(bool, Report); 10] = [
+        (asked.status, status::run),
+        (asked.report.is_some(), report::run),
+        (asked.cost_summary, cost_summary::run),
+        (asked.circuit_status, circuit_status::run),
+        (asked.audit, audit::run),
+        (asked.replay.is_some(), replay::run),
+        (asked.error_catalog.is_some(), error_catalog::run),
+        (asked.repos, repos::run),
+        (asked.show_config, show_config::run),
+        (asked.doctor, doctor::run),
+    ];
+    match reports.into_iter().find(|(wanted, _)| *wanted) {
+        Some(_) if control.clean_logs => Err(usage_error("--clean-logs goes alone or with --clean")),
+        Some((_, report)) => report(cli),
+        None if asked.json => Err(usage_error("--json goes with a report, such as --status or --cost-summary")),
+        None if control.clean || control.clean_logs => clean::run(cli),
+        None => {
+            control::run(control).unwrap_or_else(|| if cli.run.monitor { monitor::run(cli) } else { run::run(cli) })
+        }
+    }
+}
+
+/// An error that exits 2.
+fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
+    Cli::command().error(ErrorKind::ValueValidation, message).into()
+}
+
+/// The project that the working directory is in.
+fn current_project() -> Result<Project> {
+    Project::find(&std::env::current_dir()?)
+}

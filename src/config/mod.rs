@@ -1,0 +1,5 @@
+//! Typed settings, each knowing its source, and the `.hankrc` parser.
+
+mod settings;
+
+pub use settings::*;

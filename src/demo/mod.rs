@@ -1,0 +1,4 @@
+//! `hank demo`, and the scripted agent that stands in for the model there and in the tests.
+
+pub mod agent;
+pub mod script;

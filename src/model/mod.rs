@@ -1,0 +1,11 @@
+//! Data and parsers, with no I/O.
+
+pub mod activity;
+pub mod cost;
+pub mod ending;
+pub mod error_category;
+pub mod event;
+pub mod record;
+pub mod state;
+pub mod task;
+pub mod text;

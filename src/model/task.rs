@@ -1,0 +1,73 @@
+//! A unit of work, whichever source it came from.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskState {
+    #[default]
+    Open,
+    Done,
+    Optional,
+    Blocked,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Task {
+    /// Unique on its board, and unchanged when the task is ticked or other tasks come and go.
+    pub key: String,
+    /// The first line without marker and box: the agent's `HANK_TASK`.
+    pub title: String,
+    pub state: TaskState,
+    /// The nearest enclosing task, as an index into the board.
+    pub parent: Option<usize>,
+    /// Tasks of one stage may run side by side; a later stage waits for the earlier ones. `None` holds nobody up.
+    pub stage: Option<usize>,
+    /// The heading or phase that the task is under, for display.
+    pub heading: String,
+    /// The name that other tasks use in `(after: …)`.
+    pub id: Option<String>,
+    /// Ids that must be done first. When there are any, they replace the order of stages.
+    pub after: Vec<String>,
+    pub issue: Option<u64>,
+    /// Where it is in its file, from 1; 0 when it is in no file.
+    pub line: usize,
+    /// Its bytes in its file, children included.
+    pub span: std::ops::Range<usize>,
+}
+
+/// Every task of a source, in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Board {
+    pub tasks: Vec<Task>,
+    /// False for a plan of prose or tables: the agent chooses its work, and the plan is no evidence of being done.
+    pub counted: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
+    pub open: usize,
+    pub done: usize,
+    pub optional: usize,
+    pub blocked: usize,
+}
+
+impl Board {
+    pub fn counts(&self) -> Option<Counts> {
+        self.counted.then(|| Counts {
+            open: self.in_state(TaskState::Open).count(),
+            done: self.in_state(TaskState::Done).count(),
+            optional: self.in_state(TaskState::Optional).count(),
+            blocked: self.in_state(TaskState::Blocked).count(),
+        })
+    }
+
+    pub fn in_state(&self, state: TaskState) -> impl Iterator<Item = &Task> {
+        self.tasks.iter().filter(move |task| task.state == state)
+    }
+
+    pub fn find(&self, key: &str) -> Option<&Task> {
+        self.tasks.iter().find(|task| task.key == key)
+    }
+}

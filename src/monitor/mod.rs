@@ -1,0 +1,1 @@
+//! The terminal monitor: a view of the journal with a few controls.

@@ -1,0 +1,1 @@
+//! Decisions. Nothing here does I/O or reads a clock: time is a value.

@@ -1,0 +1,3 @@
+//! State and events as text and JSON. Reports write nothing to disk.
+
+pub mod status;

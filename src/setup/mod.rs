@@ -1,0 +1,1 @@
+//! Turning a folder into a hank project.

@@ -1,0 +1,106 @@
+//! Where tasks come from: a plan file, hplan's phases, or GitHub's issues.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::model::event::Commit;
+use crate::model::task::{Board, Task};
+
+/// How a task of this source comes to be closed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Closing {
+    /// It is a checkbox. In the user's checkout the agent ticks it, and the exit gate ends the run.
+    Checkbox,
+    /// hank closes it once the agent says it is done and the work is committed and verified.
+    ByHank,
+    /// As `ByHank`, but the work stays on the task's own branch, which the source publishes.
+    PullRequest,
+}
+
+/// What the agent is told about a task.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Brief {
+    /// Texts that hold for many tasks, such as a phase's spec. A session is sent each one once.
+    pub standing: Vec<String>,
+    /// The task in full.
+    pub task: String,
+}
+
+/// Whether this run may work on a task.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Claim {
+    Ours,
+    /// Work on it in a worktree, on this local branch, which now exists.
+    OnBranch(String),
+    /// Another runner has it. The next sync must not offer it.
+    Elsewhere,
+}
+
+/// The work on one task so far, in this run.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Work {
+    /// The run's latest loop on the task.
+    pub loop_number: u32,
+    pub loops: u32,
+    pub cost_usd: f64,
+    /// The agent's latest recommendation, in its own words.
+    pub summary: String,
+    pub commits: Vec<Commit>,
+    /// Whether the latest verification passed, if there is a verify command.
+    pub verified: Option<bool>,
+}
+
+/// Only the dispatcher's thread calls a source. A wait that is cut short fails with
+/// [`Stopped`](crate::system::stop::Stopped); any other error ends the run.
+pub trait Source {
+    fn closing(&self) -> Closing;
+
+    /// The files that hold the tasks. They are never project content, and are put back if the agent deletes them.
+    fn files(&self) -> Vec<PathBuf>;
+
+    /// Reads the tasks afresh. Called before each loop.
+    fn sync(&mut self) -> Result<Board>;
+
+    /// `None` asks for what the agent needs when it has no task: to plan, or to choose its own work.
+    fn brief(&mut self, task: Option<&Task>) -> Result<Brief>;
+
+    /// Marks the task done, and returns the files that this changed, for hank to commit.
+    fn finish(&mut self, task: &Task, work: &Work) -> Result<Vec<PathBuf>>;
+
+    /// Adds open tasks after the others, and returns the files that this changed. Only checkbox sources are asked.
+    fn add(&mut self, _heading: &str, _titles: &[String]) -> Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
+
+    /// Brings the source's own bookkeeping in line with its ticks, and returns the files that this changed.
+    /// `verified` is false while verification fails. Called before the first loop, and after each loop and landing.
+    fn settle(&mut self, _verified: bool) -> Result<Vec<PathBuf>> {
+        Ok(Vec::new())
+    }
+
+    /// Called once, before the task's first loop of this run.
+    fn claim(&mut self, _task: &Task) -> Result<Claim> {
+        Ok(Claim::Ours)
+    }
+
+    /// Called after a loop that leaves the task open.
+    fn report(&mut self, _task: &Task, _work: &Work) -> Result<()> {
+        Ok(())
+    }
+
+    /// The task needs a person.
+    fn block(&mut self, _task: &Task, _work: &Work, _reason: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// The run is ending, perhaps on a signal, with this claimed task unfinished. Must not wait long.
+    fn release(&mut self, _task: &Task, _work: &Work) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called when the run would end for want of tasks. Returns true once there may be more, false to let it end.
+    fn await_more(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+}

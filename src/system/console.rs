@@ -1,0 +1,36 @@
+//! Writes to the terminal. Styles are dropped where they do not belong, and a closed pipe is not an error.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+pub const ACCENT: Style = AnsiColor::Cyan.on_default();
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Prints a line of data on stdout.
+pub fn print(text: impl Display) {
+    let _ = anstream::stdout().write_all(format!("{text}\n").as_bytes());
+}
+
+pub fn print_json(value: &impl serde::Serialize) -> anyhow::Result<()> {
+    let _ = writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value)?);
+    Ok(())
+}
+
+/// Prints a line of progress on stderr.
+pub fn say(text: impl Display) {
+    let _ = anstream::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+pub fn warn(text: impl Display) {
+    say(format_args!("{} {}", paint(WARN.bold(), "warning:"), crate::model::text::plain(&text.to_string())));
+}

@@ -1,0 +1,116 @@
+//! Runs the user's own `git`, so that their hooks, signing and credentials apply.
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output, Stdio};
+
+use anyhow::{Context, Result, bail};
+
+/// Set when hank is started from a git hook or alias. They would point every command at the wrong work tree.
+pub const LOCATION_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+
+#[derive(Clone, Debug)]
+pub struct Git {
+    pub dir: PathBuf,
+}
+
+/// One git command, ready to run.
+pub struct Invocation {
+    command: Command,
+    input: Option<Vec<u8>>,
+}
+
+impl Git {
+    pub fn new(dir: impl AsRef<Path>) -> Self {
+        Self { dir: dir.as_ref().to_owned() }
+    }
+
+    pub fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Invocation {
+        let mut command = Command::new("git");
+        // In a group of its own, so that Ctrl-C does not cut it off halfway through a change.
+        command.args(args).current_dir(&self.dir).process_group(0);
+        command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_EDITOR", "true")]);
+        for variable in LOCATION_VARIABLES {
+            command.env_remove(variable);
+        }
+        Invocation { command, input: None }
+    }
+
+    /// The command's output without its final newline. A failure is an error with git's own message.
+    pub fn run<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<String> {
+        self.command(args).text()
+    }
+
+    /// The object that a name stands for, if any.
+    pub fn resolve(&self, name: &str) -> Option<String> {
+        self.run(["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()
+    }
+
+    pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> bool {
+        self.run(["merge-base", "--is-ancestor", ancestor, descendant]).is_ok()
+    }
+
+    /// `None` on a detached `HEAD`.
+    pub fn branch(&self) -> Option<String> {
+        self.run(["branch", "--show-current"]).ok().filter(|name| !name.is_empty())
+    }
+
+    /// Fails, saying how to fix it, if git could not make a commit here for want of a name or an address.
+    pub fn require_identity(&self) -> Result<()> {
+        if self.run(["var", "GIT_COMMITTER_IDENT"]).is_err() {
+            bail!(
+                "git does not know who you are, so nothing could be committed. Run \
+                 `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.com`."
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Invocation {
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub fn args<S: AsRef<OsStr>>(mut self, args: impl IntoIterator<Item = S>) -> Self {
+        self.command.args(args);
+        self
+    }
+
+    pub fn input(mut self, input: impl Into<Vec<u8>>) -> Self {
+        self.input = Some(input.into());
+        self
+    }
+
+    /// Whatever its exit status.
+    pub fn output(&mut self) -> Result<Output> {
+        tracing::debug!("git {:?}", self.command.get_args().collect::<Vec<_>>());
+        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
+        let spawned = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let mut child = spawned.context("cannot run `git`. Install it and put it on your PATH")?;
+        std::thread::scope(|scope| {
+            if let (Some(mut stdin), Some(input)) = (child.stdin.take(), &self.input) {
+                scope.spawn(move || stdin.write_all(input));
+            }
+            Ok(child.wait_with_output()?)
+        })
+    }
+
+    pub fn bytes(mut self) -> Result<Vec<u8>> {
+        let output = self.output()?;
+        if !output.status.success() {
+            let words = self.command.get_args().map(OsStr::to_string_lossy);
+            let name = words.into_iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
+            let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+            bail!("`git {name}` failed: {}", String::from_utf8_lossy(said).trim());
+        }
+        Ok(output.stdout)
+    }
+
+    pub fn text(self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.bytes()?).trim_end().to_owned())
+    }
+}

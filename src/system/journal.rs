@@ -1,0 +1,30 @@
+//! Reads the latest run's state from the end of the journal.
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::lines::Backwards;
+use crate::model::event::Event;
+use crate::model::record::Record;
+use crate::model::state::RunState;
+
+/// A checkpoint is written after this many events.
+pub const CHECKPOINT_EVERY: usize = 500;
+
+/// Folds the events since the last checkpoint or start of a run, however long the journal is.
+pub fn latest_state(path: &Path) -> Result<RunState> {
+    let mut records = Vec::new();
+    // Only bash Hank writes longer stretches than this, and it carries nothing over.
+    for line in Backwards::open(path)?.take(CHECKPOINT_EVERY * 4) {
+        let Some(record) = Record::parse(&line?.1) else { continue };
+        let holds_everything = matches!(record.event, Event::RunStarted(_) | Event::Checkpoint(_));
+        records.push(record);
+        if holds_everything {
+            break;
+        }
+    }
+    let mut state = RunState::default();
+    records.iter().rev().for_each(|record| state.apply(record));
+    Ok(state)
+}

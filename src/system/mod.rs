@@ -1,0 +1,13 @@
+//! Processes, git, files and the network.
+
+pub mod console;
+pub mod control;
+pub mod files;
+pub mod git;
+pub mod guarded_log;
+pub mod journal;
+pub mod lines;
+pub mod lock;
+pub mod project;
+pub mod recorder;
+pub mod stop;

@@ -1,0 +1,7 @@
+//! Features, tested through the binary with real git and the scripted agent. One file per feature.
+
+#![allow(clippy::unwrap_used)]
+
+mod support;
+
+mod usage;
