@@ -5,6 +5,7 @@ pub mod control;
 pub mod files;
 pub mod git;
 pub mod guarded_log;
+pub mod http;
 pub mod journal;
 pub mod lines;
 pub mod lock;
