@@ -6,6 +6,7 @@ pub mod ending;
 pub mod error_category;
 pub mod event;
 pub mod record;
+pub mod repos;
 pub mod state;
 pub mod task;
 pub mod text;

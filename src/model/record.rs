@@ -55,6 +55,22 @@ impl Record {
     pub fn parse(line: &[u8]) -> Option<Self> {
         Envelope::parse(line).map(Envelope::into_record)
     }
+
+    /// The worker that the event names, from 1.
+    pub fn worker(&self) -> Option<u32> {
+        let worker = match &self.event {
+            Event::LoopStarted(event) => event.worker,
+            Event::CallStarted(event) => event.worker,
+            Event::CallCompleted(event) => event.worker,
+            Event::VerificationStarted(event) => event.worker,
+            Event::Verified(event) => event.worker,
+            Event::LoopCompleted(event) => event.worker,
+            Event::WaitStarted(event) => event.worker,
+            Event::WaitEnded(event) => event.worker,
+            _ => 0,
+        };
+        (worker > 0).then_some(worker)
+    }
 }
 
 impl Serialize for Record {

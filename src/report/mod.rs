@@ -1,3 +1,4 @@
 //! State and events as text and JSON. Reports write nothing to disk.
 
+pub mod line;
 pub mod status;

@@ -11,4 +11,5 @@ pub mod lines;
 pub mod lock;
 pub mod project;
 pub mod recorder;
+pub mod repos;
 pub mod stop;
