@@ -1,1 +1,3 @@
 //! Decisions. Nothing here does I/O or reads a clock: time is a value.
+
+pub mod failure;
