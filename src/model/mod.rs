@@ -5,6 +5,7 @@ pub mod cost;
 pub mod ending;
 pub mod error_category;
 pub mod event;
+pub mod plan;
 pub mod record;
 pub mod repos;
 pub mod state;

@@ -34,6 +34,10 @@ pub struct Task {
     pub line: usize,
     /// Its bytes in its file, children included.
     pub span: std::ops::Range<usize>,
+    /// It has no box: it is a task because its list uses `[DONE]`.
+    pub bare: bool,
+    /// Its source does not let it start yet, as in a phase that has not been reached.
+    pub held: bool,
 }
 
 /// Every task of a source, in order.

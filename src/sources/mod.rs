@@ -1,11 +1,21 @@
 //! Where tasks come from: a plan file, hplan's phases, or GitHub's issues.
 
+pub mod plan_file;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use crate::model::event::Commit;
 use crate::model::task::{Board, Task};
+use crate::system::project::Project;
+
+/// The tasks as they stand, for a report. `source` and `plan` are those of the latest run, or empty. Writes nothing
+/// and asks no server.
+pub fn read_board(project: &Project, _source: &str, plan: &str) -> Result<Board> {
+    let named = Some(project.root.join(plan)).filter(|path| path.is_file());
+    Ok(plan_file::PlanFile::open(project, named.as_deref(), true)?.into_board())
+}
 
 /// How a task of this source comes to be closed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

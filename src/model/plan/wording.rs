@@ -1,0 +1,71 @@
+//! Tells a label such as "Future work" from a topic such as "Optional chaining".
+
+use super::marks::{self, DECORATION};
+
+const OPTIONAL: [&str; 7] =
+    ["optional", "future", "nice to haves", "nice to have", "nice-to-haves", "nice-to-have", "out of scope"];
+/// Words that name no topic, in the singular.
+const GENERAL: &str = "work idea task item enhancement improvement feature extra addition extension consideration \
+    plan goal todo to-do follow-up followup backlog roadmap direction scope step phase version release milestone \
+    polish stuff thing change development iteration optimization optimisation cleanup refactoring issue";
+const JOINING: &str = "for if and or on by until unless";
+const NUMBERED: &str = "phase step part stage section milestone priority tier sprint appendix";
+/// A label is decided by its first words.
+const LOOKED_AT: usize = 120;
+
+pub fn has_optional_note(text: &str) -> bool {
+    marks::notes(text).iter().any(|note| is_optional(note.words))
+}
+
+pub fn is_optional(text: &str) -> bool {
+    let words = simplify(text).replace("out-of-scope", "out of scope");
+    OPTIONAL.iter().any(|label| words.strip_prefix(label).is_some_and(ends_label))
+}
+
+pub fn is_blocked(text: &str) -> bool {
+    simplify(text).strip_prefix("blocked").is_some_and(ends_label)
+}
+
+/// A heading without its "3.1", "IV.", "Phase 4:" or ":rocket:".
+pub fn unnumbered(heading: &str) -> &str {
+    let mut rest = heading;
+    for _ in 0..4 {
+        let (word, after) = rest.trim_start().split_once(char::is_whitespace).unwrap_or_default();
+        let bare = word.trim_matches(|c: char| !c.is_alphanumeric());
+        let ordinal = bare.len() == 1 || bare.chars().all(|c| "IVXivx".contains(c));
+        let figure = bare.chars().any(char::is_numeric) && bare.chars().filter(|c| c.is_alphabetic()).count() < 2;
+        let shortcode = word.len() > 2 && word.starts_with(':') && word.ends_with(':');
+        if word.is_empty() || !(ordinal || figure || shortcode || is_among(NUMBERED, &bare.to_lowercase())) {
+            break;
+        }
+        rest = after;
+    }
+    rest
+}
+
+fn simplify(text: &str) -> String {
+    let start = text.trim_start_matches(|c: char| !c.is_alphabetic() && c != '`');
+    start.chars().take(LOOKED_AT).filter(|&c| c != '*').flat_map(char::to_lowercase).collect()
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
+}
+
+/// Whether what follows a word leaves it a label: nothing, punctuation, or general words.
+fn ends_label(rest: &str) -> bool {
+    let Some(next) = rest.find(char::is_alphanumeric) else { return true };
+    let (gap, rest) = rest.split_at(next);
+    if gap.is_empty() {
+        return false;
+    }
+    if gap.trim().is_empty() {
+        let (word, rest) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '-').unwrap_or(rest.len()));
+        let singular = word.strip_suffix('s').unwrap_or(word);
+        return is_among(JOINING, word) || (is_among(GENERAL, singular) && ends_label(rest));
+    }
+    // Punctuation that clings to the next word makes a name: future-proof, Optional<T>, Future::poll, optional --flag.
+    let gap = gap.trim_end_matches(DECORATION);
+    let apart = gap.ends_with(char::is_whitespace) && !gap.trim().is_empty();
+    apart || ["/", ":", ",", "—", "–", " (", " ["].contains(&gap)
+}

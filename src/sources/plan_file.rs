@@ -1,0 +1,144 @@
+//! Tasks from a Markdown plan.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::{Brief, Closing, Source, Work};
+use crate::model::plan;
+use crate::model::task::{Board, Task};
+use crate::model::text::clip;
+use crate::system::files::{self, DOCUMENT_LIMIT};
+use crate::system::project::{PLAN_FILES, Project};
+
+/// The most characters of a plan that go into a prompt. The agent can read the rest.
+const BRIEF_LIMIT: usize = 40_000;
+
+pub struct PlanFile {
+    project: Project,
+    path: PathBuf,
+    /// False while no file was named and none of the usual ones has any content.
+    chosen: bool,
+    text: String,
+    board: Board,
+}
+
+impl PlanFile {
+    /// A relative `explicit` path starts from the working directory.
+    pub fn open(project: &Project, explicit: Option<&Path>, may_be_missing: bool) -> Result<Self> {
+        let path = match explicit {
+            Some(path) => locate(path)?,
+            None => project.root.join(PLAN_FILES[0]),
+        };
+        ensure!(
+            explicit.is_none() || may_be_missing || path.exists(),
+            "the plan {} does not exist. Check the path, or add `--mode plan` to have it written.",
+            path.display()
+        );
+        let chosen = explicit.is_some();
+        let mut this = Self { project: project.clone(), path, chosen, text: String::new(), board: Board::default() };
+        this.refresh()?;
+        Ok(this)
+    }
+
+    pub fn into_board(self) -> Board {
+        self.board
+    }
+
+    /// A plan that has been deleted keeps its last text: that closes no task.
+    fn refresh(&mut self) -> Result<()> {
+        let text = if self.chosen { files::read_text(&self.path, DOCUMENT_LIMIT)? } else { self.choose()? };
+        if let Some(text) = text.filter(|text| *text != self.text) {
+            self.board = plan::parse_after(&text, &self.board);
+            self.text = text;
+        }
+        Ok(())
+    }
+
+    fn choose(&mut self) -> Result<Option<String>> {
+        for path in PLAN_FILES.map(|name| self.project.root.join(name)) {
+            if let Some(text) = files::read_text(&path, DOCUMENT_LIMIT)?.filter(|text| !plan::is_stub(text)) {
+                (self.path, self.chosen) = (path, true);
+                return Ok(Some(text));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Applies a change to the plan as it is now, since the user may edit it at any time.
+    fn edit(&mut self, change: impl FnOnce(&str) -> String) -> Result<Vec<PathBuf>> {
+        if !self.chosen {
+            self.choose()?;
+        }
+        let text = files::read_text(&self.path, DOCUMENT_LIMIT)?.unwrap_or_else(|| self.text.clone());
+        let changed = change(&text);
+        if changed == text {
+            return Ok(Vec::new());
+        }
+        files::write_atomic(&self.path, changed)?;
+        Ok(self.files())
+    }
+}
+
+/// The absolute path, spelled as the project's own paths are.
+fn locate(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let resolved = path.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(path.file_name()?)));
+    Ok(resolved.unwrap_or(path))
+}
+
+/// The start of a text from this file, saying so if that is not all.
+pub(super) fn excerpt(text: &str, file: &Path) -> String {
+    let text = plan::body(text).trim_end();
+    match clip(text, BRIEF_LIMIT) {
+        whole if whole == text => whole,
+        start => format!("{start}\n\n(Cut here. Read {} for the rest.)", file.display()),
+    }
+}
+
+/// Where the task is, then its own text with its children.
+pub(super) fn describe(task: &Task, text: &str, file: &Path) -> String {
+    let under = if task.heading.is_empty() { String::new() } else { format!(", under \"{}\"", task.heading) };
+    let own = text.get(task.span.clone()).filter(|own| !own.is_empty()).unwrap_or(&task.title);
+    format!("From {}, line {}{under}:\n\n{}", file.display(), task.line, excerpt(own, file))
+}
+
+impl Source for PlanFile {
+    fn closing(&self) -> Closing {
+        Closing::Checkbox
+    }
+
+    /// The plan, then the file in the repository that it links to, if it is a link.
+    fn files(&self) -> Vec<PathBuf> {
+        let target = self.path.canonicalize().ok();
+        let target = target.filter(|target| *target != self.path && target.starts_with(&self.project.work_tree));
+        [self.path.clone()].into_iter().chain(target).collect()
+    }
+
+    fn sync(&mut self) -> Result<Board> {
+        self.refresh()?;
+        Ok(self.board.clone())
+    }
+
+    fn brief(&mut self, task: Option<&Task>) -> Result<Brief> {
+        let file = self.project.relative(&self.path);
+        let mut brief = Brief::default();
+        match task {
+            Some(task) => {
+                let gone = Task { span: 0..0, ..task.clone() };
+                brief.task = describe(self.board.find(&task.key).unwrap_or(&gone), &self.text, file);
+            }
+            None if self.board.counted || self.text.trim().is_empty() => {}
+            None => brief.standing.push(format!("The plan, {}:\n\n{}", file.display(), excerpt(&self.text, file))),
+        }
+        Ok(brief)
+    }
+
+    fn finish(&mut self, task: &Task, _work: &Work) -> Result<Vec<PathBuf>> {
+        self.edit(|text| plan::tick(text, task))
+    }
+
+    fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<PathBuf>> {
+        self.edit(|text| plan::append(text, heading, titles))
+    }
+}
