@@ -48,6 +48,7 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         // Before anything else is set up: a hook must be quick, and clap's exit code 2 would block the user's prompt.
         Some("hook") => return crate::hooks::run(&args[2..]),
         Some(crate::demo::agent::COMMAND) => crate::demo::agent::run(&args[2..]),
+        Some(crate::system::watchdog::COMMAND) => crate::system::watchdog::run(&args[2..]),
         _ => dispatch(Cli::parse_from(args)),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {

@@ -70,6 +70,12 @@ impl Project {
         self.private_dir.ancestors().nth(2).unwrap_or(&self.private_dir)
     }
 
+    /// The git directory that all of the repository's worktrees share.
+    pub fn common_git_dir(&self) -> PathBuf {
+        let link = std::fs::read_to_string(self.git_dir().join("commondir")).unwrap_or_default();
+        self.git_dir().join(link.trim()).canonicalize().unwrap_or_else(|_| self.git_dir().to_owned())
+    }
+
     /// The folder's name.
     pub fn name(&self) -> String {
         self.root.file_name().unwrap_or_default().to_string_lossy().into_owned()

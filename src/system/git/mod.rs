@@ -1,5 +1,7 @@
 //! Runs the user's own `git`, so that their hooks, signing and credentials apply.
 
+pub mod exclude;
+
 use std::ffi::OsStr;
 use std::io::Write;
 use std::os::unix::process::CommandExt;

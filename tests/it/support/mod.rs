@@ -1,6 +1,6 @@
 //! A scratch git repository with its own home, in which `hank` runs against the scripted agent.
 
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 use std::collections::BTreeMap;
 use std::io::Write;

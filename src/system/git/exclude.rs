@@ -1,0 +1,30 @@
+//! Keeps hank's records out of git, without adding a file to the project.
+
+use anyhow::Result;
+
+use super::Git;
+use crate::system::files::write_atomic;
+use crate::system::project::Project;
+
+/// What hank writes in `.hank/`.
+pub const RECORDS: [&str; 4] = ["cost_log.jsonl", "audit_log.jsonl", "status.json", "logs"];
+
+pub fn ignore_records(project: &Project) -> Result<()> {
+    let file = project.common_git_dir().join("info/exclude");
+    let mut content = std::fs::read(&file).unwrap_or_default();
+    let patterns = RECORDS.iter().map(|name| format!("**/.hank/{name}")).chain([".hank-tmp-*".to_owned()]);
+    let present = String::from_utf8_lossy(&content).into_owned();
+    let missing: Vec<_> = patterns.filter(|pattern| !present.lines().any(|line| line == pattern)).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    content.extend(format!("\n# hank's records\n{}\n", missing.join("\n")).bytes());
+    write_atomic(&file, content)
+}
+
+/// Ignoring does nothing for these, as they are in the index. Bash Hank ignored none of its files.
+pub fn tracked_records(project: &Project) -> Result<Vec<String>> {
+    let paths = RECORDS.map(|name| format!(".hank/{name}"));
+    let listed = Git::new(&project.root).command(["ls-files", "--"]).args(&paths).text()?;
+    Ok(paths.into_iter().filter(|path| listed.lines().any(|line| line.starts_with(path))).collect())
+}
