@@ -16,5 +16,6 @@ pub mod project;
 pub mod recorder;
 pub mod repos;
 pub mod signals;
+pub mod sandbox;
 pub mod stop;
 pub mod watchdog;
