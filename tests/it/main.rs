@@ -4,4 +4,5 @@
 
 mod support;
 
+mod real_cli;
 mod usage;

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, unused_imports)]
 
+mod server;
+
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -11,6 +13,7 @@ use std::time::{Duration, Instant};
 use hank::demo::script;
 pub use hank::demo::script::{Call, REPLY_COST_USD, Step, Turn};
 pub use serde_json::{Value, json};
+pub use server::serve;
 
 pub const HANK: &str = env!("CARGO_BIN_EXE_hank");
 pub const PLAN: &str = ".hank/IMPLEMENTATION_PLAN.md";
