@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{http, process};
-use crate::config::settings::Settings;
+use crate::config::Settings;
 use crate::model::text::{clip, one_line, plain};
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(30);
