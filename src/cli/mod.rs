@@ -19,6 +19,7 @@ mod replay;
 mod report;
 mod repos;
 mod run;
+mod settings;
 mod setup;
 mod show_config;
 mod status;

@@ -2,6 +2,7 @@
 
 pub mod console;
 pub mod control;
+pub mod detect;
 pub mod files;
 pub mod git;
 pub mod guarded_log;
@@ -17,6 +18,7 @@ pub mod project;
 pub mod recorder;
 pub mod repos;
 pub mod sandbox;
+pub mod settings;
 pub mod signals;
 pub mod stop;
 pub mod watchdog;

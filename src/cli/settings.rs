@@ -1,0 +1,48 @@
+//! Loads a project's settings under the command line's flags.
+
+use anyhow::Result;
+
+use super::args::{Mode, SettingArgs};
+use crate::config::{BadFlag, Config};
+use crate::system::project::Project;
+use crate::system::{console, settings};
+
+/// Prints the warnings. A bad flag is wrong usage.
+pub fn load(project: &Project, flags: &SettingArgs) -> Result<Config> {
+    let config = load_quietly(project, flags)?;
+    config.warnings.iter().for_each(console::warn);
+    Ok(config)
+}
+
+pub fn load_quietly(project: &Project, flags: &SettingArgs) -> Result<Config> {
+    settings::load(&project.root, &given(flags)).map_err(as_usage)
+}
+
+pub fn as_usage(error: anyhow::Error) -> anyhow::Error {
+    error.downcast::<BadFlag>().map_or_else(|other| other, super::usage_error)
+}
+
+fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
+    let switch = |given: bool, value: bool| given.then(|| value.to_string());
+    let all = [
+        ("--mode", flags.mode.map(|mode| if mode == Mode::Plan { "plan" } else { "build" }.to_owned())),
+        ("--source", flags.source.clone()),
+        ("--prompt", flags.prompt.clone()),
+        ("--verify", flags.verify.clone()),
+        ("--budget", flags.budget.clone()),
+        ("--max-loops", flags.max_loops.clone()),
+        ("--max-time", flags.max_time.clone()),
+        ("--calls", flags.calls.clone()),
+        ("--timeout", flags.timeout.clone()),
+        ("--workers", flags.workers.clone()),
+        ("--model", flags.model.clone()),
+        ("--effort", flags.effort.clone()),
+        ("--allowed-tools", flags.allowed_tools.clone()),
+        ("--session-expiry", flags.session_expiry.clone()),
+        ("--output-format", flags.output_format.clone()),
+        ("--teams", switch(flags.teams, true)),
+        ("--no-continue", switch(flags.no_continue, false)),
+        ("--verbose", switch(flags.verbose, true)),
+    ];
+    all.into_iter().filter_map(|(flag, value)| Some((flag, value?))).collect()
+}
