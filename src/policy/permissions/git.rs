@@ -15,7 +15,7 @@ pub struct Hazard {
 const HAZARDS: [Hazard; 4] = [
     Hazard { command: "push", flags: &[], spellings: &["push", "push *"] },
     Hazard { command: "reset", flags: &["--hard"], spellings: &["reset *--hard*"] },
-    Hazard { command: "clean", flags: &[], spellings: &["clean", "clean *"] },
+    Hazard { command: "clean", flags: &[], spellings: &["clean -*", "clean * -f*"] },
     Hazard {
         command: "commit",
         flags: &["--no-verify", "-n"],

@@ -114,9 +114,9 @@ fn confined(rule: &str, root: &Path) -> String {
     }
 }
 
-/// The path is a .gitignore pattern inside a rule, so it is escaped for each.
+/// The path is a .gitignore pattern inside a rule, so it is escaped for each. An escaped `?` would match nothing.
 fn edit_rule(root: &Path, pattern: &str) -> String {
-    format!("Edit(/{}/{pattern})", escape(&escape(&root.to_string_lossy(), "\\[]*?"), "\\()"))
+    format!("Edit(/{}/{pattern})", escape(&escape(&root.to_string_lossy(), "\\[]*"), "\\()"))
 }
 
 fn escape(text: &str, special: &str) -> String {

@@ -76,13 +76,13 @@ impl Folder {
     /// The command as it is run from the project's root.
     pub fn run(&self, command: &str) -> Option<String> {
         let inner = self.path.strip_prefix(self.path.ancestors().nth(self.depth)?).ok()?.to_str()?;
-        Some(match inner {
-            "" => command.to_owned(),
-            _ if inner.starts_with('-') => {
-                format!("(cd {} && {command})", shlex::try_quote(&format!("./{inner}")).ok()?)
-            }
-            _ => format!("(cd {} && {command})", shlex::try_quote(inner).ok()?),
-        })
+        if inner.is_empty() {
+            return Some(command.to_owned());
+        }
+        let dot = if inner.starts_with('-') { "./" } else { "" };
+        let script = format!("cd {dot}{} && {command}", shlex::try_quote(inner).ok()?);
+        // Not a (subshell), which no permission rule would let the agent run.
+        Some(format!("sh -c {}", shlex::try_quote(&script).ok()?))
     }
 }
 

@@ -25,7 +25,7 @@ fn compiled_projects_are_tested_by_their_own_tools() {
     verifies(&["Cargo.toml", &format!("src/lib.rs={RUST_TEST}")], "cargo test");
     verifies(&["Cargo.toml=[workspace]", "crates/a/Cargo.toml", "crates/a/tests/a.rs"], "cargo test --workspace");
     verifies(&["go.mod", "pkg/a/a_test.go", "Makefile=test:"], "go test ./...");
-    verifies(&["go.mod", "b/go.mod", "b/b_test.go"], "(cd b && go test ./...)");
+    verifies(&["go.mod", "b/go.mod", "b/b_test.go"], "sh -c 'cd b && go test ./...'");
     verifies(&["pom.xml", "core/pom.xml", "core/src/test/java/a/b/ATest.java"], "mvn test");
     verifies(&["build.gradle.kts", "gradlew", "src/test/kotlin/A.kt"], "sh gradlew test");
     verifies(&["Makefile=.PHONY: all\r\nall check: x\r\n"], "make check");
@@ -42,7 +42,7 @@ fn node_projects_use_their_package_manager() {
     verifies(&[r#"package.json={"packageManager": "pnpm@9.0.0", "scripts": {"test": "vitest"}}"#], "pnpm test");
     verifies(&["package.json={}", "pnpm-workspace.yaml", &member], "pnpm -r test");
     verifies(&[r#"package.json={"workspaces": []}"#, &member], "npm test --workspaces --if-present");
-    verifies(&[r#"package.json={"workspaces": []}"#, "yarn.lock", &member], "(cd packages/a && yarn test)");
+    verifies(&[r#"package.json={"workspaces": []}"#, "yarn.lock", &member], "sh -c 'cd packages/a && yarn test'");
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn a_mixed_repository_gets_every_toolchain() {
     assert_eq!((project.name.as_str(), project.kind), ("core", "rust"));
     assert!(["Bash(cargo *)", "Bash(npm *)"].iter().all(|rule| project.tools.iter().any(|tool| tool == rule)));
     assert!(!project.tools.contains(&"Bash(go *)".to_owned()));
-    verifies(&files, "cargo test && (cd 'my web' && npm test)");
+    verifies(&files, r#"cargo test && sh -c "cd 'my web' && npm test""#);
     verifies(&["Makefile=test:", files[2]], "make test");
 }
 
