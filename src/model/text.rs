@@ -39,6 +39,12 @@ pub fn one_line(text: &str, limit: usize) -> String {
     clip(&plain(&start).split_whitespace().collect::<Vec<_>>().join(" "), limit)
 }
 
+/// Claude Code replaces `@path` in a prompt with that file's content. A backslash before the at sign prevents it.
+pub fn without_file_mentions(text: &str) -> String {
+    static MENTION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|[^!-~])@"));
+    MENTION.replace_all(text, r"$1\@").into_owned()
+}
+
 /// "1 task", "2 tasks".
 pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
     let number = number.try_into().unwrap_or(u64::MAX);
@@ -93,6 +99,13 @@ mod tests {
     fn long_text_becomes_one_short_line() {
         assert_eq!(one_line("  日本語\n\ttext that goes on", 10), "日本語 text …");
         assert_eq!(listing(["a", "b", "c"], 2), "a, b and 1 more");
+    }
+
+    #[test]
+    fn an_at_sign_that_starts_a_word_is_escaped() {
+        let escaped = without_file_mentions("@.env a@b.c\n@\"my file\" 。@~/x");
+        assert_eq!(escaped, "\\@.env a@b.c\n\\@\"my file\" 。\\@~/x");
+        assert_eq!(without_file_mentions(&escaped), escaped);
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! Decisions. Nothing here does I/O or reads a clock: time is a value.
 
 pub mod failure;
+pub mod github_limits;
+pub mod issue_queue;
 pub mod permissions;
 pub mod plan_change;
 pub mod schedule;
+pub mod trust;

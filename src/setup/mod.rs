@@ -1,6 +1,8 @@
 //! Turning a folder into a hank project.
 
+pub mod actions;
 pub mod changes;
+pub mod github;
 mod goal;
 pub mod scaffold;
 

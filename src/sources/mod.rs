@@ -1,5 +1,6 @@
 //! Where tasks come from: a plan file, hplan's phases, or GitHub's issues.
 
+pub mod github;
 pub mod plan_file;
 
 use std::path::PathBuf;

@@ -18,6 +18,7 @@ pub fn client() -> Result<reqwest::Client> {
 /// The settings of [`client`], for a caller that needs to change one.
 pub fn builder() -> reqwest::ClientBuilder {
     // This fails only when the provider is already installed.
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds without aws-lc and its toolchain")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     reqwest::Client::builder()
         .user_agent(concat!("hank/", env!("CARGO_PKG_VERSION")))

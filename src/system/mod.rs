@@ -3,8 +3,10 @@
 pub mod console;
 pub mod control;
 pub mod detect;
+pub mod errand;
 pub mod files;
 pub mod git;
+pub mod github;
 pub mod guarded_log;
 pub mod http;
 pub mod journal;
@@ -18,6 +20,7 @@ pub mod project;
 pub mod recorder;
 pub mod repos;
 pub mod sandbox;
+pub mod secrets;
 pub mod settings;
 pub mod signals;
 pub mod stop;

@@ -7,8 +7,12 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+
+use super::errand;
+use super::stop::Stop;
 
 /// Set when hank is started from a git hook or alias. They would point every command at the wrong work tree.
 pub const LOCATION_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
@@ -30,14 +34,27 @@ impl Git {
     }
 
     pub fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Invocation {
-        let mut command = Command::new("git");
+        let mut command = self.process(args);
         // In a group of its own, so that Ctrl-C does not cut it off halfway through a change.
-        command.args(args).current_dir(&self.dir).process_group(0);
+        command.process_group(0);
+        Invocation { command, input: None }
+    }
+
+    /// For a command that talks to a remote: it cannot prompt, and is ended at `limit` or when the run stops.
+    pub fn over_network(&self, args: &[&str], limit: Duration, stop: &Stop) -> Result<String> {
+        let mut command = self.process(args);
+        command.envs([("SSH_ASKPASS_REQUIRE", "never"), ("GCM_INTERACTIVE", "never")]);
+        errand::run(command, limit, stop)
+    }
+
+    fn process<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
+        let mut command = Command::new("git");
+        command.args(args).current_dir(&self.dir);
         command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_EDITOR", "true")]);
         for variable in LOCATION_VARIABLES {
             command.env_remove(variable);
         }
-        Invocation { command, input: None }
+        command
     }
 
     /// The command's output without its final newline. A failure is an error with git's own message.

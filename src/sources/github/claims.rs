@@ -1,0 +1,169 @@
+//! Takes, keeps alive and gives up this runner's claims on issues' branches.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::lease::{LIFETIME, Origin, RELEASED, Tip, branch};
+use crate::model::ending::Ending;
+use crate::system::git::Git;
+use crate::system::stop::Stop;
+
+/// Several renewals in a row may fail before a claim expires.
+pub const RENEW_EVERY: Duration = Duration::from_secs(5 * 60);
+const TIME_LIMIT: Duration = Duration::from_secs(10 * 60);
+const HURRIED_TIME_LIMIT: Duration = Duration::from_secs(15);
+
+/// The key of each claim, by issue. Whoever moves a branch holds the lock meanwhile.
+type Held = Arc<Mutex<BTreeMap<u64, String>>>;
+
+pub struct Claims {
+    origin: Origin,
+    run: Stop,
+    held: Held,
+    renew_every: Duration,
+    heartbeat: Option<(Stop, JoinHandle<()>)>,
+}
+
+/// What to leave at the tip of a branch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Seal {
+    Claimed,
+    /// The next runner may go on at once.
+    Released,
+    /// The work alone, for its pull request.
+    Bare,
+}
+
+impl Claims {
+    pub fn new(git: Git, stop: Stop, renew_every: Duration) -> Self {
+        let origin = Origin { git, stop: stop.clone(), limit: TIME_LIMIT };
+        Self { origin, run: stop, held: Held::default(), renew_every, heartbeat: None }
+    }
+
+    /// While on, commands get only a moment, and run even if the run has been stopped.
+    pub fn hurry(&mut self, on: bool) {
+        (self.origin.stop, self.origin.limit) =
+            if on { (Stop::default(), HURRIED_TIME_LIMIT) } else { (self.run.clone(), TIME_LIMIT) };
+    }
+
+    /// Claims the issue unless someone else has it, and gives the commit to go on from.
+    pub fn take(&mut self, number: u64, base: &str, key: &str, earlier_key: Option<&str>) -> Result<Option<String>> {
+        let tip = self.origin.tip(number)?;
+        let is_ours = |tip: &Tip| tip.is_held_by(key) || earlier_key.is_some_and(|key| tip.is_held_by(key));
+        if tip.as_ref().is_some_and(|tip| !is_ours(tip) && !tip.is_free()) {
+            return Ok(None);
+        }
+        let base = self.origin.fetch(base)?;
+        let pushed_work =
+            tip.as_ref().map(|tip| tip.work.clone()).filter(|work| !self.origin.git.is_ancestor(work, &base));
+        let start = pushed_work.unwrap_or(base);
+        let claim = self.origin.claim_commit(number, &start, key)?;
+        if !self.origin.swap(number, tip.as_ref().map(|tip| tip.id.as_str()), Some(&claim))? {
+            return Ok(None);
+        }
+        lock(&self.held).insert(number, key.to_owned());
+        self.start_heartbeat();
+        Ok(Some(start))
+    }
+
+    /// Pushes `work`, or with `None` deletes the branch. False if the branch is no longer this runner's.
+    pub fn push(&mut self, number: u64, key: &str, work: Option<&str>, seal: Seal) -> Result<bool> {
+        let mut held = lock(&self.held);
+        if seal != Seal::Claimed {
+            held.remove(&number);
+        }
+        let tip = self.origin.tip(number)?;
+        let is_ours = tip.as_ref().is_none_or(|tip| tip.is_held_by(key) || work == Some(&tip.id));
+        let new = match (work, seal) {
+            (Some(work), Seal::Claimed) => Some(self.origin.claim_commit(number, work, key)?),
+            (Some(work), Seal::Released) => Some(self.origin.claim_commit(number, work, RELEASED)?),
+            _ => work.map(str::to_owned),
+        };
+        let pushed = is_ours && self.origin.swap(number, tip.as_ref().map(|tip| tip.id.as_str()), new.as_deref())?;
+        if !pushed {
+            held.remove(&number);
+        }
+        Ok(pushed)
+    }
+
+    /// A branch that ends in an old commit would look abandoned without a claim on top.
+    pub fn needs_claim(&self, work: &str) -> Result<bool> {
+        Ok(Tip::read(&self.origin.git, work)?.is_older_than(LIFETIME / 2))
+    }
+
+    /// Points the local branch at `start`, unless it is already further on. Commits that `start` would displace are
+    /// put on another branch, whose name is returned.
+    pub fn prepare_branch(&self, number: u64, start: &str, base: &str) -> Result<Option<String>> {
+        let (git, name) = (&self.origin.git, branch(number));
+        let mut spare = None;
+        if let Some(local) = self.local_work(number).filter(|local| !git.is_ancestor(local, start)) {
+            if git.is_ancestor(start, &local) || self.is_in_base(start, base) {
+                return Ok(None);
+            }
+            let name = spare.insert(format!("{name}-kept-{local:.8}"));
+            git.run(["branch", "--force", "--no-track", name, &local])?;
+        }
+        if self.local_work(number).as_deref() != Some(start) {
+            git.run(["branch", "--force", "--no-track", &name, start])?;
+        }
+        Ok(spare)
+    }
+
+    pub fn local_work(&self, number: u64) -> Option<String> {
+        self.origin.git.resolve(&format!("refs/heads/{}", branch(number)))
+    }
+
+    pub fn is_in_base(&self, commit: &str, base: &str) -> bool {
+        self.origin.git.is_ancestor(commit, &format!("refs/remotes/origin/{base}"))
+    }
+
+    /// Deletes the local branch if it is still at `pushed`, and checked out nowhere.
+    pub fn tidy(&self, number: u64, pushed: &str) {
+        if self.local_work(number).as_deref() == Some(pushed) {
+            let _ = self.origin.git.run(["branch", "--delete", "--force", &branch(number)]);
+        }
+    }
+
+    /// A thread of its own, since the dispatcher may not call for hours.
+    fn start_heartbeat(&mut self) {
+        self.heartbeat.get_or_insert_with(|| {
+            let stop = self.run.child();
+            let origin = Origin {
+                git: self.origin.git.clone(),
+                stop: stop.clone(),
+                limit: self.renew_every.max(HURRIED_TIME_LIMIT),
+            };
+            let (held, every) = (self.held.clone(), self.renew_every);
+            let beat = move || {
+                while origin.stop.sleep_until(Timestamp::now() + every).is_ok() {
+                    lock(&held).retain(|&number, key| renew(&origin, number, key).unwrap_or(true));
+                }
+            };
+            (stop, std::thread::spawn(beat))
+        });
+    }
+}
+
+impl Drop for Claims {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.heartbeat.take() {
+            stop.request(Ending::default());
+            let _ = thread.join();
+        }
+    }
+}
+
+/// False if the claim has been lost.
+fn renew(origin: &Origin, number: u64, key: &str) -> Result<bool> {
+    let Some(tip) = origin.tip(number)?.filter(|tip| tip.is_held_by(key)) else { return Ok(false) };
+    origin.swap(number, Some(&tip.id), Some(&origin.claim_commit(number, &tip.work, key)?))
+}
+
+fn lock(held: &Held) -> MutexGuard<'_, BTreeMap<u64, String>> {
+    held.lock().unwrap_or_else(PoisonError::into_inner)
+}
