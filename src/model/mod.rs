@@ -6,6 +6,7 @@ pub mod ending;
 pub mod error_category;
 pub mod event;
 pub mod issue;
+pub mod phases;
 pub mod plan;
 pub mod record;
 pub mod remote;

@@ -17,20 +17,14 @@ pub enum Order {
     Staged,
 }
 
+/// Why a plan could never be finished, and the first task at fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ScheduleError {
-    UnknownId {
-        id: String,
-        line: usize,
-        nearest: Option<String>,
-    },
-    AmbiguousId {
-        id: String,
-        line: usize,
-        lines: Vec<usize>,
-    },
-    /// The name and line of each task in it.
-    Cycle(Vec<(String, usize)>),
+pub struct ScheduleError {
+    pub line: usize,
+    /// The task's heading or phase: in a `.plan/` the line alone names no file.
+    pub heading: String,
+    /// What is wrong, then what to do.
+    pub message: String,
 }
 
 /// Refuses a plan whose open tasks could never all start.
@@ -39,7 +33,7 @@ pub fn check(board: &Board) -> Result<(), ScheduleError> {
     let mut edges = Vec::new();
     for (index, task) in links.open() {
         for id in &task.after {
-            let needed = links.only_one_named(id, task.line)?;
+            let needed = links.only_one_named(id).map_err(|message| ScheduleError::at(task, message))?;
             if board.tasks[needed].state == TaskState::Open {
                 let (unit, needed_unit) = (links.unit(index), links.unit(needed));
                 let (from, to) = if unit == needed_unit { (index, needed) } else { (unit, needed_unit) };
@@ -53,8 +47,14 @@ pub fn check(board: &Board) -> Result<(), ScheduleError> {
     });
     let Some(mut circle) = circle else { return Ok(()) };
     circle.sort_unstable();
-    let describe = |task: &Task| (names(task).next().unwrap_or_else(|| one_line(&task.title, 40)), task.line);
-    Err(ScheduleError::Cycle(circle.into_iter().map(|index| describe(&board.tasks[index])).collect()))
+    let describe = |task: &Task| {
+        format!("{} (line {})", names(task).next().unwrap_or_else(|| one_line(&task.title, 40)), task.line)
+    };
+    let members = listing(circle.iter().map(|&index| describe(&board.tasks[index])), 20);
+    let message = format!(
+        "a dependency cycle keeps these from ever starting: {members}. Remove one of their `(after: …)` notes."
+    );
+    Err(ScheduleError::at(&board.tasks[circle[0]], message))
 }
 
 /// The open tasks with no open ancestor that may start now, in order. `set_aside` holds keys blocked for this run.
@@ -70,7 +70,7 @@ pub fn ready<'a>(board: &'a Board, order: Order, set_aside: &HashSet<String>) ->
     if order == Order::Serial {
         return candidates.map(|index| &tasks[index]).collect();
     }
-    let unfinished = || (0..tasks.len()).filter(|&index| is_unfinished(&tasks[index]));
+    let unfinished = || (0..tasks.len()).filter(|&index| is_unfinished(&tasks[index]) && !tasks[index].held);
     let earliest = unfinished().filter_map(|index| tasks[index].stage).min();
     let due = |task: &Task, stage: Option<usize>| !task.after.is_empty() || stage.is_none() || task.stage <= stage;
     let in_turn: Vec<_> = candidates.clone().map(|index| &tasks[index]).filter(|task| due(task, earliest)).collect();
@@ -140,20 +140,24 @@ impl<'a> Links<'a> {
         self.named.get(&id.to_lowercase()).map_or(&[], Vec::as_slice)
     }
 
-    fn only_one_named(&self, id: &str, line: usize) -> Result<usize, ScheduleError> {
-        match self.named(id) {
-            [only] => Ok(*only),
-            [] => {
-                let likeness = |name: &String| strsim::jaro(&one_line(name, 60), &one_line(id, 60).to_lowercase());
-                let alike = self.named.keys().map(|name| (likeness(name), name)).filter(|(score, _)| *score > 0.8);
-                let nearest = alike.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1))).map(|(_, name)| name.clone());
-                Err(ScheduleError::UnknownId { id: id.to_owned(), line, nearest })
-            }
-            several => {
-                let lines = several.iter().map(|&index| self.tasks[index].line).collect();
-                Err(ScheduleError::AmbiguousId { id: id.to_owned(), line, lines })
-            }
+    fn only_one_named(&self, id: &str) -> Result<usize, String> {
+        let same = self.named(id);
+        if let [only] = same {
+            return Ok(*only);
         }
+        let id = one_line(id, 60);
+        if !same.is_empty() {
+            let lines = listing(same.iter().map(|&index| self.tasks[index].line.to_string()), 10);
+            return Err(format!("`(after: {id})` could mean the tasks on lines {lines}. Give each its own id."));
+        }
+        let known = self.named.keys().map(|name| one_line(name, 60));
+        let alike = known.map(|name| (strsim::jaro(&name, &id.to_lowercase()), name)).filter(|(score, _)| *score > 0.8);
+        let nearest = alike.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let hint = nearest.map(|(_, name)| format!(" Did you mean `{name}`?")).unwrap_or_default();
+        let prefix = if id.starts_with('#') { format!("[{id}]") } else { format!("{id}:") };
+        Err(format!(
+            "`(after: {id})` names no task.{hint} Start that task's title with `{prefix}`, or remove the note."
+        ))
     }
 
     /// For each unit that has to wait, the unfinished work outside it that it or its children name.
@@ -170,29 +174,17 @@ impl<'a> Links<'a> {
     }
 }
 
+impl ScheduleError {
+    fn at(task: &Task, message: String) -> Self {
+        Self { line: task.line, heading: task.heading.clone(), message }
+    }
+}
+
 impl fmt::Display for ScheduleError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::UnknownId { id, line, nearest } => {
-                let id = one_line(id, 60);
-                write!(f, "line {line}: `(after: {id})` names no task. ")?;
-                if let Some(nearest) = nearest {
-                    write!(f, "Did you mean `{}`? ", one_line(nearest, 60))?;
-                }
-                let prefix = if id.starts_with('#') { format!("[{id}]") } else { format!("{id}:") };
-                write!(f, "Start that task's title with `{prefix}`, or remove the dependency.")
-            }
-            Self::AmbiguousId { id, line, lines } => write!(
-                f,
-                "line {line}: `(after: {})` could mean the tasks on lines {}. Give each its own id.",
-                one_line(id, 60),
-                listing(lines.iter().map(usize::to_string), 10)
-            ),
-            Self::Cycle(tasks) => write!(
-                f,
-                "a dependency cycle keeps these tasks from ever starting: {}. Remove one of their `(after: …)` notes.",
-                listing(tasks.iter().map(|(name, line)| format!("{name} (line {line})")), 20)
-            ),
+        match one_line(&self.heading, 60).as_str() {
+            "" => write!(f, "line {}: {}", self.line, self.message),
+            heading => write!(f, "line {}, under \"{heading}\": {}", self.line, self.message),
         }
     }
 }

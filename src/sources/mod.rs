@@ -1,6 +1,7 @@
 //! Where tasks come from: a plan file, hplan's phases, or GitHub's issues.
 
 pub mod github;
+pub mod hplan;
 pub mod plan_file;
 
 use std::path::PathBuf;
@@ -13,7 +14,10 @@ use crate::system::project::Project;
 
 /// The tasks as they stand, for a report. `source` and `plan` are those of the latest run, or empty. Writes nothing
 /// and asks no server.
-pub fn read_board(project: &Project, _source: &str, plan: &str) -> Result<Board> {
+pub fn read_board(project: &Project, source: &str, plan: &str) -> Result<Board> {
+    if source == "hplan" {
+        return hplan::read_board(project);
+    }
     let named = Some(project.root.join(plan)).filter(|path| path.is_file());
     Ok(plan_file::PlanFile::open(project, named.as_deref(), true)?.into_board())
 }

@@ -14,6 +14,7 @@ pub mod leftovers;
 pub mod lines;
 pub mod lock;
 pub mod notify;
+pub mod plan_tree;
 pub mod process;
 pub mod process_table;
 pub mod project;

@@ -130,7 +130,7 @@ impl Project {
 }
 
 /// Reads `.git` as git does, without the cost of starting it: a folder, or a file that points to one.
-fn git_dir_of(top: &Path) -> Option<PathBuf> {
+pub(super) fn git_dir_of(top: &Path) -> Option<PathBuf> {
     let dot_git = top.join(".git");
     let git_dir = match std::fs::read_to_string(&dot_git) {
         Ok(link) => top.join(link.strip_prefix("gitdir:")?.trim()),

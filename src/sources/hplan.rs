@@ -1,0 +1,193 @@
+//! Tasks from the checklists of a `.plan/`, one phase at a time.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+
+use super::plan_file::{describe, excerpt};
+use super::{Brief, Closing, Source, Work};
+use crate::model::phases::Phases;
+use crate::model::plan;
+use crate::model::task::{Board, Task};
+use crate::model::text::one_line;
+use crate::system::files::write_atomic;
+use crate::system::plan_tree::{CALL_CHAIN, CHECKLIST, PlanTree, SPEC};
+use crate::system::project::Project;
+
+const FORMAT: &str = include_str!("../../templates/hplan/format.md");
+const RULES: &str = "The plan is the .plan/ folder, and each task is an item of one phase's checklist.md. hank keeps \
+    current_phase and the phases' ticks and counts in overview.md, and starts the next phase once this one is done and \
+    verified: leave those alone. Starting this run was the user's approval of the plan. Log decisions in \
+    .plan/decisions.md, and errors worth remembering in .plan/errors.md.";
+
+pub struct Hplan {
+    project: Project,
+    tree: PlanTree,
+    /// `None` until a plan has been written.
+    plan: Option<Phases>,
+    /// The phase being worked on. Only `settle` moves it on, whatever the agent writes in the overview.
+    active: Option<String>,
+    /// The phases that have had items in this run: for them an empty checklist means done, not unwritten.
+    itemised: HashSet<String>,
+}
+
+impl Hplan {
+    pub fn open(project: &Project, may_be_missing: bool) -> Result<Self> {
+        let tree = PlanTree::at(&project.root);
+        let mut this = Self { project: project.clone(), tree, plan: None, active: None, itemised: HashSet::new() };
+        this.refresh()?;
+        ensure!(
+            this.plan.is_some() || !this.tree.overview_file().exists(),
+            ".plan/overview.md has no `current_phase:` line, so it is not an hplan plan. Add one, or move it aside."
+        );
+        if may_be_missing {
+            return Ok(this);
+        }
+        let phases = this.plan.as_ref().map_or(&[][..], |plan| &plan.overview.phases);
+        ensure!(
+            !phases.is_empty(),
+            "there are no phases in .plan/overview.md. Have them written with `hank --mode plan --source hplan`, \
+             or start with `hank plan init NAME PHASE…`."
+        );
+        let mut ids = HashSet::new();
+        for phase in phases {
+            this.tree.phase_file(&phase.id, CHECKLIST)?;
+            let (id, line) = (&phase.id, phase.line);
+            ensure!(ids.insert(id.to_ascii_lowercase()), ".plan/overview.md:{line}: {id} is listed twice. Rename one.");
+        }
+        Ok(this)
+    }
+
+    /// An overview that has been deleted or spoilt keeps its last text: that closes no task.
+    fn refresh(&mut self) -> Result<()> {
+        let last = || self.plan.as_ref().map(|plan| plan.overview.clone());
+        let Some(overview) = self.tree.overview()?.or_else(last) else { return Ok(()) };
+        let mut plan = self.tree.phases(overview)?;
+        for (line, checklist) in plan.overview.phases.iter().zip(&mut plan.checklists) {
+            if checklist.board.counted {
+                self.itemised.insert(line.id.clone());
+            }
+            checklist.board.counted = checklist.text.is_some() && self.itemised.contains(&line.id);
+        }
+        if self.active_in(&plan).is_none() {
+            self.active = plan.active().map(|phase| plan.id(phase).to_owned());
+        }
+        self.plan = Some(plan);
+        Ok(())
+    }
+
+    fn active_in(&self, plan: &Phases) -> Option<usize> {
+        plan.overview.position(self.active.as_ref()?)
+    }
+
+    fn write(path: PathBuf, old: &str, new: String) -> Result<Vec<PathBuf>> {
+        if old == new {
+            return Ok(Vec::new());
+        }
+        write_atomic(&path, new)?;
+        Ok(vec![path])
+    }
+
+    fn quote(&self, path: &Path, text: &str) -> String {
+        let file = self.project.relative(path);
+        format!("{}:\n\n{}", file.display(), excerpt(text, file))
+    }
+
+    /// The overview, and what this phase's files say beyond their templates.
+    fn standing(&self, plan: &Phases, phase: Option<usize>) -> Result<Vec<String>> {
+        let mut texts = vec![self.quote(&self.tree.overview_file(), &plan.overview.text)];
+        for (id, name) in phase.into_iter().flat_map(|phase| [SPEC, CALL_CHAIN].map(|name| (plan.id(phase), name))) {
+            if let Some(text) = self.tree.phase_text(id, name)?.filter(|text| !plan::is_stub(text)) {
+                texts.push(self.quote(&self.tree.phase_file(id, name)?, &text));
+            }
+        }
+        Ok(texts)
+    }
+}
+
+/// The tasks as they stand, for a report.
+pub(super) fn read_board(project: &Project) -> Result<Board> {
+    let tree = PlanTree::at(&project.root);
+    let plan = tree.overview()?.map(|overview| tree.phases(overview)).transpose()?;
+    Ok(plan.map(|plan| plan.board(plan.active())).unwrap_or_default())
+}
+
+impl Source for Hplan {
+    fn closing(&self) -> Closing {
+        Closing::Checkbox
+    }
+
+    fn files(&self) -> Vec<PathBuf> {
+        vec![self.tree.dir.clone()]
+    }
+
+    fn sync(&mut self) -> Result<Board> {
+        self.refresh()?;
+        Ok(self.plan.as_ref().map(|plan| plan.board(self.active_in(plan))).unwrap_or_default())
+    }
+
+    fn brief(&mut self, task: Option<&Task>) -> Result<Brief> {
+        let mut brief =
+            Brief { standing: vec![if task.is_some() { RULES } else { FORMAT }.to_owned()], ..Brief::default() };
+        let Some(plan) = &self.plan else { return Ok(brief) };
+        let place = task.and_then(|task| plan.locate(task));
+        brief.standing.extend(self.standing(plan, place.map(|(phase, _)| phase).or(self.active_in(plan)))?);
+        let (Some(task), Some((phase, key))) = (task, place) else { return Ok(brief) };
+        let path = self.tree.phase_file(plan.id(phase), CHECKLIST)?;
+        let (file, checklist) = (self.project.relative(&path), &plan.checklists[phase]);
+        brief.task = match (checklist.board.find(key), &checklist.text) {
+            (Some(item), Some(text)) => describe(item, text, file),
+            _ => format!(
+                "{}\n\nThis phase has no checklist yet. Write its steps as `- [ ]` items in {}, then do them and tick \
+                 each one that is done.",
+                task.title,
+                file.display()
+            ),
+        };
+        Ok(brief)
+    }
+
+    fn finish(&mut self, task: &Task, _work: &Work) -> Result<Vec<PathBuf>> {
+        self.refresh()?;
+        let Some(plan) = &self.plan else { return Ok(Vec::new()) };
+        let Some((phase, key)) = plan.locate(task) else { return Ok(Vec::new()) };
+        let checklist = &plan.checklists[phase];
+        if key.is_empty() && !checklist.board.counted {
+            return Self::write(self.tree.overview_file(), &plan.overview.text, plan.settled(&[phase], None));
+        }
+        let text = checklist.text.as_deref().unwrap_or_default();
+        let ticked = plan::tick(text, &Task { key: key.to_owned(), ..task.clone() });
+        Self::write(self.tree.phase_file(plan.id(phase), CHECKLIST)?, text, ticked)
+    }
+
+    /// The tasks become a new last phase.
+    fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<PathBuf>> {
+        self.refresh()?;
+        let Some(plan) = self.plan.as_ref().filter(|_| !titles.is_empty()) else { return Ok(Vec::new()) };
+        let taken = |id: &String| plan.overview.position(id).is_some() || self.tree.phases_dir().join(id).exists();
+        let id = (plan.all().len() + 1..).map(|n| format!("phase{n}_review")).find(|id| !taken(id)).unwrap_or_default();
+        let heading = one_line(heading, 80);
+        let written = [
+            (self.tree.phase_file(&id, SPEC)?, format!("# {heading}\n\nResolve each item of the checklist.\n")),
+            (self.tree.phase_file(&id, CHECKLIST)?, plan::append("", &heading, titles)),
+            (self.tree.overview_file(), plan.overview.with_phase(&id, &heading)),
+        ];
+        written.into_iter().map(|(path, text)| write_atomic(&path, text).map(|()| path)).collect()
+    }
+
+    fn settle(&mut self, verified: bool) -> Result<Vec<PathBuf>> {
+        self.refresh()?;
+        let Some(plan) = &self.plan else { return Ok(Vec::new()) };
+        let mut active = self.active_in(plan);
+        let mut closed = Vec::new();
+        if let Some(start) = active.filter(|_| verified) {
+            let is_done = |&phase: &usize| plan.checklists[phase].board.counted && !plan.checklists[phase].is_open();
+            let mut left = plan.from(start).filter(|&phase| !plan.is_complete(phase)).peekable();
+            closed.extend(std::iter::from_fn(|| left.next_if(is_done)));
+            active = left.next();
+        }
+        self.active = active.map(|phase| plan.id(phase).to_owned());
+        Self::write(self.tree.overview_file(), &plan.overview.text, plan.settled(&closed, active))
+    }
+}
