@@ -4,6 +4,8 @@
 
 mod support;
 
+mod hooks;
+mod plan_commands;
 mod real_cli;
 mod settings;
 mod usage;

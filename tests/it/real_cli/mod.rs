@@ -4,6 +4,7 @@
 
 #![allow(dead_code)]
 
+mod hooks;
 mod model;
 
 use std::sync::OnceLock;
