@@ -7,11 +7,10 @@ use anyhow::{Result, ensure};
 use super::{Brief, Closing, Source, Work};
 use crate::model::plan;
 use crate::model::task::{Board, Task};
-use crate::model::text::clip;
 use crate::system::files::{self, DOCUMENT_LIMIT};
 use crate::system::project::{PLAN_FILES, Project};
 
-/// The most characters of a plan that go into a prompt. The agent can read the rest.
+/// The most bytes of a plan that go into a prompt. The agent can read the rest.
 const BRIEF_LIMIT: usize = 40_000;
 
 pub struct PlanFile {
@@ -90,10 +89,10 @@ fn locate(path: &Path) -> Result<PathBuf> {
 /// The start of a text from this file, saying so if that is not all.
 pub(super) fn excerpt(text: &str, file: &Path) -> String {
     let text = plan::body(text).trim_end();
-    match clip(text, BRIEF_LIMIT) {
-        whole if whole == text => whole,
-        start => format!("{start}\n\n(Cut here. Read {} for the rest.)", file.display()),
+    if text.len() <= BRIEF_LIMIT {
+        return text.to_owned();
     }
+    format!("{}\n\n(Cut here. Read {} for the rest.)", &text[..text.floor_char_boundary(BRIEF_LIMIT)], file.display())
 }
 
 /// Where the task is, then its own text with its children.

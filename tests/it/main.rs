@@ -6,6 +6,7 @@ mod support;
 
 mod hooks;
 mod plan_commands;
+mod plan_sources;
 mod real_cli;
 mod settings;
 mod usage;

@@ -112,8 +112,9 @@ impl Reader<'_> {
         let whole = self.text[range.clone()].trim_start_matches(|c: char| c.is_whitespace() || c == '>');
         let words = marks::after_list_marker(whole).unwrap_or(whole);
         let start = range.end - words.len();
-        // In "- - - x" only the innermost item has text, and only it may cost a scan of the line.
-        let length = if marks::after_list_marker(words).is_some() { 0 } else { marks::first_line(words).len() };
+        // In "- > - - x" only the innermost item has text, and only it may cost a scan of the line.
+        let is_outer = words.starts_with('>') || marks::after_list_marker(words).is_some();
+        let length = if is_outer { 0 } else { marks::first_line(words).len() };
         self.entries.push(Entry {
             kind: Kind::Item { list },
             parent: self.items.last().copied().or(self.headings.last().map(|&(_, index)| index)),

@@ -116,6 +116,11 @@ fn added_tasks_are_open_whatever_they_say_and_wherever_the_plan_ends() {
 }
 
 #[test]
+fn very_deep_nesting_is_read() {
+    assert_eq!(states(&format!("{}- [ ] a", "- > - ".repeat(30_000))), "o");
+}
+
+#[test]
 fn a_stub_has_only_headings_comments_and_blanks() {
     for stub in ["", "\u{feff}# Plan\r\n\r\n<!-- none\r\n\r\n- [ ] yet -->\r\n## Now\r\n", "  <!-- a --> <!-- b -->"] {
         assert!(is_stub(stub), "{stub}");
