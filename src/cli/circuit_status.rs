@@ -1,6 +1,15 @@
+//! `--circuit-status`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::args::Cli;
+use super::show::show;
+use crate::report::circuit::CircuitStatus;
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    let circuit = CircuitStatus::load(&super::current_project()?)?;
+    show(cli, &circuit, circuit.damage, || circuit.text(Timestamp::now()))
 }

@@ -1,6 +1,32 @@
+//! `--clean` and `--clean-logs`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use super::args::Cli;
+use crate::model::text::{count, listing};
+use crate::report::layout::short_number;
+use crate::system::clean::clean;
+use crate::system::console;
+use crate::system::lock::RunLock;
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    let project = super::current_project()?;
+    let _lock = RunLock::acquire(&project)?;
+    let cleaned = clean(&project, cli.control.clean, cli.control.clean_logs)?;
+    match cleaned.files {
+        0 => console::say("Nothing to remove."),
+        files => {
+            console::say(format_args!("Removed {} ({} bytes).", count(files, "file"), short_number(cleaned.bytes)))
+        }
+    }
+    if !cleaned.tracked.is_empty() {
+        console::say(format_args!(
+            "Kept {} that git tracks: {}. Untrack them with `git rm --cached`, then clean again.",
+            count(cleaned.tracked.len(), "file"),
+            listing(cleaned.tracked.iter().map(|path| path.to_string_lossy()), 30)
+        ));
+    }
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,15 @@
+//! `--cost-summary`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use super::args::Cli;
+use super::show::{show, since};
+use crate::report::cost::CostSummary;
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    let since = since(cli)?;
+    let summary = CostSummary::load(&super::current_project()?, since)?;
+    show(cli, &summary, summary.damage, || summary.text())
 }

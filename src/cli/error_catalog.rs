@@ -1,6 +1,25 @@
+//! `--error-catalog`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+use strum::VariantNames;
+
+use super::args::Cli;
+use super::show::show;
+use crate::model::error_category::ErrorCategory;
+use crate::model::text::one_line;
+use crate::report::errors::Catalog;
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    let category = cli.report.error_catalog.as_ref().and_then(Option::as_deref).map(category).transpose()?;
+    let catalog = Catalog::load(&super::current_project()?, category)?;
+    show(cli, &catalog, catalog.damage, || catalog.text())
+}
+
+fn category(name: &str) -> Result<ErrorCategory> {
+    name.replace('-', "_").parse().map_err(|_| {
+        let (name, names) = (one_line(name, 60), ErrorCategory::VARIANTS.join(", "));
+        super::usage_error(format!("there is no error category `{name}`. The categories are {names}"))
+    })
 }

@@ -21,6 +21,7 @@ mod repos;
 mod run;
 mod settings;
 mod setup;
+mod show;
 mod show_config;
 mod status;
 

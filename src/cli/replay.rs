@@ -1,6 +1,27 @@
+//! `--replay`, and `--replay --list`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use super::args::Cli;
+use super::show::show;
+use crate::report::replay::Replay;
+use crate::report::runs::Runs;
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    let (id, issue) = (cli.report.replay.as_ref().and_then(Option::as_deref), cli.report.issue);
+    if cli.report.list && id.is_some() {
+        return Err(super::usage_error("--replay takes a run's id or --list, not both"));
+    }
+    let project = super::current_project()?;
+    if cli.report.list {
+        let runs = Runs::on_issue(&project, issue)?;
+        return show(cli, &runs, runs.damage, || match issue {
+            Some(issue) if runs.runs.is_empty() => format!("No run has worked on issue #{issue}."),
+            _ => runs.text(),
+        });
+    }
+    let replay = Replay::load(&project, id, issue)?;
+    show(cli, &replay, replay.damage, || replay.text())
 }

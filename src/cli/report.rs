@@ -1,6 +1,14 @@
+//! `--report`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use super::args::Cli;
+use super::show::show;
+use crate::report::morning::Morning;
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    let morning = Morning::load(&super::current_project()?, cli.report.report.as_ref().and_then(Option::as_deref))?;
+    show(cli, &morning, morning.damage, || morning.markdown())
 }

@@ -1,6 +1,14 @@
+//! `--repos`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+
+use super::args::Cli;
+use super::show::show;
+use crate::report::repos::Repos;
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    let repos = Repos::load(&super::current_project()?)?;
+    show(cli, &repos, repos.damage, || repos.text())
 }

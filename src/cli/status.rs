@@ -1,6 +1,31 @@
+//! `--status`, and `--status --all`.
+
 use std::process::ExitCode;
 
-pub fn run(_cli: &super::args::Cli) -> anyhow::Result<ExitCode> {
-    super::current_project()?;
-    anyhow::bail!("not built yet")
+use anyhow::Result;
+use jiff::Timestamp;
+
+use super::args::Cli;
+use super::show::show;
+use crate::model::ending::RunStatus;
+use crate::report::logs::Damage;
+use crate::report::status::{Status, text};
+use crate::system::{console, lock};
+
+pub fn run(cli: &Cli) -> Result<ExitCode> {
+    if cli.report.all {
+        let statuses = every_run();
+        return show(cli, &statuses, Damage::default(), || text::table(&statuses));
+    }
+    let status = Status::load(&super::current_project()?)?;
+    show(cli, &status, status.damage, || status.text(Timestamp::now()))
+}
+
+/// This user's runs that are going on, or that crashed and have not been taken up again.
+fn every_run() -> Vec<Status> {
+    let projects = lock::listed_projects();
+    let statuses = projects
+        .iter()
+        .filter_map(|project| Status::load(project).inspect_err(|error| console::warn(format_args!("{error:#}"))).ok());
+    statuses.filter(|status| status.pid.is_some() || status.status == RunStatus::Crashed).collect()
 }

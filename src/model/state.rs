@@ -163,11 +163,8 @@ impl RunState {
                 self.carry.accepted = end.accepted.clone().or(self.carry.accepted.take());
                 (self.workers, self.waits, self.paused, self.active_repos) = Default::default();
             }
-            // Bash Hank has no event for the end of a run but this one.
-            Event::ExitSignal(signal) if self.start.format == 0 => {
-                let denied = signal.reason == "permission_denied";
-                let reason = if denied { ExitReason::PermissionDenied } else { ExitReason::ProjectComplete };
-                self.ending = Some(Ending::new(reason, format!("bash Hank ended with {}.", signal.reason), ""));
+            Event::ExitSignal(_) | Event::CircuitChanged(_) if self.start.format == 0 => {
+                self.ending = bash_hank_ending(&record.event).or(self.ending.take());
             }
             Event::TaskSync(sync) => self.tasks = sync.tasks,
             Event::LoopStarted(start) => {
@@ -256,4 +253,15 @@ impl RunState {
         self.loop_count += loops;
         self.cost_usd = tidy(self.cost_usd + cost_usd);
     }
+}
+
+/// Bash Hank has no event for the end of a run, but it stops after these.
+pub fn bash_hank_ending(event: &Event) -> Option<Ending> {
+    let (reason, why) = match event {
+        Event::ExitSignal(exit) if exit.reason == "permission_denied" => (ExitReason::PermissionDenied, &exit.reason),
+        Event::ExitSignal(exit) => (ExitReason::ProjectComplete, &exit.reason),
+        Event::CircuitChanged(change) if change.to_state == Circuit::Open => (ExitReason::CircuitOpen, &change.reason),
+        _ => return None,
+    };
+    Some(Ending::new(reason, format!("The run was bash Hank's, and its reason was: {why}."), "Run `hank` to carry on."))
 }

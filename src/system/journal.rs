@@ -14,10 +14,18 @@ pub const CHECKPOINT_EVERY: usize = 500;
 
 /// Folds the events since the last checkpoint or start of a run, however long the journal is.
 pub fn latest_state(path: &Path) -> Result<RunState> {
-    let mut records = Vec::new();
+    Ok(latest_state_and_damage(path)?.0)
+}
+
+/// With the number of damaged lines that were skipped on the way.
+pub fn latest_state_and_damage(path: &Path) -> Result<(RunState, usize)> {
+    let (mut records, mut damaged) = (Vec::new(), 0);
     // Only bash Hank writes longer stretches than this, and it carries nothing over.
     for line in Backwards::open(path)?.take(CHECKPOINT_EVERY * 4) {
-        let Some(record) = Record::parse(&line?.1) else { continue };
+        let Some(record) = Record::parse(&line?.1) else {
+            damaged += 1;
+            continue;
+        };
         let holds_everything = matches!(record.event, Event::RunStarted(_) | Event::Checkpoint(_));
         records.push(record);
         if holds_everything {
@@ -26,5 +34,5 @@ pub fn latest_state(path: &Path) -> Result<RunState> {
     }
     let mut state = RunState::default();
     records.iter().rev().for_each(|record| state.apply(record));
-    Ok(state)
+    Ok((state, damaged))
 }

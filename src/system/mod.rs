@@ -1,5 +1,7 @@
 //! Processes, git, files and the network.
 
+pub mod blocks;
+pub mod clean;
 pub mod console;
 pub mod control;
 pub mod detect;

@@ -1,11 +1,16 @@
 //! The `--status --json` object, which is also `status.json`, the notification's body and the viewers' headline.
 
+mod fresh;
+pub mod text;
+
 use std::path::PathBuf;
 
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::logs::Damage;
+use super::spend::Cost;
 use crate::model::cost::Tokens;
 use crate::model::ending::{ExitReason, RunStatus};
 use crate::model::event::{UsageReported, Verified, WaitStarted};
@@ -42,6 +47,8 @@ pub struct Status {
     pub cost_usd: f64,
     pub review_cost_usd: f64,
     pub unknown_cost_calls: u32,
+    /// The run was bash Hank's, whose costs have to be inferred.
+    pub estimated: bool,
     pub budget_usd: Option<f64>,
     pub tokens: Tokens,
     pub payer: Payer,
@@ -54,6 +61,10 @@ pub struct Status {
     pub workers: Vec<WorkerStatus>,
     pub wait: Option<WaitStarted>,
     pub last_verification: Option<Verified>,
+    /// The repositories that an orchestrating run is working in.
+    pub active_repos: Vec<String>,
+    #[serde(skip)]
+    pub damage: Damage,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -67,15 +78,17 @@ pub struct WorkerStatus {
 }
 
 impl Status {
-    /// The latest run as the journal and the lock tell it now.
+    /// The latest run as the journal, the lock and the plan tell it now.
     pub fn load(project: &Project) -> Result<Self> {
         // Asked on both sides of the read, so that a run which starts or ends meanwhile is not taken for a crash.
         let before = lock::holder(project);
-        let state = journal::latest_state(&project.journal())?;
-        Ok(Self::of(project, &state, before.or_else(|| lock::holder(project)), Timestamp::now()))
+        let (state, damaged) = journal::latest_state_and_damage(&project.journal())?;
+        let mut status = Self::current(project, &state, before.or_else(|| lock::holder(project)), Timestamp::now());
+        status.damage.journal = damaged;
+        Ok(status)
     }
 
-    /// `holder` is the pid that holds the project's lock.
+    /// What the state alone says, reading no file. `holder` is the pid that holds the project's lock.
     pub fn of(project: &Project, state: &RunState, holder: Option<u32>, now: Timestamp) -> Self {
         let unfinished = state.started_at.is_some() && state.ending.is_none();
         let alive = unfinished && holder == Some(state.start.pid);
@@ -83,9 +96,14 @@ impl Status {
             Some(ending) => (state.status(), ending.message.as_str(), ending.next.as_str()),
             None if alive || !unfinished => (state.status(), "", ""),
             // Bash Hank records most of its endings nowhere.
-            None if state.start.format == 0 => (RunStatus::Stopped, "The last run was bash Hank's.", "Run `hank`."),
+            None if state.start.format == 0 => (
+                RunStatus::Stopped,
+                "The run was bash Hank's, which did not record its end.",
+                "Run `hank` to carry on.",
+            ),
             None => (RunStatus::Crashed, "The run was killed.", "Run `hank`: it recovers the cost and carries on."),
         };
+        let cut_off = state.workers.values().filter(|worker| !alive && worker.call.is_some()).count() as u32;
         let until = if alive { Some(now) } else { state.updated_at };
         let oldest_call = state.carry.calls.range(now.as_second() - CALL_WINDOW.as_secs()..).next();
         let next_reset =
@@ -118,7 +136,8 @@ impl Status {
             next: next.to_owned(),
             cost_usd: state.cost_usd,
             review_cost_usd: state.review_cost_usd,
-            unknown_cost_calls: state.unknown_cost_calls,
+            unknown_cost_calls: state.unknown_cost_calls + cut_off,
+            estimated: false,
             budget_usd: state.start.budget_usd,
             tokens: state.tokens,
             payer: state.payer,
@@ -131,7 +150,21 @@ impl Status {
             workers: workers.collect(),
             wait: state.waits.values().filter(|_| alive).max_by_key(|wait| wait.until).cloned(),
             last_verification: state.last_verification.clone(),
+            active_repos: if alive { state.active_repos.clone() } else { Vec::new() },
+            damage: Damage::default(),
         }
+    }
+
+    pub fn cost(&self) -> Cost {
+        Cost { cost_usd: self.cost_usd, unknown_cost_calls: self.unknown_cost_calls, estimated: self.estimated }
+    }
+}
+
+/// "completed", "halted (budget)".
+pub fn result_text(status: RunStatus, reason: Option<ExitReason>) -> String {
+    match reason {
+        None | Some(ExitReason::ProjectComplete | ExitReason::Interrupted) => status.to_string(),
+        Some(reason) => format!("{status} ({})", reason.to_string().replace('_', " ")),
     }
 }
 

@@ -1,0 +1,36 @@
+//! Quick readers of the journal and the cost log, whether hank or bash Hank wrote them.
+
+pub mod call;
+pub mod costs;
+pub mod events;
+mod field;
+mod stretch;
+
+use crate::model::text::count;
+use crate::system::console;
+
+/// How many lines of each log could not be read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Damage {
+    pub journal: usize,
+    pub cost_log: usize,
+}
+
+impl Damage {
+    pub fn in_journal(lines: usize) -> Self {
+        Self { journal: lines, cost_log: 0 }
+    }
+
+    pub fn warn(self) {
+        for (lines, file) in [(self.journal, "audit_log.jsonl"), (self.cost_log, "cost_log.jsonl")] {
+            if lines > 0 {
+                console::warn(format_args!("skipped {} in .hank/{file}", count(lines, "damaged line")));
+            }
+        }
+    }
+}
+
+/// A line less its white space, and the byte-order mark that an editor may have put before the first.
+fn trimmed(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
+}

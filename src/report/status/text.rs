@@ -1,0 +1,98 @@
+//! The status for a terminal: one project in full, or several in a table.
+
+use jiff::Timestamp;
+
+use super::{Status, milliseconds_between, result_text};
+use crate::model::ending::RunStatus;
+use crate::model::state::{Circuit, Payer};
+use crate::model::text::{count, dollars, elapsed, listing, one_line};
+use crate::report::layout::{Facts, Table, local_time, tokens_text};
+use crate::report::line::{Tone, circuit_name, counts_text, joined, usage_text, waiting};
+use crate::system::console::paint;
+
+impl Status {
+    pub fn text(&self, now: Timestamp) -> String {
+        let name = one_line(&self.project.file_name().unwrap_or_default().to_string_lossy(), 80);
+        let result = paint(Tone::of(self.status).style().bold(), result_text(self.status, self.exit_reason));
+        let mut facts = Facts::default();
+        facts.add("Why", &self.message);
+        self.add_activity(&mut facts, now);
+        let uncounted =
+            if self.source == "github" || self.mode == "orchestrate" { "" } else { "none that can be counted" };
+        facts.add("Tasks", self.tasks.map_or(uncounted.to_owned(), counts_text));
+        if let Some(started_at) = self.started_at {
+            self.add_figures(&mut facts, started_at);
+        }
+        if self.circuit != Circuit::Closed {
+            facts.add("Breaker", joined(circuit_name(self.circuit), &self.breaker.reason));
+        }
+        facts.add(
+            "Next",
+            match self.status {
+                RunStatus::Idle => "Run `hank` to start, or `hank --doctor` to check the set-up first.",
+                RunStatus::Paused => "Run `hank --unpause`.",
+                RunStatus::Running | RunStatus::Waiting => {
+                    "Watch it with `hank --monitor`, or end it with `hank --stop .`"
+                }
+                _ => &self.next,
+            },
+        );
+        format!("{name}: {result}\n{facts}")
+    }
+
+    fn add_activity(&self, facts: &mut Facts, now: Timestamp) {
+        for worker in &self.workers {
+            let label = if self.workers.len() > 1 { format!("Worker {}", worker.worker) } else { "Now".to_owned() };
+            let time = elapsed(milliseconds_between(worker.since, now));
+            let step = if worker.verifying { ", verifying" } else { "" };
+            facts.add(
+                label,
+                joined(format!("loop {} ({time}{step})", worker.loop_number), &one_line(&worker.task, 120)),
+            );
+        }
+        facts.add("Now in", listing(&self.active_repos, 10));
+        facts.add("Wait", self.wait.as_ref().map(|wait| waiting(wait, now)).unwrap_or_default());
+    }
+
+    fn add_figures(&self, facts: &mut Facts, started_at: Timestamp) {
+        let pid = self.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
+        facts.add("Run", format!("{}, started {}{pid}", self.run_id, local_time(started_at)));
+        let mut work = format!("{} in {}", count(self.loop_count, "loop"), elapsed(self.duration_ms));
+        if self.tasks_closed > 0 || self.commits > 0 {
+            work += &format!(", {} done, {}", count(self.tasks_closed, "task"), count(self.commits, "commit"));
+        }
+        facts.add("Work", work);
+        let notes = [
+            self.budget_usd.map(|budget| format!("budget {}", dollars(budget))),
+            (self.review_cost_usd > 0.0).then(|| format!("{} of it on review", dollars(self.review_cost_usd))),
+            (self.payer == Payer::Subscription).then(|| "at API prices; a subscription pays".to_owned()),
+        ];
+        let cost: Vec<_> = [self.cost().in_full()].into_iter().chain(notes.into_iter().flatten()).collect();
+        facts.add("Cost", cost.join(" · "));
+        facts.add("Tokens", tokens_text(self.tokens));
+        facts.add("Usage", usage_text(&self.usage));
+        if self.calls_made_this_hour > 0 {
+            let limit =
+                if self.max_calls_per_hour > 0 { format!(" of {}", self.max_calls_per_hour) } else { String::new() };
+            facts.add("Calls", format!("{}{limit} in the last hour", self.calls_made_this_hour));
+        }
+        if let Some(check) = &self.last_verification {
+            let outcome = if check.passed { "passed".to_owned() } else { format!("failed (see {})", check.log) };
+            facts.add("Verify", format!("`{}` {outcome}", one_line(&check.command, 120)));
+        }
+    }
+}
+
+pub fn table(statuses: &[Status]) -> String {
+    if statuses.is_empty() {
+        return "No run of yours is going on.".to_owned();
+    }
+    let mut table = Table::new(["Project", "Status", ">Pid", ">Time", ">Loops", ">Cost", "Tasks"]);
+    for status in statuses {
+        let (result, time) = (result_text(status.status, status.exit_reason), elapsed(status.duration_ms));
+        let pid = status.pid.map(|pid| pid.to_string()).unwrap_or_default();
+        let tasks = status.tasks.map(counts_text).unwrap_or_default();
+        table.row([&status.project.display(), &result, &pid, &time, &status.loop_count, &status.cost(), &tasks]);
+    }
+    table.to_string()
+}
