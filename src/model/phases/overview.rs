@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::model::plan::marks::{self, BOX_LENGTH, DECORATION};
+use crate::model::plan::marks::{self, DECORATION};
 use crate::model::plan::{self, body};
 use crate::model::task::{Task, TaskState};
 
+const LINE_ENDS: [char; 2] = ['\n', '\r'];
 const ARROWS: [&str; 4] = ["→", "->", "=>", "⟶"];
 /// Longer spellings come before those that they start with.
 const STATUS_WORDS: [(&str, Status); 11] = [
@@ -62,7 +63,7 @@ pub struct PhaseLine {
     pub title: String,
     pub standing: Standing,
     pub line: usize,
-    box_at: usize,
+    box_at: Range<usize>,
     /// The status and count after the arrow. Empty, at the end of the line, if there are none.
     status_at: Range<usize>,
     end: usize,
@@ -88,7 +89,7 @@ impl Overview {
     }
 
     pub fn title(&self) -> &str {
-        body(&self.text).lines().find_map(|line| line.trim().strip_prefix("# ")).unwrap_or("Plan").trim()
+        body(&self.text).split(LINE_ENDS).find_map(|line| line.trim().strip_prefix("# ")).unwrap_or("Plan").trim()
     }
 
     /// The value of `current_phase`, as written.
@@ -110,9 +111,10 @@ impl Overview {
 
     /// The lines under `## Blockers` that name something.
     pub fn blockers(&self) -> Vec<&str> {
-        let is_heading = |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+        let is_heading =
+            |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(char::is_whitespace);
         let opens = |line: &&str| is_heading(line) && ["blockers", "blocker"].contains(&simplified(line).as_str());
-        let section = self.text.lines().map(str::trim).skip_while(|line| !opens(line)).skip(1);
+        let section = self.text.split(LINE_ENDS).map(str::trim).skip_while(|line| !opens(line)).skip(1);
         let mut in_comment = false;
         let visible = section.take_while(|line| !is_heading(line)).filter(|line| {
             let hidden = in_comment || line.starts_with("<!--");
@@ -133,8 +135,7 @@ impl Overview {
         }
         for (phase, &new) in self.phases.iter().zip(standings) {
             if new.ticked != phase.standing.ticked {
-                edits
-                    .push((phase.box_at..phase.box_at + BOX_LENGTH, if new.ticked { "[x]" } else { "[ ]" }.to_owned()));
+                edits.push((phase.box_at.clone(), if new.ticked { "[x]" } else { "[ ]" }.to_owned()));
             }
             if (Standing { ticked: new.ticked, ..phase.standing }) != new {
                 let arrow = if phase.status_at.is_empty() { " → " } else { "" };
@@ -192,7 +193,7 @@ impl PhaseLine {
         let end = task.span.start + line.len();
         let boxed = marks::after_list_marker(line)?;
         let ticked = marks::checkbox(boxed)? == TaskState::Done;
-        let words = &boxed[BOX_LENGTH..];
+        let words = marks::after_box(boxed);
         // A title may hold arrows too ("Session → JWT"), so the last one that has a status after it counts.
         let statuses = ARROWS.iter().filter_map(|arrow| {
             words.rmatch_indices(arrow).find_map(|(at, _)| {
@@ -211,7 +212,7 @@ impl PhaseLine {
             title: undecorated(title),
             standing: Standing { ticked, ..standing },
             line: task.line,
-            box_at: end - boxed.len(),
+            box_at: end - boxed.len()..end - words.len(),
             status_at,
             end,
         })
@@ -222,7 +223,7 @@ impl PhaseLine {
 fn find_current(text: &str) -> Option<Range<usize>> {
     let decoration = |c: char| c.is_whitespace() || "*`\"'\u{feff}".contains(c);
     let mut start = 0;
-    text.split_inclusive('\n').find_map(|whole| {
+    text.split_inclusive(LINE_ENDS).find_map(|whole| {
         let (line_start, line) = (start, marks::first_line(whole));
         start += whole.len();
         let (key, value) = line.split_once(':')?;

@@ -26,6 +26,7 @@ fn an_overview_typed_by_hand_reads_like_a_clean_one() {
         format!("\u{feff}{}", CLEAN.replace('\n', "\r\n")),
         CLEAN.replace('→', "->").replace("- [", "* ["),
         CLEAN.to_uppercase(),
+        CLEAN.replace('\n', "\r").replace("- [ ]", "-\u{a0}[\u{a0}]"),
         CLEAN.replace('\n', "  \n\n").trim_end().to_owned(),
         CLEAN.replace("current_phase: cart", "**Current_Phase:** `cart`").replace("cart: Cart", "**cart**: Cart"),
         CLEAN.replace("in_progress (1/2)", "In progress (1 / 2), nearly").replace("None", "- _none._\n<!-- a\nb -->"),

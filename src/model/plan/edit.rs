@@ -22,16 +22,16 @@ pub fn tick(text: &str, task: &Task) -> String {
     let mut ticked = String::with_capacity(text.len() + 8);
     let mut copied = 0;
     for found in itself.into_iter().chain(children.filter(|child| child.task.state == TaskState::Open)) {
-        let (mark, replaced) = match found.form {
-            Form::Checkbox if text[found.mark_at + marks::BOX_LENGTH..].starts_with(['(', '[', ':']) => {
-                ("[x] ", marks::BOX_LENGTH)
-            }
-            Form::Checkbox => ("[x]", marks::BOX_LENGTH),
-            Form::Issue => ("[x] ", 0),
-            Form::Bare => ("[DONE] ", 0),
+        let old = &text[found.mark_at..];
+        let (mark, rest) = match found.form {
+            // Without the space it would read as a link.
+            Form::Checkbox if marks::after_box(old).starts_with(['(', '[', ':']) => ("[x] ", marks::after_box(old)),
+            Form::Checkbox => ("[x]", marks::after_box(old)),
+            Form::Issue => ("[x] ", old),
+            Form::Bare => ("[DONE] ", old),
         };
         ticked.extend([&text[copied..found.mark_at], mark]);
-        copied = found.mark_at + replaced;
+        copied = text.len() - rest.len();
     }
     ticked + &text[copied..]
 }

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use crate::model::task::TaskState;
 
-pub const BOX_LENGTH: usize = "[ ]".len();
 /// Emphasis and code marks, which may surround any word.
 pub const DECORATION: [char; 4] = ['*', '_', '`', '~'];
 
@@ -26,8 +25,13 @@ pub fn checkbox(text: &str) -> Option<TaskState> {
         [b'[', b'x' | b'X', b']', ..] => Some(TaskState::Done),
         [b'[', b' ' | b'~', b']', ..] => Some(TaskState::Open),
         [b'[', b'!', b']', ..] => Some(TaskState::Blocked),
-        _ => None,
+        _ => text.starts_with("[\u{a0}]").then_some(TaskState::Open),
     }
+}
+
+/// What follows the box that the text starts with.
+pub fn after_box(text: &str) -> &str {
+    text.split_once(']').map_or(text, |(_, rest)| rest)
 }
 
 /// The number in a leading `[#12]` or `#12`, and what follows it.

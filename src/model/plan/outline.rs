@@ -35,8 +35,11 @@ pub fn body(text: &str) -> &str {
 pub fn entries(text: &str) -> Vec<Entry> {
     let skipped = text.len() - body(text).len();
     let mut reader = Reader { text, ..Reader::default() };
-    for (event, range) in Parser::new(body(text)).into_offset_iter() {
-        reader.read(event, range.start + skipped..range.end + skipped);
+    // Pasted text has no-break spaces, which Markdown takes for letters. Two spaces keep every offset.
+    let spaced = body(text).replace('\u{a0}', "  ");
+    let place = |offset: usize| text.floor_char_boundary(offset + skipped);
+    for (event, range) in Parser::new(&spaced).into_offset_iter() {
+        reader.read(event, place(range.start)..place(range.end));
     }
     reader.entries
 }

@@ -116,7 +116,7 @@ impl Line {
         let is_item = matches!(entry.kind, Kind::Item { .. });
         let unnumbered = whole.trim_start_matches(|c: char| !is_item && (c.is_ascii_digit() || ".)- ".contains(c)));
         let checkbox = marks::checkbox(unnumbered);
-        let words = if checkbox.is_some() { &unnumbered[marks::BOX_LENGTH..] } else { whole };
+        let words = if checkbox.is_some() { marks::after_box(unnumbered) } else { whole };
         let words = marks::first_line(words.trim_start()).trim_end();
         let unmarked = marks::without_done_mark(words, checkbox.is_none());
         let has_done_mark = unmarked.is_some();

@@ -85,6 +85,7 @@ fn ticking_changes_only_the_marks() {
             "\u{feff}- [x] a\r\n  - [x] b\r\n  - [!] c\r\n- [ ] a",
         ),
         ("- [ ] a\n- [ ] a\n", 1, "- [ ] a\n- [x] a\n"),
+        ("-\u{a0}[\u{a0}]\u{a0}a\n", 0, "-\u{a0}[x]\u{a0}a\n"),
         ("- [#12] a\n", 0, "- [x] [#12] a\n"),
         ("- a [DONE]\n- b\n", 1, "- a [DONE]\n- [DONE] b\n"),
         ("## [ ] a\n- [ ] b\n## [ ] c\n", 0, "## [x] a\n- [x] b\n## [ ] c\n"),
