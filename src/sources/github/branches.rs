@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Issues;
 use super::claims::Seal;
-use super::lease::branch;
+use super::lease::{Tip, branch};
 use crate::model::event::Topic;
 use crate::sources::Claim;
 use crate::system::git::Git;
@@ -16,11 +16,20 @@ impl Issues {
             let message = format!("Skipped #{number}: you have {name} checked out. Switch to another branch.");
             return self.say_once(Topic::Warning, format!("checked out {number}"), message).map(|()| Claim::Elsewhere);
         }
+        // The branch is read before the issue: a runner that is done with it sets a label first, and then lets go.
+        let tip = self.claims.tip(number)?;
+        if !self.is_still_queued(number)? {
+            return Ok(Claim::Elsewhere);
+        }
+        let entry = self.queue.ledger.entry(number);
+        let key = entry.claim.get_or_insert_with(|| uuid::Uuid::new_v4().to_string()).clone();
+        let is_ours = |tip: &Tip| tip.is_held_by(&key) || entry.published.as_ref() == Some(&tip.id);
+        let may_take = tip.as_ref().is_none_or(|tip| is_ours(tip) || tip.is_free());
         // The key is saved before it is used, so that a run which is killed can take its own claim back at once.
-        let key = self.queue.ledger.entry(number).claim.get_or_insert_with(|| uuid::Uuid::new_v4().to_string()).clone();
         self.queue.ledger.save()?;
-        let published = self.queue.ledger.entry(number).published.clone();
-        let Some(start) = self.claims.take(number, &base, &key, published.as_deref())? else {
+        let taken = if may_take { self.claims.take(number, tip, &base, &key)? } else { None };
+        let Some(start) = taken else {
+            self.queue.ledger.entry(number).claim = None;
             let message = format!("Skipped #{number}: another runner has {name}.");
             return self.say_once(Topic::Info, format!("claimed {number}"), message).map(|()| Claim::Elsewhere);
         };
@@ -42,7 +51,11 @@ impl Issues {
     /// False if the branch on `origin` is no longer this runner's.
     pub(super) fn push(&mut self, number: u64, work: Option<&str>, seal: Seal) -> Result<bool> {
         let Some(key) = self.queue.ledger.entry(number).claim.clone() else { return Ok(false) };
-        self.claims.push(number, &key, work, seal)
+        let pushed = self.claims.push(number, &key, work, seal)?;
+        if !pushed || seal == Seal::Released {
+            self.queue.ledger.entry(number).claim = None;
+        }
+        Ok(pushed)
     }
 
     /// Pushes what there is and lets the next runner go on. A branch without work is deleted.

@@ -51,13 +51,12 @@ impl Claims {
             if on { (Stop::default(), HURRIED_TIME_LIMIT) } else { (self.run.clone(), TIME_LIMIT) };
     }
 
-    /// Claims the issue unless someone else has it, and gives the commit to go on from.
-    pub fn take(&mut self, number: u64, base: &str, key: &str, earlier_key: Option<&str>) -> Result<Option<String>> {
-        let tip = self.origin.tip(number)?;
-        let is_ours = |tip: &Tip| tip.is_held_by(key) || earlier_key.is_some_and(|key| tip.is_held_by(key));
-        if tip.as_ref().is_some_and(|tip| !is_ours(tip) && !tip.is_free()) {
-            return Ok(None);
-        }
+    pub fn tip(&self, number: u64) -> Result<Option<Tip>> {
+        self.origin.tip(number)
+    }
+
+    /// Claims the issue unless its branch has moved from `tip`, and gives the commit to go on from.
+    pub fn take(&mut self, number: u64, tip: Option<Tip>, base: &str, key: &str) -> Result<Option<String>> {
         let base = self.origin.fetch(base)?;
         let pushed_work =
             tip.as_ref().map(|tip| tip.work.clone()).filter(|work| !self.origin.git.is_ancestor(work, &base));
@@ -166,4 +165,38 @@ fn renew(origin: &Origin, number: u64, key: &str) -> Result<bool> {
 
 fn lock(held: &Held) -> MutexGuard<'_, BTreeMap<u64, String>> {
     held.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_is_renewed_unasked_and_its_commits_do_not_pile_up() {
+        let folder = tempfile::tempdir().unwrap();
+        let git = Git::new(folder.path());
+        for command in [
+            "init -q -b main",
+            "config user.name Test",
+            "config user.email test@example.com",
+            "config core.hooksPath none",
+            "commit -q --no-gpg-sign --allow-empty -m start",
+            "clone -q --bare . origin.git",
+            "remote add origin origin.git",
+        ] {
+            git.run(command.split(' ')).unwrap();
+        }
+        let mut claims = Claims::new(git.clone(), Stop::default(), Duration::from_millis(10));
+        let start = claims.take(1, None, "main", "key").unwrap().unwrap();
+        let origin = Git::new(folder.path().join("origin.git"));
+        let first = origin.resolve("hank/issue-1");
+        let renewed = (0..3000).any(|_| {
+            std::thread::sleep(Duration::from_millis(20));
+            origin.resolve("hank/issue-1") != first
+        });
+        assert!(renewed && origin.resolve("hank/issue-1^") == Some(start));
+        assert!(claims.push(1, "key", None, Seal::Released).unwrap());
+        drop(claims);
+        assert_eq!(origin.resolve("hank/issue-1"), None);
+    }
 }

@@ -43,9 +43,8 @@ impl Tip {
         Ok(Self { id: id.to_owned(), work, key, committed_at: Timestamp::from_second(time.parse()?)? })
     }
 
-    /// `key` is that of a claim, or the commit that replaced the claim when the work was published.
     pub fn is_held_by(&self, key: &str) -> bool {
-        self.key.as_deref() == Some(key) || self.id == key
+        self.key.as_deref() == Some(key)
     }
 
     pub fn is_older_than(&self, age: Duration) -> bool {
@@ -101,7 +100,8 @@ impl Origin {
         let refspec = format!("{}:{name}", new.unwrap_or_default());
         let options = ["--quiet", "--no-follow-tags", "--recurse-submodules=no", &lease, "origin", &refspec];
         let Err(error) = self.run("push", &options) else { return Ok(true) };
-        // The push may have lost a race, or only its answer.
+        // The push may have lost only its answer, or a race to one that is still landing.
+        std::thread::sleep(Duration::from_millis(300));
         match self.tip(number)?.as_ref().map(|tip| tip.id.as_str()) {
             found if found == new => Ok(true),
             found if found == old => Err(error),

@@ -23,7 +23,7 @@ impl Issues {
             delivered => delivered,
         };
         match delivered {
-            Err(error) if Fault::will_pass(&error) || error.is::<Stopped>() => {
+            Err(error) if Fault::will_pass(&error) => {
                 let what = "GitHub has not been told the outcome yet. hank will send it later, in this run or the next";
                 self.shrug(number, what, error)
             }
@@ -63,7 +63,7 @@ impl Issues {
             number,
             &Standing::Done { pushed: commits.is_empty() || unpushed.is_ok_and(|id| id.is_empty()) },
         )?;
-        self.clear_in_progress(issue)?;
+        self.set_label(number, IN_PROGRESS, false)?;
         self.queue.github.attempt(|client| current(client, number)?.map_or(Ok(()), |_| client.close(number)))?;
         self.recorder.emit(IssueClosed { issue_number: number.to_string(), number: loop_number, summary })
     }
@@ -99,7 +99,7 @@ impl Issues {
         }
         self.claims.tidy(number, commit);
         let entry = self.queue.ledger.entry(number);
-        (entry.published, entry.blocked_for) = (Some(commit.to_owned()), None);
+        (entry.published, entry.claim, entry.blocked_for) = (Some(commit.to_owned()), None, None);
         self.recorder.emit(PullRequestOpened { issue_number: number.to_string(), url })
     }
 
@@ -111,17 +111,16 @@ impl Issues {
     }
 
     fn relabel(&mut self, issue: &Issue, label: &str) -> Result<()> {
-        if !issue.has(label) {
-            self.queue.github.attempt(|client| client.add_label(issue.number, label))?;
-        }
-        self.clear_in_progress(issue)
+        self.set_label(issue.number, label, true)?;
+        self.set_label(issue.number, IN_PROGRESS, false)
     }
 
-    pub(super) fn clear_in_progress(&mut self, issue: &Issue) -> Result<()> {
-        match issue.has(IN_PROGRESS) {
-            true => self.queue.github.attempt(|client| client.remove_label(issue.number, IN_PROGRESS)),
-            false => Ok(()),
-        }
+    pub(super) fn set_label(&mut self, number: u64, label: &str, wanted: bool) -> Result<()> {
+        self.queue.github.attempt(|client| match current(client, number)?.map(|issue| issue.has(label)) {
+            Some(false) if wanted => client.add_label(number, label),
+            Some(true) if !wanted => client.remove_label(number, label),
+            _ => Ok(()),
+        })
     }
 
     /// The issue as it is now, unless it has been closed, unlabelled, deleted or transferred.
@@ -182,6 +181,9 @@ impl Issues {
 
     /// Warns once of a failure that the run can do without.
     pub(super) fn shrug(&mut self, number: u64, what: &str, error: anyhow::Error) -> Result<()> {
+        if error.is::<Stopped>() {
+            return Ok(());
+        }
         self.say_once(Topic::Warning, format!("{number} {what}"), format!("#{number}: {what} ({error:#})."))
     }
 

@@ -90,7 +90,9 @@ impl Queue {
         }
         issue_queue::order(&mut issues);
         let listed: HashSet<_> = issues.iter().map(|issue| issue.number).collect();
-        self.ledger.entries.retain(|number, entry| listed.contains(number) || entry.unsent.is_some());
+        self.ledger
+            .entries
+            .retain(|number, entry| listed.contains(number) || entry.unsent.is_some() || entry.claim.is_some());
         for issue in issues.iter().filter(|issue| !issue.author.owns_repository()) {
             self.ledger.entry(issue.number).sighting.get_or_insert_with(|| Sighting::of(issue));
         }

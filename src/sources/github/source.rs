@@ -58,7 +58,10 @@ impl Source for Issues {
 
     fn claim(&mut self, task: &Task) -> Result<Claim> {
         let Some(number) = task.issue.filter(|_| !self.options.read_only) else { return Ok(Claim::Ours) };
-        let claim = self.persist(|this| this.take(number))?;
+        let claim = self.persist(|this| match this.options.pull_requests {
+            true => this.take_branch(number),
+            false => Ok(if this.is_still_queued(number)? { Claim::Ours } else { Claim::Elsewhere }),
+        })?;
         if claim == Claim::Elsewhere {
             self.pass_over(number);
             return Ok(claim);
@@ -68,8 +71,7 @@ impl Source for Issues {
         let earlier = self.queue.ledger.entry(number).progress.clone();
         self.in_hand.insert(number, InHand { earlier, description: None });
         // A token that may not write is found out here, before anything is spent.
-        let labelled = self.queue.github.attempt(|client| client.add_label(number, IN_PROGRESS));
-        if let Err(error) = Fault::Unavailable.tolerate(labelled) {
+        if let Err(error) = Fault::Unavailable.tolerate(self.set_label(number, IN_PROGRESS, true)) {
             self.release(task, &Work::default())?;
             return Err(error);
         }
@@ -113,12 +115,11 @@ impl Source for Issues {
         self.in_hand.remove(&number);
         self.hurriedly(|this| {
             // The label goes first: once the claim is free, it may be the next runner's.
-            let told = this.current(number).and_then(|issue| {
-                let Some(issue) = issue else { return Ok(()) };
-                if work.loops > 0 && issue_queue::is_queued(&issue, QUEUED) {
+            let told = this.is_still_queued(number).and_then(|is_queued| {
+                if is_queued && work.loops > 0 {
                     this.comment(number, &Standing::Interrupted)?;
                 }
-                this.clear_in_progress(&issue)
+                this.set_label(number, IN_PROGRESS, false)
             });
             told.or_else(|error| this.shrug(number, "it may still be labelled as in progress", error))?;
             this.free_claim(number)
@@ -132,11 +133,8 @@ impl Source for Issues {
 
 impl Issues {
     /// The list may lag, or be minutes old, so the issue is read again.
-    fn take(&mut self, number: u64) -> Result<Claim> {
-        if !self.current(number)?.is_some_and(|issue| issue_queue::is_queued(&issue, QUEUED)) {
-            return Ok(Claim::Elsewhere);
-        }
-        if self.options.pull_requests { self.take_branch(number) } else { Ok(Claim::Ours) }
+    pub(super) fn is_still_queued(&mut self, number: u64) -> Result<bool> {
+        Ok(self.current(number)?.is_some_and(|issue| issue_queue::is_queued(&issue, QUEUED)))
     }
 
     /// Adds the work to the ledger, and gives the issue's number if it is in hand.

@@ -19,7 +19,7 @@ use crate::model::text::one_line;
 use crate::policy::github_limits::Signals;
 use crate::system::http::{block_on, builder};
 use crate::system::secrets;
-use crate::system::stop::{POLL, Stop};
+use crate::system::stop::{POLL, Stop, Stopped};
 
 pub(super) const PAGE_SIZE: usize = 100;
 const MOST_CACHED: usize = 4096;
@@ -184,8 +184,7 @@ impl Client {
         tokio::select! {
             biased;
             () = cut_short => {
-                self.stop.check()?;
-                Err(unavailable("it took too long"))
+                Err(if self.deadline.is_some() { unavailable("it took too long") } else { Stopped.into() })
             }
             reply = answered => reply.map_err(|error| unavailable(&one_line(&error.root_cause().to_string(), 200))),
         }
