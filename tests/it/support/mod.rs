@@ -2,6 +2,7 @@
 
 #![allow(dead_code, unused_imports)]
 
+pub mod github;
 pub mod phased;
 pub mod pty;
 mod server;
