@@ -8,5 +8,6 @@ mod hooks;
 mod plan_commands;
 mod plan_sources;
 mod real_cli;
+mod reports;
 mod settings;
 mod usage;
