@@ -14,3 +14,7 @@ pub mod repos;
 pub mod state;
 pub mod task;
 pub mod text;
+pub mod spend;
+pub mod status_block;
+pub mod stream;
+pub mod transcript;

@@ -7,3 +7,7 @@ pub mod permissions;
 pub mod plan_change;
 pub mod schedule;
 pub mod trust;
+pub mod circuit_breaker;
+pub mod exit_gate;
+pub mod ledger;
+pub mod retry;

@@ -1,0 +1,176 @@
+//! Decides whether a run is finished.
+
+use std::fmt;
+
+use crate::model::status_block::{Progress, StatusBlock};
+use crate::model::text::{count, listing};
+
+const REQUIRED_INDICATORS: usize = 2;
+/// This many tasks vanishing in a loop that changed nothing looks like a plan cleared instead of done.
+const SUSPICIOUS_VANISHINGS: usize = 2;
+
+/// What is known after a loop.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub status: StatusBlock,
+    pub closing_prose: String,
+    pub signalled_before: bool,
+    /// `None` for an uncounted plan.
+    pub open_tasks: Option<usize>,
+    /// `None` without a verify command.
+    pub verified: Option<bool>,
+    /// Project content that a loop left uncommitted.
+    pub uncommitted: Vec<String>,
+    /// Tasks that vanished in loops that changed no project content, and have not yet been shown to the agent.
+    pub vanished: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Veto {
+    OpenTasks(usize),
+    VerificationFailed,
+    TestsReportedFailing,
+    Uncommitted(Vec<String>),
+    Vanished(Vec<String>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    Continue,
+    Refuse(Vec<Veto>),
+    Complete,
+}
+
+/// Vetoes come first: no number of indicators outweighs a failing test.
+pub fn judge(evidence: &Evidence) -> Verdict {
+    if !evidence.status.exit_signal || evidence.status.status == Progress::Blocked {
+        return Verdict::Continue;
+    }
+    match evidence.vetoes() {
+        vetoes if !vetoes.is_empty() => Verdict::Refuse(vetoes),
+        _ if evidence.indicators() >= REQUIRED_INDICATORS => Verdict::Complete,
+        _ => Verdict::Continue,
+    }
+}
+
+/// For one task that hank closes itself: the agent's word is enough, once nothing contradicts it.
+pub fn judge_task(evidence: &Evidence) -> Verdict {
+    match evidence.vetoes() {
+        _ if !evidence.status.claims_done() => Verdict::Continue,
+        vetoes if vetoes.is_empty() => Verdict::Complete,
+        vetoes => Verdict::Refuse(vetoes),
+    }
+}
+
+impl Evidence {
+    pub fn vetoes(&self) -> Vec<Veto> {
+        let vetoes = [
+            self.open_tasks.filter(|&open| open > 0).map(Veto::OpenTasks),
+            (self.verified == Some(false)).then_some(Veto::VerificationFailed),
+            (self.verified.is_none() && self.status.tests_failing).then_some(Veto::TestsReportedFailing),
+            (!self.uncommitted.is_empty()).then(|| Veto::Uncommitted(self.uncommitted.clone())),
+            (self.vanished.len() >= SUSPICIOUS_VANISHINGS).then(|| Veto::Vanished(self.vanished.clone())),
+        ];
+        vetoes.into_iter().flatten().collect()
+    }
+
+    fn indicators(&self) -> usize {
+        let indicators = [
+            self.open_tasks == Some(0),
+            self.verified == Some(true),
+            self.status.status == Progress::Complete,
+            sounds_finished(&self.closing_prose),
+            self.signalled_before,
+        ];
+        indicators.into_iter().filter(|&holds| holds).count()
+    }
+}
+
+/// Whether some sentence says, without a hedge, that the whole of the work is done.
+fn sounds_finished(prose: &str) -> bool {
+    const WHOLE: [&str; 7] = ["all", "every", "everything", "project", "plan", "implementation", "work"];
+    const DONE: [&str; 6] = ["done", "complete", "completed", "finished", "implemented", "ready"];
+    const HEDGES: [&str; 11] = ["not", "t", "yet", "once", "when", "until", "if", "almost", "nearly", "but", "except"];
+    prose.to_lowercase().split(['.', '!', '\n']).any(|sentence| {
+        let words: Vec<_> = sentence.split(|c: char| !c.is_alphabetic()).collect();
+        let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
+        let nothing_left = has(&["nothing", "no"]) && has(&["left", "remains", "remain", "remaining"]);
+        (nothing_left || has(&WHOLE) && has(&DONE) && !has(&["no", "nothing"])) && !has(&HEDGES)
+    })
+}
+
+impl fmt::Display for Veto {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::OpenTasks(open) => write!(formatter, "the plan still has {}", count(*open, "open task")),
+            Self::VerificationFailed => write!(formatter, "verification fails"),
+            Self::TestsReportedFailing => write!(formatter, "the status block says that tests are failing"),
+            Self::Uncommitted(paths) => write!(formatter, "changes are uncommitted ({})", listing(paths, 10)),
+            Self::Vanished(tasks) => {
+                write!(formatter, "tasks left the plan with no change to the project ({})", listing(tasks, 20))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn signalled(change: impl FnOnce(&mut Evidence)) -> Evidence {
+        let mut evidence = Evidence::default();
+        evidence.status.exit_signal = true;
+        change(&mut evidence);
+        evidence
+    }
+
+    fn flawless(change: impl FnOnce(&mut Evidence)) -> Evidence {
+        signalled(|evidence| {
+            (evidence.open_tasks, evidence.verified, evidence.signalled_before) = (Some(0), Some(true), true);
+            (evidence.status.status, evidence.closing_prose) = (Progress::Complete, "All done.".into());
+            change(evidence);
+        })
+    }
+
+    #[test]
+    fn the_signal_needs_two_indicators() {
+        let cases = [
+            (signalled(|_| {}), Verdict::Continue),
+            (signalled(|e| e.open_tasks = Some(0)), Verdict::Continue),
+            (signalled(|e| (e.open_tasks, e.verified) = (Some(0), Some(true))), Verdict::Complete),
+            (signalled(|e| (e.status.status, e.signalled_before) = (Progress::Complete, true)), Verdict::Complete),
+            (signalled(|e| (e.verified, e.closing_prose) = (Some(true), "All done".into())), Verdict::Complete),
+            (flawless(|e| e.status.exit_signal = false), Verdict::Continue),
+            (flawless(|e| e.status.status = Progress::Blocked), Verdict::Continue),
+        ];
+        for (evidence, verdict) in cases {
+            assert_eq!(judge(&evidence), verdict, "{evidence:?}");
+        }
+    }
+
+    #[test]
+    fn one_veto_outweighs_every_indicator() {
+        let names = || vec!["a".to_owned(), "b".to_owned()];
+        let cases = [
+            (flawless(|e| e.open_tasks = Some(1)), Veto::OpenTasks(1)),
+            (flawless(|e| e.verified = Some(false)), Veto::VerificationFailed),
+            (flawless(|e| (e.verified, e.status.tests_failing) = (None, true)), Veto::TestsReportedFailing),
+            (flawless(|e| e.uncommitted = names()), Veto::Uncommitted(names())),
+            (flawless(|e| e.vanished = names()), Veto::Vanished(names())),
+        ];
+        for (evidence, veto) in cases {
+            assert_eq!(judge(&evidence), Verdict::Refuse(vec![veto]));
+        }
+        assert_eq!(judge(&flawless(|e| e.status.tests_failing = true)), Verdict::Complete);
+    }
+
+    #[test]
+    fn hedged_or_partial_claims_are_not_completion_language() {
+        for prose in ["All tasks are complete.", "Good. The project is finished!", "Nothing left to do", "No work remains"] {
+            assert!(sounds_finished(prose), "{prose}");
+        }
+        for prose in ["Not all tasks are done", "The work isn't complete", "Once all is done, ship", "Phase one is done"] {
+            assert!(!sounds_finished(prose), "{prose}");
+        }
+    }
+}
