@@ -11,3 +11,5 @@ pub mod circuit_breaker;
 pub mod exit_gate;
 pub mod ledger;
 pub mod retry;
+pub mod ownership;
+pub mod tampering;

@@ -28,3 +28,8 @@ pub mod settings;
 pub mod signals;
 pub mod stop;
 pub mod watchdog;
+pub mod claude;
+pub mod logs;
+pub mod settings_guard;
+pub mod vault;
+pub mod verify;

@@ -1,6 +1,10 @@
 //! Runs the user's own `git`, so that their hooks, signing and credentials apply.
 
 pub mod exclude;
+pub mod history;
+pub mod saved;
+pub mod snapshot;
+pub mod worktree;
 
 use std::ffi::OsStr;
 use std::io::Write;

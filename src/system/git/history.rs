@@ -1,0 +1,81 @@
+//! Lists commits and changed files.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::Git;
+use crate::model::event::Commit;
+use crate::model::text::one_line;
+
+/// An agent that switches branches could otherwise bring a whole history into one event.
+const MOST_COMMITS: &str = "--max-count=100";
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// Oldest first.
+    pub commits: Vec<Commit>,
+    pub paths: BTreeSet<String>,
+}
+
+/// One file's share of a diff.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileChange {
+    pub path: String,
+    pub added: u64,
+    pub removed: u64,
+}
+
+impl Git {
+    /// The commits that `to` has and `from` has not. None if either is unknown, as before the first commit.
+    pub fn history(&self, from: Option<&str>, to: &str) -> History {
+        let range = from.map_or(to.to_owned(), |from| format!("{from}..{to}"));
+        let log = self.command(["log", "--no-show-signature", "--no-renames", "--numstat", "-z", "--format=%x01%H %s"]);
+        let log = log.args([MOST_COMMITS, "--reverse", &range, "--"]).text().unwrap_or_default();
+        let mut history = History::default();
+        for entry in log.split('\0').map(|entry| entry.trim_start_matches('\n')) {
+            if let Some((id, subject)) = entry.strip_prefix('\x01').and_then(|title| title.split_once(' ')) {
+                history.commits.push(Commit { id: id.to_owned(), subject: one_line(subject, 200), ..Commit::default() });
+            } else if let Some((commit, change)) = history.commits.last_mut().zip(parse_numstat(entry)) {
+                commit.files += 1;
+                commit.added += change.added;
+                commit.removed += change.removed;
+                history.paths.insert(change.path);
+            }
+        }
+        history
+    }
+
+    /// How the tracked files now differ from a commit. A file that only moved is left out.
+    pub fn changes_since(&self, commit: &str) -> Result<Vec<FileChange>> {
+        let diff = self.run(["diff", "--numstat", "-z", "--find-renames", "--no-ext-diff", commit, "--"])?;
+        let mut entries = diff.split('\0');
+        let mut changes = Vec::new();
+        while let Some(mut change) = entries.next().and_then(parse_numstat) {
+            // A rename has no path of its own, and is followed by the old and the new.
+            if change.path.is_empty() {
+                change.path = entries.nth(1).unwrap_or_default().to_owned();
+            }
+            changes.push(change);
+        }
+        Ok(changes)
+    }
+
+    /// The names that a command prints, which must have been given `-z`.
+    pub fn names<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
+        let listed = self.command(args).env("GIT_LITERAL_PATHSPECS", "1").text()?;
+        Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// What to diff against when there was no commit yet.
+    pub fn empty_tree(&self) -> Result<String> {
+        self.run(["hash-object", "-t", "tree", "--stdin"])
+    }
+}
+
+fn parse_numstat(entry: &str) -> Option<FileChange> {
+    let mut fields = entry.splitn(3, '\t');
+    // A binary file has dashes for its counts.
+    let mut number = || fields.next().map(|field| field.parse().unwrap_or_default());
+    Some(FileChange { added: number()?, removed: number()?, path: fields.next()?.to_owned() })
+}

@@ -1,0 +1,148 @@
+//! A worktree of hank's own, outside the project. It is reused from task to task, so that build caches stay warm.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+
+use super::Git;
+use crate::model::text::digest;
+use crate::system::files::user_state_dir;
+use crate::system::project::Project;
+
+/// git reads every worktree's folder while it adds one, and fails on another that is half made.
+static REGISTRY: Mutex<()> = Mutex::new(());
+/// Replaying commits is not the user's committing: their hooks have seen each one already.
+const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+
+pub struct Worktree {
+    pub git: Git,
+    /// The project's root inside it.
+    pub root: PathBuf,
+    /// Paths from the top that never go into a landing: the plan, and files copied in from the user's checkout.
+    pub kept_out: Vec<String>,
+}
+
+/// What came of putting a branch's commits on top of another.
+#[derive(Debug, PartialEq)]
+pub enum Replayed {
+    Clean,
+    Conflict(Vec<String>),
+}
+
+impl Worktree {
+    /// Names the worktree; [`Self::switch`] makes it.
+    pub fn named(project: &Project, name: &str) -> Self {
+        // The last part is the checkout's own, as some tools name their output after their folder.
+        let top = Self::home(project).join(name).join(project.work_tree.file_name().unwrap_or_default());
+        let inner = project.root.strip_prefix(&project.work_tree).unwrap_or(Path::new(""));
+        Self { root: top.join(inner).components().collect(), git: Git::new(top), kept_out: Vec::new() }
+    }
+
+    /// Those that this run, or one that was killed, has made.
+    pub fn existing(project: &Project) -> Vec<Self> {
+        let entries = std::fs::read_dir(Self::home(project)).into_iter().flatten().flatten();
+        entries.map(|entry| Self::named(project, &entry.file_name().to_string_lossy())).collect()
+    }
+
+    fn home(project: &Project) -> PathBuf {
+        let state_dir = user_state_dir();
+        let state_dir = state_dir.canonicalize().unwrap_or(state_dir);
+        state_dir.join("worktrees").join(digest(project.root.as_os_str().as_encoded_bytes()))
+    }
+
+    pub fn exists(&self) -> bool {
+        self.git.dir.join(".git").exists()
+    }
+
+    /// Checks out a branch or a commit, dropping whatever is uncommitted: [`Self::park`] first to keep it.
+    pub fn switch(&self, project: &Project, target: &str) -> Result<()> {
+        let _alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+        if !self.exists() {
+            let add = Git::new(&project.work_tree).command(["worktree", "add", "--force", "--detach", "--no-checkout"]);
+            add.args([self.git.dir.as_os_str(), target.as_ref()]).text()?;
+        }
+        drop(_alone);
+        self.git.run(["checkout", "--quiet", "--force", "--ignore-other-worktrees", target, "--"])?;
+        self.git.run(["clean", "-ffdq"])?;
+        if self.git.dir.join(".gitmodules").exists() {
+            self.git.run(["submodule", "update", "--init", "--recursive", "--force"])?;
+        }
+        Ok(())
+    }
+
+    /// Leaves all of the work on `branch`, committing the `unfinished` paths, and lets go of that branch.
+    pub fn park(&self, branch: &str, unfinished: &[String]) -> Result<()> {
+        // Mid-rebase, HEAD lacks commits that the branch still has.
+        let git_dir = Project::at(&self.git.dir)?.git_dir().to_owned();
+        if ["rebase-merge", "rebase-apply"].iter().any(|name| git_dir.join(name).exists()) {
+            self.git.run(["rebase", "--abort"])?;
+        } else if !unfinished.is_empty() {
+            let add = self.git.command(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+            add.input(unfinished.join("\0") + "\0").text()?;
+            let commit = self.git.command(NO_HOOKS).args(["commit", "--quiet", "--allow-empty", "--no-gpg-sign"]);
+            commit.args(["-m", "Keep unfinished work"]).text()?;
+        }
+        let head = self.git.run(["rev-parse", "HEAD"])?;
+        self.git.run(["update-ref", "--no-deref", "HEAD", &head])?;
+        self.git.run(["update-ref", "--create-reflog", &format!("refs/heads/{branch}"), &head]).map(drop)
+    }
+
+    /// Puts a branch's commits on top of `HEAD`, one by one and without the kept-out paths. On a conflict, `HEAD` is
+    /// left where it was.
+    pub fn replay(&self, branch: &str) -> Result<Replayed> {
+        let start = self.git.run(["rev-parse", "HEAD"])?;
+        let listed = self.git.run(["rev-list", "--reverse", "--topo-order", "--parents", "--cherry-pick", "--right-only", &format!("HEAD...{branch}")])?;
+        let commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
+        // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
+        let steps = match commits.iter().find(|ids| ids.len() <= 2) {
+            Some(first) if commits.iter().any(|ids| ids.len() > 2) => vec![(["merge", "--squash", "--ff", branch], first[0])],
+            _ => commits.iter().map(|ids| (["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0])).collect(),
+        };
+        for (apply, message_from) in steps {
+            let applied = self.git.run(apply);
+            let conflicts = self.git.names(["diff", "--name-only", "-z", "--diff-filter=U"])?;
+            if conflicts.is_empty() {
+                applied?;
+            }
+            let (dropped, conflicts): (Vec<_>, Vec<_>) = conflicts.into_iter().partition(|path| self.keeps_out(path));
+            if !conflicts.is_empty() {
+                self.git.run(["reset", "--quiet", "--hard", &start])?;
+                return Ok(Replayed::Conflict(conflicts));
+            }
+            self.commit_staged(message_from, dropped)?;
+        }
+        Ok(Replayed::Clean)
+    }
+
+    fn commit_staged(&self, message_from: &str, conflicted: Vec<String>) -> Result<()> {
+        let staged = self.git.names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
+        let (mut dropped, kept): (Vec<_>, Vec<_>) = staged.into_iter().partition(|path| self.keeps_out(path));
+        dropped.extend(conflicted);
+        if !dropped.is_empty() {
+            self.git.names(["reset", "--quiet", "HEAD", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
+        }
+        if !kept.is_empty() {
+            self.git.command(NO_HOOKS).args(["commit", "--quiet", "--allow-empty-message", "-C", message_from]).text()?;
+        }
+        if !dropped.is_empty() {
+            self.git.run(["reset", "--quiet", "--hard"])?;
+            self.git.run(["clean", "-ffdq"])?;
+        }
+        Ok(())
+    }
+
+    fn keeps_out(&self, path: &str) -> bool {
+        self.kept_out.iter().any(|kept_out| Path::new(path).starts_with(kept_out))
+    }
+
+    /// Call [`Self::park`] first if it holds work.
+    pub fn remove(self, project: &Project) -> Result<()> {
+        let _alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+        // git refuses to remove a worktree that has submodules, but forgets one whose folder is gone.
+        fs_err::remove_dir_all(self.git.dir.parent().unwrap_or(&self.git.dir))?;
+        let _ = Git::new(&project.work_tree).command(["worktree", "remove", "--force", "--force"]).args([&self.git.dir]).text();
+        let _ = std::fs::remove_dir(Self::home(project));
+        Ok(())
+    }
+}

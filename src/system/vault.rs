@@ -1,0 +1,132 @@
+//! Copies of the prompts, specs, plan and settings, kept in the git directory so that what an agent deletes can be put
+//! back, even after a crash.
+
+use std::collections::HashMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::files::write_atomic;
+use super::git::exclude::RECORDS;
+use super::git::snapshot::{LARGE_FILE, stamp};
+use super::project::Project;
+
+pub struct Vault {
+    project: Project,
+    roots: Vec<PathBuf>,
+    /// Each guarded file's stamp and the hash of its content, when it was last copied.
+    kept: HashMap<PathBuf, (u64, u64)>,
+}
+
+impl Vault {
+    /// Starts afresh, guarding `.hankrc`, `.hank/`, `.plan/` and the `others`. Call [`recover`] first.
+    pub fn open(project: &Project, others: Vec<PathBuf>) -> Result<Self> {
+        let _ = std::fs::remove_dir_all(store(project));
+        let mut roots = [".hankrc", ".hank", ".plan"].map(|name| project.root.join(name)).to_vec();
+        roots.extend(others);
+        let mut vault = Self { project: project.clone(), roots, kept: HashMap::new() };
+        vault.refresh()?;
+        fs_err::write(project.guard_marker(), "")?;
+        Ok(vault)
+    }
+
+    /// Also guards these.
+    pub fn include(&mut self, paths: Vec<PathBuf>) {
+        let new: Vec<_> = paths.into_iter().filter(|path| !self.roots.contains(path)).collect();
+        self.roots.extend(new);
+    }
+
+    /// Copies what is new or changed. The copy of a file that is missing stays.
+    pub fn refresh(&mut self) -> Result<()> {
+        let records = RECORDS.map(|name| self.project.hank_dir().join(name));
+        let wanted = |entry: &walkdir::DirEntry| {
+            !records.iter().any(|record| record == entry.path()) && !entry.file_name().as_bytes().starts_with(b".hank-tmp-")
+        };
+        let roots = self.roots.iter().filter(|root| root.starts_with(&self.project.work_tree));
+        for entry in roots.flat_map(|root| WalkDir::new(root).into_iter().filter_entry(wanted)).flatten() {
+            let path = entry.path();
+            let Some(metadata) = path.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGE_FILE) else {
+                continue;
+            };
+            let stamp = stamp(&[], &metadata);
+            if self.kept.get(path).is_none_or(|kept| kept.0 != stamp)
+                && let Ok(content) = std::fs::read(path)
+            {
+                keep(&copy_of(&self.project, path), &content)?;
+                self.kept.insert(path.to_owned(), (stamp, xxh3_64(&content)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets go of files that went while no agent was at work: the user deleted those.
+    pub fn forget_missing(&mut self) {
+        for path in self.missing() {
+            self.kept.remove(&path);
+            let _ = std::fs::remove_file(copy_of(&self.project, &path));
+        }
+    }
+
+    pub fn missing(&self) -> Vec<PathBuf> {
+        let mut missing: Vec<_> = self.files().filter(|path| path.symlink_metadata().is_err()).cloned().collect();
+        missing.sort();
+        missing
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.kept.keys()
+    }
+
+    pub fn content(&self, path: &Path) -> Result<Vec<u8>> {
+        Ok(fs_err::read(copy_of(&self.project, path))?)
+    }
+
+    /// A hash of every guarded file's name and content.
+    pub fn fingerprint(&self) -> u64 {
+        let files = self.kept.iter().map(|(path, kept)| (self.project.relative(path).as_os_str().as_bytes(), kept.1));
+        files.map(|(name, content)| xxh3_64_with_seed(name, content)).fold(0, u64::wrapping_add)
+    }
+}
+
+/// The run has ended in good order, and from now on the files are the user's to delete.
+pub fn close(project: &Project) {
+    let _ = std::fs::remove_file(project.guard_marker());
+    let _ = std::fs::remove_dir_all(store(project));
+}
+
+/// After a crash, puts back the files that are missing, and returns them.
+pub fn recover(project: &Project) -> Result<Vec<PathBuf>> {
+    let mut restored = Vec::new();
+    if project.guard_marker().exists() {
+        let copies = WalkDir::new(store(project)).sort_by_file_name().into_iter().flatten();
+        for copy in copies.filter(|entry| entry.file_type().is_file()) {
+            let path = project.work_tree.join(copy.path().strip_prefix(store(project))?);
+            if path.symlink_metadata().is_err() {
+                write_atomic(&path, fs_err::read(copy.path())?)?;
+                restored.push(path);
+            }
+        }
+    }
+    Ok(restored)
+}
+
+fn store(project: &Project) -> PathBuf {
+    project.private_dir.join("vault")
+}
+
+fn copy_of(project: &Project, path: &Path) -> PathBuf {
+    store(project).join(path.strip_prefix(&project.work_tree).unwrap_or(path))
+}
+
+/// Whole or not at all if hank is killed. It is not flushed, as this is done between every two calls.
+fn keep(copy: &Path, content: &[u8]) -> Result<()> {
+    let folder = copy.parent().unwrap_or(copy);
+    fs_err::create_dir_all(folder)?;
+    let mut file = tempfile::Builder::new().prefix(".hank-tmp-").tempfile_in(folder)?;
+    std::io::Write::write_all(&mut file, content)?;
+    file.persist(copy)?;
+    Ok(())
+}
