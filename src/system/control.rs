@@ -13,6 +13,7 @@ pub struct Control {
 }
 
 /// Something sent with `--say` that no prompt has carried yet.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Message {
     pub text: String,
     path: PathBuf,

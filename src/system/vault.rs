@@ -33,17 +33,11 @@ impl Vault {
         Ok(vault)
     }
 
-    /// Also guards these.
-    pub fn include(&mut self, paths: Vec<PathBuf>) {
-        let new: Vec<_> = paths.into_iter().filter(|path| !self.roots.contains(path)).collect();
-        self.roots.extend(new);
-    }
-
     /// Copies what is new or changed. The copy of a file that is missing stays.
     pub fn refresh(&mut self) -> Result<()> {
         let records = RECORDS.map(|name| self.project.hank_dir().join(name));
         let wanted = |entry: &walkdir::DirEntry| {
-            !records.iter().any(|record| record == entry.path()) && !entry.file_name().as_bytes().starts_with(b".hank-tmp-")
+            !records.iter().any(|record| record == entry.path()) && !is_temporary(entry)
         };
         let roots = self.roots.iter().filter(|root| root.starts_with(&self.project.work_tree));
         for entry in roots.flat_map(|root| WalkDir::new(root).into_iter().filter_entry(wanted)).flatten() {
@@ -55,7 +49,7 @@ impl Vault {
             if self.kept.get(path).is_none_or(|kept| kept.0 != stamp)
                 && let Ok(content) = std::fs::read(path)
             {
-                keep(&copy_of(&self.project, path), &content)?;
+                keep(&copy_of(&self.project, path), &content, metadata.permissions())?;
                 self.kept.insert(path.to_owned(), (stamp, xxh3_64(&content)));
             }
         }
@@ -84,6 +78,16 @@ impl Vault {
         Ok(fs_err::read(copy_of(&self.project, path))?)
     }
 
+    /// Writes a guarded file, with the permissions that it had.
+    pub fn put_back(&self, path: &Path, content: &[u8]) -> Result<()> {
+        put_back(path, content, &copy_of(&self.project, path))
+    }
+
+    /// The hash of each guarded file's content.
+    pub fn hashes(&self) -> HashMap<PathBuf, u64> {
+        self.kept.iter().map(|(path, kept)| (path.clone(), kept.1)).collect()
+    }
+
     /// A hash of every guarded file's name and content.
     pub fn fingerprint(&self) -> u64 {
         let files = self.kept.iter().map(|(path, kept)| (self.project.relative(path).as_os_str().as_bytes(), kept.1));
@@ -102,15 +106,20 @@ pub fn recover(project: &Project) -> Result<Vec<PathBuf>> {
     let mut restored = Vec::new();
     if project.guard_marker().exists() {
         let copies = WalkDir::new(store(project)).sort_by_file_name().into_iter().flatten();
-        for copy in copies.filter(|entry| entry.file_type().is_file()) {
+        for copy in copies.filter(|entry| entry.file_type().is_file() && !is_temporary(entry)) {
             let path = project.work_tree.join(copy.path().strip_prefix(store(project))?);
             if path.symlink_metadata().is_err() {
-                write_atomic(&path, fs_err::read(copy.path())?)?;
+                put_back(&path, &fs_err::read(copy.path())?, copy.path())?;
                 restored.push(path);
             }
         }
     }
     Ok(restored)
+}
+
+fn put_back(path: &Path, content: &[u8], copy: &Path) -> Result<()> {
+    write_atomic(path, content)?;
+    Ok(fs_err::set_permissions(path, fs_err::metadata(copy)?.permissions())?)
 }
 
 fn store(project: &Project) -> PathBuf {
@@ -122,11 +131,15 @@ fn copy_of(project: &Project, path: &Path) -> PathBuf {
 }
 
 /// Whole or not at all if hank is killed. It is not flushed, as this is done between every two calls.
-fn keep(copy: &Path, content: &[u8]) -> Result<()> {
+fn keep(copy: &Path, content: &[u8], permissions: std::fs::Permissions) -> Result<()> {
     let folder = copy.parent().unwrap_or(copy);
     fs_err::create_dir_all(folder)?;
-    let mut file = tempfile::Builder::new().prefix(".hank-tmp-").tempfile_in(folder)?;
+    let mut file = tempfile::Builder::new().prefix(".hank-tmp-").permissions(permissions).tempfile_in(folder)?;
     std::io::Write::write_all(&mut file, content)?;
     file.persist(copy)?;
     Ok(())
+}
+
+fn is_temporary(entry: &walkdir::DirEntry) -> bool {
+    entry.file_name().as_bytes().starts_with(b".hank-tmp-")
 }

@@ -34,6 +34,7 @@ pub struct Call<'a> {
     pub raw_log: Option<&'a File>,
 }
 
+#[derive(Default)]
 pub struct Reply {
     pub transcript: Transcript,
     pub cut: Option<Cut>,
@@ -70,7 +71,7 @@ pub fn call(mut call: Call, observe: impl FnMut(&Transcript, Vec<Act>)) -> Resul
         limit: TimeLimit::new(call.timeout, call.stop),
         raw_log: call.raw_log,
         lines: LineSplitter::default(),
-        reply: Reply { transcript: Transcript::default(), cut: None, last_words: String::new(), log_error: None },
+        reply: Reply::default(),
         idle_since: None,
         observe,
     };

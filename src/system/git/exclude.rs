@@ -9,6 +9,12 @@ use crate::system::project::Project;
 /// What hank writes in `.hank/`.
 pub const RECORDS: [&str; 4] = ["cost_log.jsonl", "audit_log.jsonl", "status.json", "logs"];
 
+/// `path` is from the top of the work tree.
+pub fn is_record(path: &str) -> bool {
+    let inner = path.strip_prefix(".hank/").or_else(|| Some(path.rsplit_once("/.hank/")?.1));
+    inner.is_some_and(|inner| RECORDS.iter().any(|record| std::path::Path::new(inner).starts_with(record)))
+}
+
 pub fn ignore_records(project: &Project) -> Result<()> {
     let file = project.common_git_dir().join("info/exclude");
     let mut content = std::fs::read(&file).unwrap_or_default();

@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::Result;
 
 use super::Git;
+use super::exclude::is_record;
 use crate::model::text::digest;
 use crate::system::files::user_state_dir;
 use crate::system::project::Project;
@@ -19,8 +20,10 @@ pub struct Worktree {
     pub git: Git,
     /// The project's root inside it.
     pub root: PathBuf,
-    /// Paths from the top that never go into a landing: the plan, and files copied in from the user's checkout.
-    pub kept_out: Vec<String>,
+    /// The plan's files, from the top. Like the `copied` ones, they never go into a landing.
+    plan_paths: Vec<String>,
+    /// hank's files that are untracked or edited in the user's checkout, and so have to be copied in.
+    copied: Vec<String>,
 }
 
 /// What came of putting a branch's commits on top of another.
@@ -32,17 +35,18 @@ pub enum Replayed {
 
 impl Worktree {
     /// Names the worktree; [`Self::switch`] makes it.
-    pub fn named(project: &Project, name: &str) -> Self {
+    pub fn named(project: &Project, name: &str, plan_paths: &[String]) -> Self {
         // The last part is the checkout's own, as some tools name their output after their folder.
         let top = Self::home(project).join(name).join(project.work_tree.file_name().unwrap_or_default());
         let inner = project.root.strip_prefix(&project.work_tree).unwrap_or(Path::new(""));
-        Self { root: top.join(inner).components().collect(), git: Git::new(top), kept_out: Vec::new() }
+        let root = top.join(inner).components().collect();
+        Self { root, git: Git::new(top), plan_paths: plan_paths.to_vec(), copied: Vec::new() }
     }
 
     /// Those that this run, or one that was killed, has made.
     pub fn existing(project: &Project) -> Vec<Self> {
         let entries = std::fs::read_dir(Self::home(project)).into_iter().flatten().flatten();
-        entries.map(|entry| Self::named(project, &entry.file_name().to_string_lossy())).collect()
+        entries.map(|entry| Self::named(project, &entry.file_name().to_string_lossy(), &[])).collect()
     }
 
     fn home(project: &Project) -> PathBuf {
@@ -55,24 +59,51 @@ impl Worktree {
         self.git.dir.join(".git").exists()
     }
 
-    /// Checks out a branch or a commit, dropping whatever is uncommitted: [`Self::park`] first to keep it.
-    pub fn switch(&self, project: &Project, target: &str) -> Result<()> {
-        let _alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+    /// A file of hank's that goes with this worktree but is not in it.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.git.dir.with_file_name(format!(".{name}"))
+    }
+
+    /// Checks out a branch or a commit, dropping uncommitted edits: [`Self::park`] first to keep them.
+    pub fn switch(&mut self, project: &Project, target: &str) -> Result<()> {
+        let (checkout, alone) = (Git::new(&project.work_tree), REGISTRY.lock().unwrap_or_else(PoisonError::into_inner));
         if !self.exists() {
-            let add = Git::new(&project.work_tree).command(["worktree", "add", "--force", "--detach", "--no-checkout"]);
+            let add = checkout.command(["worktree", "add", "--force", "--detach", "--no-checkout"]);
             add.args([self.git.dir.as_os_str(), target.as_ref()]).text()?;
         }
-        drop(_alone);
-        self.git.run(["checkout", "--quiet", "--force", "--ignore-other-worktrees", target, "--"])?;
-        self.git.run(["clean", "-ffdq"])?;
-        if self.git.dir.join(".gitmodules").exists() {
-            self.git.run(["submodule", "update", "--init", "--recursive", "--force"])?;
+        drop(alone);
+        for path in self.copied.drain(..) {
+            let _ = std::fs::remove_file(self.git.dir.join(path));
         }
+        self.git.command(NO_HOOKS).args(["checkout", "--quiet", "--force", "--ignore-other-worktrees", target, "--"]).text()?;
+        let folders = [".hank", ".plan"].map(|name| project.root.join(name).into_os_string());
+        let list = ["ls-files", "-z", "--others", "--modified", "--"].map(std::ffi::OsString::from).into_iter();
+        self.copied = checkout.names(list.chain(folders).chain(self.plan_paths.iter().map(Into::into)))?;
+        self.copied.retain(|path| !is_record(path));
         Ok(())
     }
 
-    /// Leaves all of the work on `branch`, committing the `unfinished` paths, and lets go of that branch.
-    pub fn park(&self, branch: &str, unfinished: &[String]) -> Result<()> {
+    /// Adds what a checkout lacks: submodules, and the user's uncommitted prompts, specs and plan.
+    pub fn complete(&self, project: &Project) -> Result<()> {
+        if self.git.dir.join(".gitmodules").exists() {
+            self.git.run(["submodule", "update", "--init", "--recursive", "--force"])?;
+        }
+        for path in self.copied.iter().filter(|path| project.work_tree.join(path).is_file()) {
+            let copy = self.git.dir.join(path);
+            fs_err::create_dir_all(copy.parent().unwrap_or(&copy))?;
+            fs_err::copy(project.work_tree.join(path), copy)?;
+        }
+        Ok(fs_err::create_dir_all(&self.root)?)
+    }
+
+    /// Notes whose work this holds, since the agent may leave the branch and hank may be killed.
+    pub fn note_branch(&self, branch: &str) -> Result<()> {
+        Ok(fs_err::write(self.beside("branch"), branch)?)
+    }
+
+    /// Leaves all of the work on the noted branch, committing the `unfinished` paths, and lets go of that branch.
+    pub fn park(&self, unfinished: &[String]) -> Result<()> {
+        let Ok(branch) = std::fs::read_to_string(self.beside("branch")) else { return Ok(()) };
         // Mid-rebase, HEAD lacks commits that the branch still has.
         let git_dir = Project::at(&self.git.dir)?.git_dir().to_owned();
         if ["rebase-merge", "rebase-apply"].iter().any(|name| git_dir.join(name).exists()) {
@@ -85,7 +116,8 @@ impl Worktree {
         }
         let head = self.git.run(["rev-parse", "HEAD"])?;
         self.git.run(["update-ref", "--no-deref", "HEAD", &head])?;
-        self.git.run(["update-ref", "--create-reflog", &format!("refs/heads/{branch}"), &head]).map(drop)
+        self.git.run(["update-ref", "--create-reflog", &format!("refs/heads/{branch}"), &head])?;
+        Ok(fs_err::remove_file(self.beside("branch"))?)
     }
 
     /// Puts a branch's commits on top of `HEAD`, one by one and without the kept-out paths. On a conflict, `HEAD` is
@@ -127,13 +159,13 @@ impl Worktree {
         }
         if !dropped.is_empty() {
             self.git.run(["reset", "--quiet", "--hard"])?;
-            self.git.run(["clean", "-ffdq"])?;
+            self.git.names(["clean", "-fdqx", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
         }
         Ok(())
     }
 
     fn keeps_out(&self, path: &str) -> bool {
-        self.kept_out.iter().any(|kept_out| Path::new(path).starts_with(kept_out))
+        is_record(path) || self.plan_paths.iter().chain(&self.copied).any(|kept| Path::new(path).starts_with(kept))
     }
 
     /// Call [`Self::park`] first if it holds work.

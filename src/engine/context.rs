@@ -1,0 +1,122 @@
+//! What every thread of a run shares.
+
+use std::path::Path;
+use std::process::Command;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+
+use super::allowance::Allowance;
+use super::display::Display;
+use super::{Mission, Switches};
+use crate::config::Settings;
+use crate::model::state::Payer;
+use crate::model::text::clip;
+use crate::policy::permissions::Permissions;
+use crate::sources::github::TOKEN_VARIABLES;
+use crate::system::control::Control;
+use crate::system::detect::{Detected, detect};
+use crate::system::git::LOCATION_VARIABLES;
+use crate::system::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
+use crate::system::process_table::ProcessTable;
+use crate::system::project::Project;
+use crate::system::recorder::Recorder;
+use crate::system::stop::Stop;
+use crate::system::vault::Vault;
+
+const TEAM_TOOLS: [&str; 5] = ["SendMessage", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"];
+/// The kernel refuses to start a program with a very long variable.
+const TASK_VARIABLE_LIMIT: usize = 4000;
+
+pub struct Run {
+    pub id: String,
+    pub project: Project,
+    pub mission: Mission,
+    pub settings: Settings,
+    pub switches: Switches,
+    pub recorder: Recorder,
+    pub display: Display,
+    pub stop: Stop,
+    /// The project's own, then the hub's.
+    pub controls: Vec<Control>,
+    pub deadline: Option<Timestamp>,
+    pub allowance: Arc<Allowance>,
+    pub vault: Mutex<Vault>,
+    pub detected: Mutex<Detected>,
+    pub processes: ProcessTable,
+    /// The files that may be the plan, from the top of the work tree. They are not project content.
+    pub plan_paths: Vec<String>,
+    /// What changed in the repositories that this one depends on.
+    pub upstream_news: String,
+}
+
+/// Whose a process is.
+#[derive(Clone, Copy, Default)]
+pub struct Marks<'a> {
+    /// 0 for the merge queue.
+    pub worker: u32,
+    pub loop_number: u32,
+    pub task: &'a str,
+}
+
+impl Run {
+    pub fn verify_command(&self) -> Option<String> {
+        let command = self.settings.verify_command.clone().or_else(|| locked(&self.detected).verify_command.clone());
+        command.filter(|command| !command.trim().is_empty())
+    }
+
+    /// Looks again until something is found, so that a project which starts empty gains its verify command. After
+    /// that it stays as it is: an agent cannot change it.
+    pub fn detect_again(&self, root: &Path) {
+        let mut detected = locked(&self.detected);
+        let lacks_command = self.settings.verify_command.is_none() && detected.verify_command.is_none();
+        if lacks_command || self.settings.allowed_tools.is_none() && !detected.has_toolchain {
+            *detected = detect(root);
+        }
+    }
+
+    /// For an agent that works in `root`.
+    pub fn permissions(&self, root: &Path) -> Permissions {
+        let team_tools = TEAM_TOOLS.into_iter().filter(|_| self.settings.teams).map(str::to_owned);
+        let extra: Vec<_> = self.settings.extra_tools.iter().cloned().chain(team_tools).collect();
+        let (verify_command, detected) = (self.verify_command(), locked(&self.detected));
+        Permissions::new(root, self.settings.allowed_tools.as_deref(), &extra, &detected.tools, verify_command.as_deref())
+    }
+
+    /// Gives a process the project's exports and this run's marks, and keeps hank's secrets from it.
+    pub fn furnish(&self, command: &mut Command, marks: Marks) {
+        command.envs(self.settings.exports.iter().cloned());
+        let names_gh = self.permissions(&self.project.root).names_gh();
+        let tokens = TOKEN_VARIABLES.iter().filter(|_| !names_gh);
+        for variable in tokens.chain(&LOCATION_VARIABLES).chain(&["NOTIFY_WEBHOOK"]) {
+            command.env_remove(variable);
+        }
+        command.env(RUN_VARIABLE, &self.id).env(LOOP_VARIABLE, marks.loop_number.to_string());
+        command.env("HANK_WORKER", marks.worker.to_string()).env("HANK_TASK", clip(marks.task, TASK_VARIABLE_LIMIT));
+    }
+
+    /// Ends whatever a loop's processes left running, and says how many there were.
+    pub fn sweep(&self, marks: Marks) -> usize {
+        leftovers::end(&self.processes, &self.id, Some(marks.loop_number))
+    }
+}
+
+/// Who pays, as far as the environment tells. For a stored login, only the first call does.
+pub fn payer(settings: &Settings) -> Payer {
+    let is_set = |name: &str| {
+        let exported = settings.exports.iter().rev().find(|(exported, _)| exported == name).map(|(_, value)| value.clone());
+        exported.or_else(|| std::env::var(name).ok()).is_some_and(|value| !["", "0", "false"].contains(&value.as_str()))
+    };
+    let metered = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
+    let clouds = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+    match metered.into_iter().chain(clouds).any(is_set) {
+        true => Payer::ApiKey,
+        false if is_set("CLAUDE_CODE_OAUTH_TOKEN") => Payer::Subscription,
+        false => Payer::Unknown,
+    }
+}
+
+/// A thread that panicked must not keep the others from ending the run in good order.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

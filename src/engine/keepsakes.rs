@@ -1,0 +1,87 @@
+//! Puts back the prompts, specs, plan, settings and logs that an agent in the user's checkout deleted or reverted.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::context::{Run, locked};
+use super::workspace::Workspace;
+use crate::model::event::Topic;
+use crate::model::text::listing;
+use crate::system::git::history::History;
+
+#[derive(Default)]
+pub struct Keepsakes {
+    /// The vault's hashes, and `HEAD`, when the loop began.
+    hashes: HashMap<PathBuf, u64>,
+    head: Option<String>,
+    /// Tracked files with uncommitted edits, which `git checkout .` would wipe without deleting anything.
+    edited: HashMap<PathBuf, Vec<u8>>,
+    /// What was put back, for the agent's next prompt.
+    pub restored: Vec<String>,
+}
+
+impl Keepsakes {
+    pub fn before_loop(&mut self, run: &Run, workspace: &Workspace) -> Result<()> {
+        let mut vault = locked(&run.vault);
+        vault.forget_missing();
+        vault.refresh()?;
+        // A tick that goes with uncommitted code must be free to be discarded with it.
+        if workspace.ownership.left.is_empty() || self.hashes.is_empty() {
+            let is_edited = |path: &&PathBuf| {
+                workspace.name_of(path).and_then(|name| workspace.now.dirty.get(&name)).is_some_and(|file| !file.untracked)
+            };
+            let edited = vault.files().filter(is_edited).map(|path| Ok((path.clone(), vault.content(path)?)));
+            self.edited = edited.collect::<Result<_>>()?;
+        }
+        (self.hashes, self.head) = (vault.hashes(), workspace.now.head.clone());
+        Ok(())
+    }
+
+    /// Returns whether any file was missing.
+    pub fn put_back_missing(&mut self, run: &Run, workspace: &Workspace) -> Result<bool> {
+        let vault = locked(&run.vault);
+        let (mut contents, hashes) = (Vec::new(), vault.hashes());
+        for path in vault.missing() {
+            let blob = |commit: &str| workspace.git.resolve(&format!("{commit}:{}", workspace.name_of(&path)?));
+            // The agent may have ticked and committed the file since the vault last saw it.
+            let copy_is_old = hashes.get(&path) == self.hashes.get(&path);
+            let newer = blob("HEAD").filter(|now| copy_is_old && self.head.as_deref().and_then(blob).as_ref() != Some(now));
+            let content = match newer {
+                Some(blob) => workspace.git.command(["cat-file", "blob", &blob]).bytes()?,
+                None => vault.content(&path)?,
+            };
+            contents.push((path, content));
+        }
+        drop(vault);
+        let any = self.restore(run, contents, "deleted")?;
+        if run.recorder.restore_logs()? {
+            run.recorder.notice(Topic::Restored, "The cost log or the journal went missing, and was put back whole.")?;
+        }
+        Ok(any)
+    }
+
+    /// Returns whether any edits had been wiped. `history` is the loop's.
+    pub fn put_back_reverted(&mut self, run: &Run, workspace: &Workspace, history: &History) -> Result<bool> {
+        let name = |path: &PathBuf| workspace.name_of(path).unwrap_or_default();
+        self.edited.retain(|path, _| !history.paths.contains(&name(path)));
+        let reverted = self.edited.iter().filter(|(path, _)| !workspace.now.dirty.contains_key(&name(path)));
+        let contents = reverted.map(|(path, content)| (path.clone(), content.clone())).collect();
+        self.restore(run, contents, "reverted")
+    }
+
+    fn restore(&mut self, run: &Run, contents: Vec<(PathBuf, Vec<u8>)>, what_happened: &str) -> Result<bool> {
+        let mut names = Vec::new();
+        for (path, content) in contents {
+            locked(&run.vault).put_back(&path, &content)?;
+            names.push(run.project.relative(&path).display().to_string());
+        }
+        if !names.is_empty() {
+            let message = format!("Put back what was {what_happened} during a loop: {}", listing(&names, 10));
+            run.recorder.notice(Topic::Restored, message)?;
+        }
+        self.restored.extend_from_slice(&names);
+        Ok(!names.is_empty())
+    }
+}
