@@ -107,6 +107,9 @@ pub struct RunArgs {
     /// Go on although .hankrc changed during the last run
     #[arg(long, conflicts_with = "action")]
     pub accept_settings: bool,
+    /// This is the background run that --detach or --monitor started
+    #[arg(long, hide = true)]
+    pub detached: bool,
 }
 
 /// Flags that override a setting. Their values are checked with the settings', in one place.

@@ -8,6 +8,7 @@ mod control;
 mod cost_summary;
 mod dash;
 mod demo;
+mod detach;
 mod doctor;
 mod enable;
 mod enable_ci;
@@ -105,9 +106,8 @@ fn dispatch_flags(cli: &Cli) -> Result<ExitCode> {
         Some((_, report)) => report(cli),
         None if asked.json => Err(usage_error("--json goes with a report, such as --status or --cost-summary")),
         None if control.clean || control.clean_logs => clean::run(cli),
-        None => {
-            control::run(control).unwrap_or_else(|| if cli.run.monitor { monitor::run(cli) } else { run::run(cli) })
-        }
+        None => control::run(control)
+            .unwrap_or_else(|| if cli.run.monitor && !cli.run.detached { monitor::run(cli) } else { run::run(cli) }),
     }
 }
 

@@ -25,18 +25,32 @@ impl Allowance {
         Arc::new(Self { ledger: Mutex::new(ledger), workers, hub })
     }
 
-    /// The error is never [`Admission::Go`].
-    pub fn request(self: &Arc<Self>, now: Timestamp) -> Result<Grant, Admission> {
-        let mut ledgers: Vec<_> = self.chain().map(|allowance| (locked(&allowance.ledger), allowance.workers)).collect();
-        let mut share_usd: Option<f64> = None;
-        for (ledger, workers) in &ledgers {
-            match ledger.ask(*workers, now) {
+    pub fn peek(&self, now: Timestamp) -> Admission {
+        self.ask(&self.lock_all(), now)
+    }
+
+    pub fn take(self: &Arc<Self>, now: Timestamp) -> Option<Grant> {
+        let mut ledgers = self.lock_all();
+        let Admission::Go(share_usd) = self.ask(&ledgers, now) else { return None };
+        ledgers.iter_mut().for_each(|ledger| ledger.begin_call(share_usd, now));
+        Some(Grant { allowance: self.clone(), share_usd, charge_usd: 0.0 })
+    }
+
+    /// The first refusal, or else the smallest share.
+    fn ask(&self, ledgers: &[MutexGuard<Ledger>], now: Timestamp) -> Admission {
+        let (mut share_usd, mut workers) = (None, 1);
+        for (allowance, ledger) in self.chain().zip(ledgers) {
+            workers *= allowance.workers;
+            match ledger.ask(workers, now) {
                 Admission::Go(share) => share_usd = share.into_iter().chain(share_usd).reduce(f64::min),
-                refusal => return Err(refusal),
+                refusal => return refusal,
             }
         }
-        ledgers.iter_mut().for_each(|(ledger, _)| ledger.begin_call(share_usd, now));
-        Ok(Grant { allowance: self.clone(), share_usd, charge_usd: 0.0 })
+        Admission::Go(share_usd)
+    }
+
+    fn lock_all(&self) -> Vec<MutexGuard<'_, Ledger>> {
+        self.chain().map(Self::own).collect()
     }
 
     pub fn own(&self) -> MutexGuard<'_, Ledger> {

@@ -72,7 +72,10 @@ impl Lane {
         let mut attempt = Attempt { fault: called.fault, ..Attempt::default() };
         if let Some(fault) = called.fault {
             let message = describe_fault(run, fault, &called);
-            attempt.error = fault.category().map(|category| self.note_error(run, category, &message, signature(&message))).transpose()?;
+            attempt.error = fault
+                .category()
+                .map(|category| self.note_error(run, category, &message, signature(&message)))
+                .transpose()?;
             match self.respond(run, fault, &called, &message)? {
                 Response::Retry { .. } | Response::AwaitReset { .. } => return Ok(None),
                 Response::Halt(ending) => attempt.halt = Some(ending),
@@ -81,7 +84,13 @@ impl Lane {
         }
         attempt.denials = self.note_denials(run, &called.transcript)?;
         let Transcript { status, closing_prose, structured, .. } = called.transcript;
-        let attempt = Attempt { has_status: status.is_some(), status: status.unwrap_or_default(), closing_prose, structured, ..attempt };
+        let attempt = Attempt {
+            has_status: status.is_some(),
+            status: status.unwrap_or_default(),
+            closing_prose,
+            structured,
+            ..attempt
+        };
         self.conclude(run, attempt).map(Some)
     }
 
@@ -95,7 +104,8 @@ impl Lane {
         attempt.files = changed.filter(|path| workspace.is_content(path)).collect();
         let disowned = workspace.disown(&attempt.status.not_mine)?;
         if !disowned.is_empty() {
-            let message = format!("Left uncommitted, as the agent says they are not its work: {}", listing(&disowned, 10));
+            let message =
+                format!("Left uncommitted, as the agent says they are not its work: {}", listing(&disowned, 10));
             run.recorder.notice(Topic::UserChanges, message)?;
         }
         if self.seat.purpose != Purpose::Build || attempt.cut_short {
@@ -119,7 +129,8 @@ impl Lane {
         }
         self.outdated |= self.put_back_missing(run)?;
         if let Some(failure) = attempt.verdict.as_ref().and_then(Verdict::red).map(|red| &red.failure) {
-            attempt.error = Some(self.note_error(run, failure.category, &failure.headline, failure.signature.clone())?);
+            attempt.error =
+                Some(self.note_error(run, failure.category, &failure.headline, failure.signature.clone())?);
         }
         Ok(attempt)
     }
@@ -161,7 +172,8 @@ impl Lane {
             Response::Retry { .. } | Response::AwaitReset { .. } => "wait_and_retry",
         };
         let category = fault.category().map(|category| category.to_string()).unwrap_or_default();
-        let retry = RetryTriggered { category, attempt: repeats + 1, strategy: strategy.to_owned(), number: open.number };
+        let retry =
+            RetryTriggered { category, attempt: repeats + 1, strategy: strategy.to_owned(), number: open.number };
         run.recorder.emit_in(open.number, retry)?;
         match response {
             Response::AwaitReset { until } => run.allowance.update_all(|ledger| ledger.usage_resets_at = Some(until)),
@@ -175,7 +187,13 @@ impl Lane {
         Ok(response)
     }
 
-    fn note_error(&self, run: &Run, category: ErrorCategory, message: &str, signature: String) -> Result<ErrorDetected> {
+    fn note_error(
+        &self,
+        run: &Run,
+        category: ErrorCategory,
+        message: &str,
+        signature: String,
+    ) -> Result<ErrorDetected> {
         note_error(run, self.seat.loop_number(), category, message, signature)
     }
 
@@ -191,7 +209,13 @@ impl Lane {
     }
 }
 
-pub fn note_error(run: &Run, number: u32, category: ErrorCategory, message: &str, signature: String) -> Result<ErrorDetected> {
+pub fn note_error(
+    run: &Run,
+    number: u32,
+    category: ErrorCategory,
+    message: &str,
+    signature: String,
+) -> Result<ErrorDetected> {
     let error = ErrorDetected { category: category.to_string(), signature, message: one_line(message, 300), number };
     run.recorder.emit_in(number, error.clone())?;
     Ok(error)
@@ -202,9 +226,7 @@ fn describe_fault(run: &Run, fault: Fault, called: &Called) -> String {
         Fault::Timeout => {
             format!("the call was interrupted after {} (--timeout)", elapsed(run.settings.timeout.as_millis() as u64))
         }
-        Fault::Authentication if called.transcript.unauthorized > 0 => {
-            "the API answered 401".to_owned()
-        }
+        Fault::Authentication if called.transcript.unauthorized > 0 => "the API answered 401".to_owned(),
         Fault::LostSession => "the CLI no longer has the session".to_owned(),
         _ => called.message.clone(),
     }

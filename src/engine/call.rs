@@ -37,7 +37,8 @@ const READ_ONLY: [&str; 7] = [
     "--permission-mode",
     "dontAsk",
 ];
-const FINDINGS_SCHEMA: &str = r#"{"type":"object","properties":{"findings":{"type":"array","items":{"type":"string"}}},"required":["findings"]}"#;
+const FINDINGS_SCHEMA: &str =
+    r#"{"type":"object","properties":{"findings":{"type":"array","items":{"type":"string"}}},"required":["findings"]}"#;
 const ACTIVITY_LIMIT: usize = 300;
 
 pub struct Called {
@@ -70,7 +71,13 @@ impl Lane {
 
         let began = Instant::now();
         let raw_log = Some(&log).filter(|_| !run.settings.text_logs);
-        let call = claude::Call { command, prompt: &prompt.text, timeout: run.settings.timeout, stop: Some(&run.stop), raw_log };
+        let call = claude::Call {
+            command,
+            prompt: &prompt.text,
+            timeout: run.settings.timeout,
+            stop: Some(&run.stop),
+            raw_log,
+        };
         let reply = claude::call(call, |transcript, acts| observe(run, self.number, &log, transcript, acts));
         run.sweep(seat.marks(self.number));
         // A CLI that cannot be started is one more way of not starting.
@@ -79,15 +86,19 @@ impl Lane {
         let fault = Fault::of(&transcript, cut);
 
         let (spend, total) = self.find_cost(run, &start, &transcript)?;
-        grant.charge_usd = spend.as_ref().map_or_else(|| run.allowance.own().estimate(transcript.tokens_seen), |spend| spend.cost_usd);
-        let session = carry_on(&start, &transcript, total, prompt.told).filter(|_| !fault.is_some_and(Fault::spoils_session));
+        grant.charge_usd =
+            spend.as_ref().map_or_else(|| run.allowance.own().estimate(transcript.tokens_seen), |spend| spend.cost_usd);
+        let session =
+            carry_on(&start, &transcript, total, prompt.told).filter(|_| !fault.is_some_and(Fault::spoils_session));
         let mut row = cost_row(&run.id, loop_number, &start, spend);
-        (row.duration_ms, row.num_turns, row.model) = (began.elapsed().as_millis() as u64, transcript.turns, transcript.model.clone());
+        (row.duration_ms, row.num_turns, row.model) =
+            (began.elapsed().as_millis() as u64, transcript.turns, transcript.model.clone());
         self.record(run, &row, grant.charge_usd, session, transcript.replied)?;
         if let Some(error) = log_error {
             return Err(error).context(cannot_record(&log_path));
         }
-        let message = transcript.failure.as_ref().map(|failure| failure.message.clone()).filter(|message| !message.is_empty());
+        let message =
+            transcript.failure.as_ref().map(|failure| failure.message.clone()).filter(|message| !message.is_empty());
         Ok(Called { message: message.unwrap_or(last_words), transcript, fault, resumed: start.resumed })
     }
 
@@ -97,7 +108,9 @@ impl Lane {
     }
 
     fn session_to_resume(&mut self, run: &Run) -> Result<Option<Session>> {
-        let Some(session) = self.seat.session.clone().filter(|_| self.seat.purpose != Purpose::Review) else { return Ok(None) };
+        let Some(session) = self.seat.session.clone().filter(|_| self.seat.purpose != Purpose::Review) else {
+            return Ok(None);
+        };
         let reason = if later(session.last_used, run.settings.session_expiry) <= Timestamp::now() {
             "the last one expired"
         } else if session.context_tokens > run.settings.session_max_tokens && run.settings.session_max_tokens > 0 {
@@ -129,7 +142,12 @@ impl Lane {
         let model = settings.plan_model.clone().filter(|_| planning).or(settings.model.clone());
         let schema = (start.purpose == Purpose::Review).then(|| FINDINGS_SCHEMA.to_owned());
         let budget = share_usd.map(|dollars| dollars.to_string());
-        for (flag, value) in [("--model", model), ("--effort", settings.effort.clone()), ("--max-budget-usd", budget), ("--json-schema", schema)] {
+        for (flag, value) in [
+            ("--model", model),
+            ("--effort", settings.effort.clone()),
+            ("--max-budget-usd", budget),
+            ("--json-schema", schema),
+        ] {
             command.args(value.into_iter().flat_map(|value| [flag.to_owned(), value]));
         }
         if settings.teams {
@@ -144,7 +162,12 @@ impl Lane {
     }
 
     /// The call's own spend, and its session's running total. The CLI is asked if the stream ended without them.
-    fn find_cost(&self, run: &Run, start: &CallStarted, transcript: &Transcript) -> Result<(Option<Spend>, Option<Spend>)> {
+    fn find_cost(
+        &self,
+        run: &Run,
+        start: &CallStarted,
+        transcript: &Transcript,
+    ) -> Result<(Option<Spend>, Option<Spend>)> {
         if let Some(spend) = transcript.spend(&start.session) {
             return Ok((Some(spend), transcript.total.clone()));
         }
@@ -155,11 +178,19 @@ impl Lane {
         let total = (!process::in_a_hurry()).then(|| claude::saved_total(command, &start.session.id)).flatten();
         // A total that has not moved since the last result, although the model replied, was saved too early.
         let last_known = transcript.total.as_ref().map_or(start.session.total_cost_usd, |total| total.cost_usd);
-        let total = total.filter(|total| total.cost_usd > last_known || !transcript.replied && total.cost_usd == last_known);
+        let total =
+            total.filter(|total| total.cost_usd > last_known || !transcript.replied && total.cost_usd == last_known);
         Ok((total.as_ref().map(|total| total.since(&start.session)), total))
     }
 
-    fn record(&mut self, run: &Run, row: &CostRow, charged_usd: f64, session: Option<Session>, replied: bool) -> Result<()> {
+    fn record(
+        &mut self,
+        run: &Run,
+        row: &CostRow,
+        charged_usd: f64,
+        session: Option<Session>,
+        replied: bool,
+    ) -> Result<()> {
         let Seat { open_loop, messages, purpose, .. } = &mut self.seat;
         if let Some(open) = open_loop {
             open.cost_usd += row.cost_usd.unwrap_or_default();
@@ -168,7 +199,8 @@ impl Lane {
         let (reviewing, delivered) = (*purpose == Purpose::Review, std::mem::take(messages));
         let kept = session.clone().filter(|_| self.has_project_session(run));
         let logged = run.recorder.log_cost(row);
-        run.recorder.emit_in(row.loop_number, CallCompleted { charged_usd, session: kept, ..completion(row, self.number) })?;
+        run.recorder
+            .emit_in(row.loop_number, CallCompleted { charged_usd, session: kept, ..completion(row, self.number) })?;
         logged?;
         match session {
             _ if reviewing => {}
@@ -241,7 +273,10 @@ pub fn completion(row: &CostRow, worker: u32) -> CallCompleted {
 fn observe(run: &Run, worker: u32, mut log: &File, transcript: &Transcript, acts: Vec<Act>) {
     for act in acts.iter().filter(|act| act.tool.is_some() || !act.text.trim().is_empty()) {
         let text = one_line(&act.text, ACTIVITY_LIMIT);
-        logs::note_activity(&run.project, &Activity { timestamp: Timestamp::now(), worker, tool: act.tool.clone(), text });
+        logs::note_activity(
+            &run.project,
+            &Activity { timestamp: Timestamp::now(), worker, tool: act.tool.clone(), text },
+        );
         run.display.act(worker, act);
         if run.settings.text_logs {
             let tool = act.tool.as_ref().map(|tool| format!("[{tool}] ")).unwrap_or_default();

@@ -80,7 +80,13 @@ impl Run {
         let team_tools = TEAM_TOOLS.into_iter().filter(|_| self.settings.teams).map(str::to_owned);
         let extra: Vec<_> = self.settings.extra_tools.iter().cloned().chain(team_tools).collect();
         let (verify_command, detected) = (self.verify_command(), locked(&self.detected));
-        Permissions::new(root, self.settings.allowed_tools.as_deref(), &extra, &detected.tools, verify_command.as_deref())
+        Permissions::new(
+            root,
+            self.settings.allowed_tools.as_deref(),
+            &extra,
+            &detected.tools,
+            verify_command.as_deref(),
+        )
     }
 
     /// Gives a process the project's exports and this run's marks, and keeps hank's secrets from it.
@@ -104,7 +110,8 @@ impl Run {
 /// Who pays, as far as the environment tells. For a stored login, only the first call does.
 pub fn payer(settings: &Settings) -> Payer {
     let is_set = |name: &str| {
-        let exported = settings.exports.iter().rev().find(|(exported, _)| exported == name).map(|(_, value)| value.clone());
+        let exported =
+            settings.exports.iter().rev().find(|(exported, _)| exported == name).map(|(_, value)| value.clone());
         exported.or_else(|| std::env::var(name).ok()).is_some_and(|value| !["", "0", "false"].contains(&value.as_str()))
     };
     let metered = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];

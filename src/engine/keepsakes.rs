@@ -30,7 +30,10 @@ impl Keepsakes {
         // A tick that goes with uncommitted code must be free to be discarded with it.
         if workspace.ownership.left.is_empty() || self.hashes.is_empty() {
             let is_edited = |path: &&PathBuf| {
-                workspace.name_of(path).and_then(|name| workspace.now.dirty.get(&name)).is_some_and(|file| !file.untracked)
+                workspace
+                    .name_of(path)
+                    .and_then(|name| workspace.now.dirty.get(&name))
+                    .is_some_and(|file| !file.untracked)
             };
             let edited = vault.files().filter(is_edited).map(|path| Ok((path.clone(), vault.content(path)?)));
             self.edited = edited.collect::<Result<_>>()?;
@@ -47,7 +50,8 @@ impl Keepsakes {
             let blob = |commit: &str| workspace.git.resolve(&format!("{commit}:{}", workspace.name_of(&path)?));
             // The agent may have ticked and committed the file since the vault last saw it.
             let copy_is_old = hashes.get(&path) == self.hashes.get(&path);
-            let newer = blob("HEAD").filter(|now| copy_is_old && self.head.as_deref().and_then(blob).as_ref() != Some(now));
+            let newer =
+                blob("HEAD").filter(|now| copy_is_old && self.head.as_deref().and_then(blob).as_ref() != Some(now));
             let content = match newer {
                 Some(blob) => workspace.git.command(["cat-file", "blob", &blob]).bytes()?,
                 None => vault.content(&path)?,
@@ -57,7 +61,8 @@ impl Keepsakes {
         drop(vault);
         let any = self.restore(run, contents, "deleted")?;
         if run.recorder.restore_logs()? {
-            run.recorder.notice(Topic::Restored, "The cost log or the journal went missing, and was put back whole.")?;
+            run.recorder
+                .notice(Topic::Restored, "The cost log or the journal went missing, and was put back whole.")?;
         }
         Ok(any)
     }

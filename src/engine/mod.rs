@@ -5,6 +5,7 @@
 
 mod allowance;
 mod attempt;
+mod branches;
 mod call;
 mod context;
 mod dispatcher;
@@ -17,7 +18,9 @@ mod lifecycle;
 mod orchestrator;
 mod prompt;
 mod recovery;
+mod start;
 mod summary;
+mod test_changes;
 mod user_changes;
 mod verification;
 mod workspace;

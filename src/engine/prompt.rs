@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::Result;
+use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
 
 use super::Mission;
@@ -32,10 +33,11 @@ const HANDOFF_LINES: usize = 100;
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
-    templates.set_trim_blocks(true);
-    for (name, source) in
-        [("turn", include_str!("../../templates/loop/turn.md")), ("review", include_str!("../../templates/loop/review.md"))]
-    {
+    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build().expect("the syntax is the default one"));
+    for (name, source) in [
+        ("turn", include_str!("../../templates/loop/turn.md")),
+        ("review", include_str!("../../templates/loop/review.md")),
+    ] {
         templates.add_template(name, source).expect("the built-in templates are valid");
     }
     templates
@@ -57,7 +59,13 @@ pub struct Prompt {
     pub told: Vec<String>,
 }
 
-pub fn compose(run: &Run, seat: &Seat, workspace: &Workspace, assignment: &Assignment, told: &[String]) -> Result<Prompt> {
+pub fn compose(
+    run: &Run,
+    seat: &Seat,
+    workspace: &Workspace,
+    assignment: &Assignment,
+    told: &[String],
+) -> Result<Prompt> {
     if seat.purpose == Purpose::Review {
         return Ok(Prompt { text: review(run, seat, workspace, assignment)?, told: Vec::new() });
     }
@@ -146,7 +154,8 @@ fn handoff(run: &Run, seat: &Seat) -> Result<Vec<String>> {
     let describe = |done: LoopCompleted| {
         let commits = listing(done.commits.iter().map(|commit| &commit.subject), 5);
         let parts = [("Task", done.task), ("Commits", commits), ("Recommendation", done.recommendation)];
-        let parts = parts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}"));
+        let parts =
+            parts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}"));
         Some(parts.collect::<Vec<_>>().join(". ")).filter(|line| !line.is_empty())
     };
     let relevant = loops.filter(|done| seat.branch.is_none() || done.task == seat.title());

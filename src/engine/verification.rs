@@ -109,8 +109,11 @@ impl Workspace {
         let failure = verify::run(shell, &file, run.settings.verify_timeout, &run.stop)?;
         let log = run.project.relative(&path).display().to_string();
         let (passed, duration_ms) = (failure.is_none(), started.elapsed().as_millis() as u64);
-        run.recorder.emit_in(loop_number, Verified { worker, command: command.to_owned(), passed, duration_ms, log })?;
-        let red = |failure| Verdict::Failed(Box::new(Red { command: command.to_owned(), failure, log: path.display().to_string() }));
+        run.recorder
+            .emit_in(loop_number, Verified { worker, command: command.to_owned(), passed, duration_ms, log })?;
+        let red = |failure| {
+            Verdict::Failed(Box::new(Red { command: command.to_owned(), failure, log: path.display().to_string() }))
+        };
         Ok(failure.map_or(Verdict::Passed, red))
     }
 

@@ -84,7 +84,8 @@ impl Workspace {
             novel: self.seen.insert(comparable),
             paths: changed.map(|file| file.path.to_owned()).collect(),
         };
-        self.fingerprint = if before.generated == self.ownership.generated { comparable } else { fingerprint(&self.ownership) };
+        self.fingerprint =
+            if before.generated == self.ownership.generated { comparable } else { fingerprint(&self.ownership) };
         self.seen.insert(self.fingerprint);
         self.now = after;
         if self.ownership != before {

@@ -128,15 +128,13 @@ impl Transcript {
     }
 
     fn read_own_text(&mut self, own_text: &str) {
-        match StatusBlock::find(own_text) {
-            Some((status, prose)) => {
-                // A block that comes by itself closes the text before it.
-                if self.status.replace(status).is_some() || prose.chars().any(char::is_alphabetic) {
-                    self.closing_prose = clip(&prose, PROSE_LIMIT);
-                }
+        if let Some((status, prose)) = StatusBlock::find(own_text) {
+            // A block that comes by itself closes the text before it.
+            if self.status.replace(status).is_some() || prose.chars().any(char::is_alphabetic) {
+                self.closing_prose = clip(&prose, PROSE_LIMIT);
             }
-            None if self.status.is_none() => self.closing_prose = clip(own_text, PROSE_LIMIT),
-            None => {}
+        } else if self.status.is_none() {
+            self.closing_prose = clip(own_text, PROSE_LIMIT);
         }
     }
 

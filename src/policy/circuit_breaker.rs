@@ -36,7 +36,11 @@ pub fn observe(before: &Breaker, seen: &Observation, limits: &BreakerSettings, n
     let idle = format!("{} loops in a row made no progress", breaker.no_progress);
     let failed_trial = before.opened_at.is_some() && !seen.progress && !seen.outage;
     let rules = [
-        (breaker.same_error, limits.same_error, format!("{} loops in a row ended in the same error", breaker.same_error)),
+        (
+            breaker.same_error,
+            limits.same_error,
+            format!("{} loops in a row ended in the same error", breaker.same_error),
+        ),
         (u32::from(failed_trial), 1, "the trial loop made no progress".to_owned()),
         (breaker.no_progress, limits.no_progress, idle.clone()),
         (breaker.no_task, limits.no_task, format!("{} loops in a row closed no task", breaker.no_task)),

@@ -166,10 +166,14 @@ mod tests {
 
     #[test]
     fn hedged_or_partial_claims_are_not_completion_language() {
-        for prose in ["All tasks are complete.", "Good. The project is finished!", "Nothing left to do", "No work remains"] {
+        for prose in
+            ["All tasks are complete.", "Good. The project is finished!", "Nothing left to do", "No work remains"]
+        {
             assert!(sounds_finished(prose), "{prose}");
         }
-        for prose in ["Not all tasks are done", "The work isn't complete", "Once all is done, ship", "Phase one is done"] {
+        for prose in
+            ["Not all tasks are done", "The work isn't complete", "Once all is done, ship", "Phase one is done"]
+        {
             assert!(!sounds_finished(prose), "{prose}");
         }
     }

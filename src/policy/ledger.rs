@@ -33,10 +33,15 @@ pub struct Ledger {
 pub enum Admission {
     /// With at most this much to spend.
     Go(Option<f64>),
-    Wait { reason: String, until: Timestamp },
+    Wait {
+        reason: String,
+        until: Timestamp,
+    },
     /// What is left is promised to calls in flight, which may not use it all.
     Reserved,
-    Spent { budget_usd: f64 },
+    Spent {
+        budget_usd: f64,
+    },
 }
 
 pub const USAGE_LIMIT_WAIT: &str = "the usage limit";
@@ -79,9 +84,15 @@ impl Ledger {
             return Admission::Wait { reason: USAGE_LIMIT_WAIT.to_owned(), until };
         }
         match self.window_frees_at(now) {
-            Some(until) => Admission::Wait { reason: format!("the hourly limit of {} calls", self.calls_per_hour), until },
+            Some(until) => {
+                Admission::Wait { reason: format!("the hourly limit of {} calls", self.calls_per_hour), until }
+            }
             None => Admission::Go(share),
         }
+    }
+
+    pub fn count_earlier_calls(&mut self, calls: &BTreeMap<i64, u32>) {
+        calls.iter().for_each(|(second, calls)| *self.window.calls.entry(*second).or_default() += calls);
     }
 
     pub fn begin_call(&mut self, share: Option<f64>, now: Timestamp) {

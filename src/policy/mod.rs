@@ -1,15 +1,15 @@
 //! Decisions. Nothing here does I/O or reads a clock: time is a value.
 
+pub mod circuit_breaker;
+pub mod exit_gate;
 pub mod failure;
 pub mod github_limits;
 pub mod issue_queue;
+pub mod ledger;
+pub mod ownership;
 pub mod permissions;
 pub mod plan_change;
-pub mod schedule;
-pub mod trust;
-pub mod circuit_breaker;
-pub mod exit_gate;
-pub mod ledger;
 pub mod retry;
-pub mod ownership;
+pub mod schedule;
 pub mod tampering;
+pub mod trust;

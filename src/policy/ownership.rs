@@ -61,7 +61,8 @@ impl Ownership {
 
     /// Hands over to the user the files that the agent says are not its own, and returns them. A name may be a folder.
     pub fn disown(&mut self, names: &[String]) -> Vec<String> {
-        let named = |path: &String| names.iter().any(|name| !name.is_empty() && std::path::Path::new(path).starts_with(name));
+        let named =
+            |path: &String| names.iter().any(|name| !name.is_empty() && std::path::Path::new(path).starts_with(name));
         let disowned: Vec<_> = self.left.extract_if(.., named).collect();
         self.users.extend(disowned.iter().cloned());
         disowned
@@ -76,7 +77,8 @@ mod tests {
         let mut ownership = Ownership::default();
         let mut was_uncommitted = false;
         for &(actor, what) in steps {
-            let file = Uncommitted { path: "f", changed: what != "keeps", untracked: what != "edits", new: !was_uncommitted };
+            let file =
+                Uncommitted { path: "f", changed: what != "keeps", untracked: what != "edits", new: !was_uncommitted };
             was_uncommitted = what != "commits";
             ownership.update(actor, &[file][..usize::from(was_uncommitted)]);
         }
@@ -103,6 +105,9 @@ mod tests {
 
     #[test]
     fn only_hanks_own_folders_are_bookkeeping() {
-        assert_eq!([".hank/a", "app/.plan/b/c", ".hankrc", "x.hank/a", ".plan"].map(is_bookkeeping), [true, true, false, false, false]);
+        assert_eq!(
+            [".hank/a", "app/.plan/b/c", ".hankrc", "x.hank/a", ".plan"].map(is_bookkeeping),
+            [true, true, false, false, false]
+        );
     }
 }

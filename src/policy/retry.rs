@@ -46,8 +46,12 @@ pub enum Fault {
 pub enum Response {
     /// The loop is over, with whatever work it did.
     Conclude,
-    Retry { after: Duration },
-    AwaitReset { until: Timestamp },
+    Retry {
+        after: Duration,
+    },
+    AwaitReset {
+        until: Timestamp,
+    },
     Halt(Ending),
 }
 
@@ -115,21 +119,27 @@ pub struct Situation<'a> {
 }
 
 pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) -> Response {
-    let halt = |reason, what: &str, next: &str| Response::Halt(Ending::new(reason, format!("{what}: {}", situation.message), next));
+    let halt = |reason, what: &str, next: &str| {
+        Response::Halt(Ending::new(reason, format!("{what}: {}", situation.message), next))
+    };
     match fault {
         Fault::RateLimit | Fault::Server if situation.repeats < settings.max_attempts => {
             Response::Retry { after: backoff(situation.repeats, settings) }
         }
         Fault::UsageLimit(reset) if situation.wait_on_usage_limit => {
             let until = match reset {
-                Some(reset) if reset > situation.now || situation.repeats == 0 => later(reset.max(situation.now), AFTER_RESET),
+                Some(reset) if reset > situation.now || situation.repeats == 0 => {
+                    later(reset.max(situation.now), AFTER_RESET)
+                }
                 // It has refused again after the reset that it named.
                 Some(_) => later(situation.now, backoff(situation.repeats - 1, settings).max(AFTER_RESET)),
                 None => later(situation.now, UNKNOWN_RESET),
             };
             Response::AwaitReset { until }
         }
-        Fault::UsageLimit(_) => halt(ExitReason::UsageLimit, "The usage limit was reached", "Run `hank` after it resets."),
+        Fault::UsageLimit(_) => {
+            halt(ExitReason::UsageLimit, "The usage limit was reached", "Run `hank` after it resets.")
+        }
         Fault::Authentication => halt(
             ExitReason::Authentication,
             "Claude Code is not logged in, or its key was refused",
@@ -160,8 +170,12 @@ mod tests {
     use super::*;
     use crate::model::stream::decode;
 
-    const SETTINGS: RetrySettings =
-        RetrySettings { max_attempts: 5, initial: Duration::from_secs(30), max: Duration::from_secs(300), multiplier: 2.0 };
+    const SETTINGS: RetrySettings = RetrySettings {
+        max_attempts: 5,
+        initial: Duration::from_secs(30),
+        max: Duration::from_secs(300),
+        multiplier: 2.0,
+    };
 
     fn situation(repeats: u32) -> Situation<'static> {
         Situation { repeats, resumed: false, message: "", wait_on_usage_limit: true, now: Timestamp::UNIX_EPOCH }

@@ -19,7 +19,8 @@ pub fn is_test_file(path: &str) -> bool {
     let is_marker = |word: &str| ["test", "tests", "spec", "specs"].contains(&word.to_ascii_lowercase().as_str());
     let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
-    let by_name = stem.split(['_', '.', '-']).any(is_marker) || ["Test", "Tests", "Spec"].iter().any(|end| stem.ends_with(end));
+    let by_name =
+        stem.split(['_', '.', '-']).any(is_marker) || ["Test", "Tests", "Spec"].iter().any(|end| stem.ends_with(end));
     (by_name || folders.split('/').any(|folder| is_marker(folder.trim_matches('_')))) && extension != "md"
 }
 
@@ -28,7 +29,8 @@ pub fn named_files(command: &str) -> Vec<&str> {
     let words = command.split(|c: char| c.is_whitespace() || "'\";&|()<>=,".contains(c));
     let files = words.filter(|word| !word.is_empty()).flat_map(|word| {
         let program = Path::new(word).file_name().unwrap_or_default();
-        let read = TOOL_FILES.iter().filter(move |(tool, _)| program == *tool).flat_map(|(_, files)| files.iter().copied());
+        let read =
+            TOOL_FILES.iter().filter(move |(tool, _)| program == *tool).flat_map(|(_, files)| files.iter().copied());
         read.chain([word.trim_start_matches(['@', '-']).trim_start_matches("./")])
     });
     files.collect()

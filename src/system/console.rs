@@ -1,7 +1,7 @@
 //! Writes to the terminal. Styles are dropped where they do not belong, and a closed pipe is not an error.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 
@@ -33,4 +33,16 @@ pub fn say(text: impl Display) {
 
 pub fn warn(text: impl Display) {
     say(format_args!("{} {}", paint(WARN.bold(), "warning:"), crate::model::text::plain(&text.to_string())));
+}
+
+/// Whether a person is there to answer. A background job that read its terminal would be suspended.
+pub fn can_ask() -> bool {
+    let in_foreground = rustix::termios::tcgetpgrp(std::io::stdin()) == Ok(rustix::process::getpgrp());
+    in_foreground && std::io::stderr().is_terminal()
+}
+
+/// A line that has been typed at the terminal, without waiting for one.
+pub fn typed_line() -> Option<String> {
+    let has_line = can_ask() && rustix::io::ioctl_fionread(std::io::stdin()).is_ok_and(|bytes| bytes > 0);
+    has_line.then(|| std::io::stdin().lines().next()?.ok())?
 }

@@ -32,7 +32,8 @@ pub fn create(project: &Project, kind: &str, label: &str) -> io::Result<(File, P
     let stem = format!("{kind}_{}_{label}", jiff::ZonedDateTime::now().strftime("%Y-%m-%d_%H-%M-%S"));
     fs_err::create_dir_all(project.logs_dir())?;
     for copy in 1.. {
-        let path = project.logs_dir().join(if copy == 1 { format!("{stem}.log") } else { format!("{stem}-{copy}.log") });
+        let path =
+            project.logs_dir().join(if copy == 1 { format!("{stem}.log") } else { format!("{stem}-{copy}.log") });
         match fs_err::OpenOptions::new().read(true).append(true).create_new(true).open(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
             file => return Ok((file?.into(), path)),
@@ -44,7 +45,9 @@ pub fn create(project: &Project, kind: &str, label: &str) -> io::Result<(File, P
 /// Removes per-loop logs that are too old, then the oldest until the rest fit. The newest always stays.
 pub fn prune(project: &Project, max_age: Option<Duration>, max_bytes: Option<u64>) {
     let entries = std::fs::read_dir(project.logs_dir()).into_iter().flatten().flatten();
-    let ours = |name: &str| [CALL_LOG, VERIFY_LOG, REVIEW_DIFF].iter().any(|kind| name.starts_with(kind)) && name.ends_with(".log");
+    let ours = |name: &str| {
+        [CALL_LOG, VERIFY_LOG, REVIEW_DIFF].iter().any(|kind| name.starts_with(kind)) && name.ends_with(".log")
+    };
     let mut logs: Vec<_> = entries
         .filter(|entry| entry.file_name().to_str().is_some_and(ours))
         .filter_map(|entry| entry.metadata().and_then(|found| Ok((found.modified()?, found.len(), entry.path()))).ok())
@@ -72,12 +75,16 @@ pub fn tracer(project: &Project, verbose: bool) -> Dispatch {
     let path = project.logs_dir().join("hank.log");
     let local_time: fn(&mut Writer) -> std::fmt::Result =
         |writer| write!(writer, "[{}]", jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S"));
-    let layer = || tracing_subscriber::fmt::layer().with_timer(local_time).with_target(false).log_internal_errors(false);
+    let layer =
+        || tracing_subscriber::fmt::layer().with_timer(local_time).with_target(false).log_internal_errors(false);
     // Only hank's own targets: a library's debug output could hold a token.
     let steps = Targets::new().with_target("hank", if verbose { LevelFilter::DEBUG } else { LevelFilter::OFF });
     let to_file = layer().with_writer(move || RunLog(path.clone()));
     let to_file = to_file.with_filter(steps.clone().with_target(JOURNAL_TARGET, LevelFilter::INFO));
-    Dispatch::new(tracing_subscriber::registry().with(to_file.boxed().and_then(layer().with_writer(io::stderr).with_filter(steps))))
+    Dispatch::new(
+        tracing_subscriber::registry()
+            .with(to_file.boxed().and_then(layer().with_writer(io::stderr).with_filter(steps))),
+    )
 }
 
 struct RunLog(PathBuf);

@@ -1,6 +1,7 @@
 //! Processes, git, files and the network.
 
 pub mod blocks;
+pub mod claude;
 pub mod clean;
 pub mod console;
 pub mod control;
@@ -15,6 +16,7 @@ pub mod journal;
 pub mod leftovers;
 pub mod lines;
 pub mod lock;
+pub mod logs;
 pub mod notify;
 pub mod plan_tree;
 pub mod process;
@@ -25,11 +27,9 @@ pub mod repos;
 pub mod sandbox;
 pub mod secrets;
 pub mod settings;
+pub mod settings_guard;
 pub mod signals;
 pub mod stop;
-pub mod watchdog;
-pub mod claude;
-pub mod logs;
-pub mod settings_guard;
 pub mod vault;
 pub mod verify;
+pub mod watchdog;

@@ -35,9 +35,13 @@ pub fn accepted(project: &Project) -> Option<Accepted> {
 pub fn changes(project: &Project) -> Result<Vec<String>> {
     let Some(before) = accepted(project).map(|accepted| accepted.values) else { return Ok(Vec::new()) };
     let now = guarded(&project.root)?;
-    let show = |value: Option<&String>| value.map_or("not set".to_owned(), |value| format!("`{}`", one_line(value, 2000)));
+    let show =
+        |value: Option<&String>| value.map_or("not set".to_owned(), |value| format!("`{}`", one_line(value, 2000)));
     let keys: BTreeSet<_> = before.keys().chain(now.keys()).filter(|&key| before.get(key) != now.get(key)).collect();
-    Ok(keys.into_iter().map(|key| format!("{key} was {}, and is now {}", show(before.get(key)), show(now.get(key)))).collect())
+    Ok(keys
+        .into_iter()
+        .map(|key| format!("{key} was {}, and is now {}", show(before.get(key)), show(now.get(key))))
+        .collect())
 }
 
 fn path(project: &Project) -> PathBuf {

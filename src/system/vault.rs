@@ -36,13 +36,13 @@ impl Vault {
     /// Copies what is new or changed. The copy of a file that is missing stays.
     pub fn refresh(&mut self) -> Result<()> {
         let records = RECORDS.map(|name| self.project.hank_dir().join(name));
-        let wanted = |entry: &walkdir::DirEntry| {
-            !records.iter().any(|record| record == entry.path()) && !is_temporary(entry)
-        };
+        let wanted =
+            |entry: &walkdir::DirEntry| !records.iter().any(|record| record == entry.path()) && !is_temporary(entry);
         let roots = self.roots.iter().filter(|root| root.starts_with(&self.project.work_tree));
         for entry in roots.flat_map(|root| WalkDir::new(root).into_iter().filter_entry(wanted)).flatten() {
             let path = entry.path();
-            let Some(metadata) = path.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGE_FILE) else {
+            let Some(metadata) = path.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGE_FILE)
+            else {
                 continue;
             };
             let stamp = stamp(&[], &metadata);

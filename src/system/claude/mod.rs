@@ -75,7 +75,8 @@ pub fn call(mut call: Call, observe: impl FnMut(&Transcript, Vec<Act>)) -> Resul
         idle_since: None,
         observe,
     };
-    let status = process::supervise(call.command, call.prompt.as_bytes(), &mut reader).context("cannot run the agent")?;
+    let status =
+        process::supervise(call.command, call.prompt.as_bytes(), &mut reader).context("cannot run the agent")?;
     // The last line may lack its newline.
     reader.read(b"\n");
     let said = process::last_words(&stderr);

@@ -35,7 +35,11 @@ impl Git {
         let mut history = History::default();
         for entry in log.split('\0').map(|entry| entry.trim_start_matches('\n')) {
             if let Some((id, subject)) = entry.strip_prefix('\x01').and_then(|title| title.split_once(' ')) {
-                history.commits.push(Commit { id: id.to_owned(), subject: one_line(subject, 200), ..Commit::default() });
+                history.commits.push(Commit {
+                    id: id.to_owned(),
+                    subject: one_line(subject, 200),
+                    ..Commit::default()
+                });
             } else if let Some((commit, change)) = history.commits.last_mut().zip(parse_numstat(entry)) {
                 commit.files += 1;
                 commit.added += change.added;

@@ -77,7 +77,11 @@ impl Scanner {
         Ok(snapshot)
     }
 
-    fn hash_dirty(&mut self, dirty: &mut BTreeMap<String, Dirty>, matters: &(impl Fn(&str) -> bool + Sync)) -> Result<()> {
+    fn hash_dirty(
+        &mut self,
+        dirty: &mut BTreeMap<String, Dirty>,
+        matters: &(impl Fn(&str) -> bool + Sync),
+    ) -> Result<()> {
         let earlier = std::mem::take(&mut self.known);
         let mut unread = Vec::new();
         for (name, file) in dirty {
@@ -87,7 +91,9 @@ impl Scanner {
             file.hash = match earlier.get(&stamp) {
                 _ if metadata.is_dir() => nested_fingerprint(&full, path, matters)?,
                 Some(&hash) => *self.known.entry(stamp).or_insert(hash),
-                None if metadata.is_symlink() => file_hash(path, full.read_link().unwrap_or_default().as_os_str().as_bytes()),
+                None if metadata.is_symlink() => {
+                    file_hash(path, full.read_link().unwrap_or_default().as_os_str().as_bytes())
+                }
                 None => stamp,
             };
             let readable = metadata.is_file() && metadata.len() <= LARGE_FILE && !name.contains(['\n', '\r', '"']);

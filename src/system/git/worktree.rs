@@ -55,7 +55,12 @@ impl Worktree {
         state_dir.join("worktrees").join(digest(project.root.as_os_str().as_encoded_bytes()))
     }
 
-    pub fn exists(&self) -> bool {
+    /// Whether a task's work is in it, and has not been parked.
+    pub fn holds_work(&self) -> bool {
+        self.beside("branch").exists() && Project::at(&self.git.dir).is_ok_and(|found| found.work_tree == self.git.dir)
+    }
+
+    fn exists(&self) -> bool {
         self.git.dir.join(".git").exists()
     }
 
@@ -75,7 +80,10 @@ impl Worktree {
         for path in self.copied.drain(..) {
             let _ = std::fs::remove_file(self.git.dir.join(path));
         }
-        self.git.command(NO_HOOKS).args(["checkout", "--quiet", "--force", "--ignore-other-worktrees", target, "--"]).text()?;
+        self.git
+            .command(NO_HOOKS)
+            .args(["checkout", "--quiet", "--force", "--ignore-other-worktrees", target, "--"])
+            .text()?;
         let folders = [".hank", ".plan"].map(|name| project.root.join(name).into_os_string());
         let list = ["ls-files", "-z", "--others", "--modified", "--"].map(std::ffi::OsString::from).into_iter();
         self.copied = checkout.names(list.chain(folders).chain(self.plan_paths.iter().map(Into::into)))?;
@@ -124,11 +132,21 @@ impl Worktree {
     /// left where it was.
     pub fn replay(&self, branch: &str) -> Result<Replayed> {
         let start = self.git.run(["rev-parse", "HEAD"])?;
-        let listed = self.git.run(["rev-list", "--reverse", "--topo-order", "--parents", "--cherry-pick", "--right-only", &format!("HEAD...{branch}")])?;
+        let listed = self.git.run([
+            "rev-list",
+            "--reverse",
+            "--topo-order",
+            "--parents",
+            "--cherry-pick",
+            "--right-only",
+            &format!("HEAD...{branch}"),
+        ])?;
         let commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
         // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
         let steps = match commits.iter().find(|ids| ids.len() <= 2) {
-            Some(first) if commits.iter().any(|ids| ids.len() > 2) => vec![(["merge", "--squash", "--ff", branch], first[0])],
+            Some(first) if commits.iter().any(|ids| ids.len() > 2) => {
+                vec![(["merge", "--squash", "--ff", branch], first[0])]
+            }
             _ => commits.iter().map(|ids| (["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0])).collect(),
         };
         for (apply, message_from) in steps {
@@ -155,7 +173,10 @@ impl Worktree {
             self.git.names(["reset", "--quiet", "HEAD", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
         }
         if !kept.is_empty() {
-            self.git.command(NO_HOOKS).args(["commit", "--quiet", "--allow-empty-message", "-C", message_from]).text()?;
+            self.git
+                .command(NO_HOOKS)
+                .args(["commit", "--quiet", "--allow-empty-message", "-C", message_from])
+                .text()?;
         }
         if !dropped.is_empty() {
             self.git.run(["reset", "--quiet", "--hard"])?;
@@ -173,7 +194,10 @@ impl Worktree {
         let _alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
         // git refuses to remove a worktree that has submodules, but forgets one whose folder is gone.
         fs_err::remove_dir_all(self.git.dir.parent().unwrap_or(&self.git.dir))?;
-        let _ = Git::new(&project.work_tree).command(["worktree", "remove", "--force", "--force"]).args([&self.git.dir]).text();
+        let _ = Git::new(&project.work_tree)
+            .command(["worktree", "remove", "--force", "--force"])
+            .args([&self.git.dir])
+            .text();
         let _ = std::fs::remove_dir(Self::home(project));
         Ok(())
     }

@@ -1,0 +1,156 @@
+//! What a run shows as it goes: a line per event, the agent's acts with `--live`, and on a terminal one live line.
+
+use std::sync::{Arc, LazyLock, Mutex};
+
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+use jiff::Timestamp;
+use tracing::Dispatch;
+
+use super::context::locked;
+use crate::config::Settings;
+use crate::model::event::{Event, Notice, Topic};
+use crate::model::record::Record;
+use crate::model::state::RunState;
+use crate::model::text::{count, dollars, elapsed, one_line, plain};
+use crate::model::transcript::Act;
+use crate::report::line::{Tone, describe, waiting};
+use crate::report::status::milliseconds_between;
+use crate::system::console::{self, ACCENT, DIM, paint};
+use crate::system::logs::{self, JOURNAL_TARGET};
+use crate::system::project::Project;
+
+const NOTICES_KEPT: usize = 30;
+
+/// The terminal, which the runs of several repositories may share. It draws nothing unless stderr is one.
+static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+#[derive(Clone)]
+pub struct Display {
+    /// The repository's name under `--orchestrate`; otherwise empty.
+    label: String,
+    verbose: bool,
+    live: bool,
+    names_workers: bool,
+    line: ProgressBar,
+    tracer: Dispatch,
+    notices: Arc<Mutex<Vec<Notice>>>,
+}
+
+impl Display {
+    pub fn new(project: &Project, label: &str, settings: &Settings, live: bool) -> Self {
+        let tracer = logs::tracer(project, settings.verbose);
+        // Steps that belong to no event, such as git commands, go to the first project's log.
+        let _ = tracing::dispatcher::set_global_default(tracer.clone());
+        let style =
+            ProgressStyle::with_template("{spinner} {wide_msg}").unwrap_or_else(|_| ProgressStyle::default_spinner());
+        Self {
+            label: one_line(label, 40),
+            verbose: settings.verbose,
+            live,
+            names_workers: settings.workers > 1,
+            line: SCREEN.add(ProgressBar::new_spinner().with_style(style)),
+            tracer,
+            notices: Arc::default(),
+        }
+    }
+
+    pub fn event(&self, record: &Record) {
+        let line = describe(record);
+        let prefix = self.prefix(record.worker());
+        tracing::dispatcher::with_default(&self.tracer, || match line.tone {
+            Tone::Bad => tracing::error!(target: JOURNAL_TARGET, "{prefix}{}", line.text),
+            Tone::Warn => tracing::warn!(target: JOURNAL_TARGET, "{prefix}{}", line.text),
+            _ => tracing::info!(target: JOURNAL_TARGET, "{prefix}{}", line.text),
+        });
+        let mut shown_later = false;
+        if let Event::Notice(notice) = &record.event
+            && let mut notices = locked(&self.notices)
+            && notice.topic != Topic::Info
+            && !notices.contains(notice)
+        {
+            shown_later = matches!(notice.topic, Topic::Tests | Topic::UserChanges);
+            if shown_later || notices.len() < NOTICES_KEPT {
+                notices.push(notice.clone());
+            }
+        }
+        if self.verbose || !line.detail && !shown_later {
+            let time = record.timestamp.to_zoned_datetime(jiff::tz::TimeZone::system());
+            let text = format!("{} {}{}", paint(DIM, time.strftime("%H:%M:%S")), paint(ACCENT, prefix), line.painted());
+            SCREEN.suspend(|| console::say(text));
+        }
+    }
+
+    pub fn act(&self, worker: u32, act: &Act) {
+        if !self.live {
+            return;
+        }
+        let margin =
+            format!("{}{}", paint(ACCENT, self.prefix(Some(worker))), if act.by_subagent { "    " } else { "  " });
+        let text = match &act.tool {
+            Some(tool) => format!("{} {}", paint(ACCENT, tool), paint(DIM, one_line(&act.text, 300))),
+            None => plain(act.text.trim()).replace('\n', &format!("\n{margin}")),
+        };
+        SCREEN.suspend(|| console::print(format_args!("{margin}{text}")));
+    }
+
+    /// Text of the run's own, already painted.
+    pub fn say(&self, text: &str) {
+        SCREEN.suspend(|| console::say(text));
+    }
+
+    /// For what cannot go in the journal, as the run may have ended.
+    pub fn warn(&self, text: &str) {
+        tracing::dispatcher::with_default(&self.tracer, || tracing::warn!(target: JOURNAL_TARGET, "{text}"));
+        SCREEN.suspend(|| console::warn(text));
+    }
+
+    /// Those that the summary should repeat.
+    pub fn notices(&self) -> Vec<Notice> {
+        locked(&self.notices).clone()
+    }
+
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    pub fn has_live_line(&self) -> bool {
+        !SCREEN.is_hidden()
+    }
+
+    /// The task, the time that it has taken, and the run's spend; or the countdown of a wait.
+    pub fn live_text(&self, state: &RunState, now: Timestamp) -> String {
+        let doing = match (state.waits.values().next(), Vec::from_iter(state.workers.values()).as_slice()) {
+            _ if state.paused => "Paused".to_owned(),
+            (Some(wait), _) => waiting(wait, now),
+            (None, []) => "Working".to_owned(),
+            (None, [one]) => {
+                let step = if one.verifying { "verifying" } else { &one.task };
+                format!(
+                    "Loop {} · {} · {}",
+                    one.loop_number,
+                    elapsed(milliseconds_between(one.since, now)),
+                    one_line(step, 60)
+                )
+            }
+            (None, several) => format!("{} at work", count(several.len(), "worker")),
+        };
+        let budget = state.start.budget_usd.map(|budget| format!(" of {}", dollars(budget))).unwrap_or_default();
+        format!("{}{}{budget} · {doing}", self.prefix(None), dollars(state.cost_usd))
+    }
+
+    pub fn show_live(&self, text: String) {
+        self.line.set_message(text);
+        self.line.tick();
+    }
+
+    pub fn clear_live(&self) {
+        self.line.finish_and_clear();
+    }
+
+    fn prefix(&self, worker: Option<u32>) -> String {
+        let worker = worker.filter(|&worker| self.names_workers && worker > 0).map(|worker| format!("worker {worker}"));
+        let parts: Vec<_> =
+            Some(self.label.clone()).filter(|label| !label.is_empty()).into_iter().chain(worker).collect();
+        if parts.is_empty() { String::new() } else { format!("[{}] ", parts.join(" ")) }
+    }
+}

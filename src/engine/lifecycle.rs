@@ -1,0 +1,276 @@
+//! A run from start to end: checks, recovery, its first event, the work, and its last event.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::allowance::Allowance;
+use super::context::{self, Run};
+use super::dispatcher::{self, failure};
+use super::display::Display;
+use super::{Mission, Request, housekeeping, recovery, start, summary};
+use crate::model::ending::{Ending, ExitReason};
+use crate::model::event::{PayerLearned, RunEnded, RunStarted, SessionReset, Topic};
+use crate::model::record::FORMAT_VERSION;
+use crate::model::state::{Payer, RunState};
+use crate::model::text::listing;
+use crate::policy::ledger::Ledger;
+use crate::policy::retry::later;
+use crate::system::control::Control;
+use crate::system::git::{Git, exclude};
+use crate::system::lock::RunLock;
+use crate::system::process_table::ProcessTable;
+use crate::system::project::{PLAN_FILES, Project};
+use crate::system::recorder::Recorder;
+use crate::system::stop::{Stop, Stopped};
+use crate::system::vault::{self, Vault};
+use crate::system::watchdog::Watchdog;
+use crate::system::{claude, detect, leftovers, logs, sandbox, settings_guard};
+
+/// A project that this process alone may run in. Its settings can be read once it is locked.
+pub struct Locked {
+    pub project: Project,
+    restored: Vec<PathBuf>,
+    _lock: RunLock,
+}
+
+/// The orchestrating run that a repository's run is part of.
+#[derive(Clone, Copy)]
+pub struct Hub<'a> {
+    pub run: &'a Run,
+    pub name: &'a str,
+    pub upstream_news: &'a str,
+}
+
+/// How the work ended.
+#[derive(Default)]
+pub struct Conclusion {
+    pub ending: Ending,
+    pub open: Vec<String>,
+    pub optional: Vec<String>,
+    pub blocked: Vec<String>,
+    pub context: Option<String>,
+    pub accepted: Option<String>,
+}
+
+pub struct Outcome {
+    pub ending: Ending,
+    pub loops: u32,
+    pub cost_usd: f64,
+}
+
+impl Locked {
+    pub fn acquire(project: Project) -> Result<Self> {
+        let lock = RunLock::acquire(&project)?;
+        Ok(Self { restored: vault::recover(&project)?, project, _lock: lock })
+    }
+}
+
+impl From<Ending> for Conclusion {
+    fn from(ending: Ending) -> Self {
+        Self { ending, ..Self::default() }
+    }
+}
+
+/// An error means that the run could not start: nothing was spent, and no run was recorded.
+pub fn run(locked: Locked, request: Request, stop: &Stop) -> Result<Outcome> {
+    run_under(locked, request, stop, None)
+}
+
+pub fn run_under(locked: Locked, request: Request, stop: &Stop, hub: Option<Hub>) -> Result<Outcome> {
+    let files = start::check(&locked.project, &request)?;
+    conduct(locked, request, stop, hub, files.files(), |run, previous| {
+        let source = start::source(run, files)?;
+        start::work(run, source, previous)
+    })
+}
+
+/// Wraps `work`, which is given the state of the run before, in all that every run needs. `plan` is the task source's files.
+pub fn conduct(
+    locked: Locked,
+    mut request: Request,
+    stop: &Stop,
+    hub: Option<Hub>,
+    plan: Vec<PathBuf>,
+    work: impl FnOnce(&Run, &RunState) -> Result<Conclusion>,
+) -> Result<Outcome> {
+    let project = &locked.project;
+    let held = hold_for_changed_settings(project, &mut request)?;
+    request.settings.claude_command = claude::locate(&request.settings.claude_command, &project.root)?;
+    if request.switches.sandbox {
+        sandbox::check()?;
+    }
+    exclude::ignore_records(project)?;
+    let run = assemble(project, request, stop, hub, &plan)?;
+    let _watchdog = Watchdog::start(&run.id)?;
+    let previous = recovery::recover(&run)?;
+    if held.is_none() {
+        settings_guard::arm(project, &run.settings.claude_command)?;
+    }
+    begin(&run, &previous, plan.first(), &locked.restored)?;
+    let conclusion = housekeeping::alongside(&run, || match held.clone() {
+        Some(ending) => Ok(ending.into()),
+        None => work(&run, &previous),
+    });
+    let conclusion = conclusion.unwrap_or_else(|error| match run.stop.ending() {
+        Some(ending) if error.is::<Stopped>() => ending.clone().into(),
+        _ => failure(&error).into(),
+    });
+    let outcome = end(&run, conclusion, held.is_some());
+    let notify = hub.is_none_or(|hub| outcome.ending.exit_code != 0 || !same_listeners(hub.run, &run));
+    // Whoever is notified may start the next run at once.
+    drop(locked);
+    if notify {
+        housekeeping::notify(&run, &format!("{} {}", outcome.ending.message, outcome.ending.next));
+    }
+    Ok(outcome)
+}
+
+fn same_listeners(hub: &Run, run: &Run) -> bool {
+    let listeners = |run: &Run| (run.settings.notify_command.clone(), run.settings.notify_webhook.clone());
+    listeners(hub) == listeners(run)
+}
+
+/// While a change is not accepted, nothing that the new settings name may run.
+fn hold_for_changed_settings(project: &Project, request: &mut Request) -> Result<Option<Ending>> {
+    let changes = if request.switches.accept_settings { Vec::new() } else { settings_guard::changes(project)? };
+    let Some(accepted) = settings_guard::accepted(project).filter(|_| !changes.is_empty()) else { return Ok(None) };
+    let settings = &mut request.settings;
+    (settings.claude_command, settings.exports) = (accepted.claude_command, Vec::new());
+    let changed = |key: &str| changes.iter().any(|change| change.starts_with(key));
+    settings.notify_command.take_if(|_| changed("NOTIFY_COMMAND"));
+    settings.notify_webhook.take_if(|_| changed("NOTIFY_WEBHOOK"));
+    let message =
+        format!(".hankrc changed during the last run, perhaps at the agent's hand:\n  {}", changes.join("\n  "));
+    Ok(Some(Ending::new(ExitReason::SettingsChanged, message, "Undo the change, or run `hank --accept-settings`.")))
+}
+
+fn assemble(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, plan: &[PathBuf]) -> Result<Run> {
+    let Request { mission, settings, switches } = request;
+    let display = Display::new(project, hub.map_or("", |hub| hub.name), &settings, switches.live);
+    let shown = display.clone();
+    let recorder = Recorder::open(project, move |record, _| shown.event(record))?;
+    let calls = recorder.state(|state| state.carry.calls.clone());
+    let ledger = Ledger::new(settings.budget, context::payer(&settings), settings.calls_per_hour, calls);
+    // Unless one is named, the plan may turn up under any of the usual names.
+    let usual = PLAN_FILES.map(|name| project.root.join(name)).into_iter().filter(|_| switches.plan.is_none());
+    let plan: Vec<_> = plan.iter().cloned().chain(usual).collect();
+    let from_top = |path: &PathBuf| Some(path.strip_prefix(&project.work_tree).ok()?.to_string_lossy().into_owned());
+    let now = Timestamp::now();
+    let unique = uuid::Uuid::new_v4().simple().to_string();
+    Ok(Run {
+        id: format!("{}-{}", now.strftime("%Y%m%d-%H%M%S"), &unique[..8]),
+        project: project.clone(),
+        display,
+        stop: stop.child(),
+        controls: [project].into_iter().chain(hub.map(|hub| &hub.run.project)).map(Control::of).collect(),
+        deadline: settings
+            .max_time
+            .map(|limit| later(now, limit))
+            .into_iter()
+            .chain(hub.and_then(|hub| hub.run.deadline))
+            .min(),
+        allowance: Allowance::new(ledger, settings.workers, hub.map(|hub| Arc::clone(&hub.run.allowance))),
+        plan_paths: plan.iter().filter_map(from_top).collect(),
+        vault: Mutex::new(Vault::open(project, plan.into_iter().chain(settings.prompt_file.clone()).collect())?),
+        detected: Mutex::new(match (&settings.verify_command, &settings.allowed_tools) {
+            (Some(_), Some(_)) => detect::Detected::default(),
+            _ => detect::detect(&project.root),
+        }),
+        processes: ProcessTable::from_now_on(),
+        upstream_news: hub.map_or("", |hub| hub.upstream_news).to_owned(),
+        recorder,
+        mission,
+        settings,
+        switches,
+    })
+}
+
+fn begin(run: &Run, previous: &RunState, plan: Option<&PathBuf>, restored: &[PathBuf]) -> Result<()> {
+    let (project, settings, git) = (&run.project, &run.settings, Git::new(&run.project.root));
+    run.controls[0].unpause();
+    logs::prune(project, settings.log_max_age, settings.log_max_bytes);
+    fs_err::create_dir_all(project.logs_dir())?;
+    let _ = std::fs::remove_file(project.live_log());
+    let mode = match run.mission {
+        _ if settings.orchestrate => "orchestrate",
+        Mission::Import(_) => "import",
+        _ if settings.plan_mode => "plan",
+        _ => "build",
+    };
+    let (payer, budget_usd) = (context::payer(settings), run.allowance.own().budget_usd());
+    let start = RunStarted {
+        format: FORMAT_VERSION,
+        mode: mode.to_owned(),
+        source: settings.source.to_string(),
+        dry_run: run.mission == Mission::DryRun,
+        use_teams: settings.teams,
+        max_calls_per_hour: settings.calls_per_hour,
+        pid: std::process::id(),
+        workers: settings.workers,
+        budget_usd,
+        max_loops: settings.max_loops,
+        plan: plan.map(|plan| project.relative(plan).display().to_string()).unwrap_or_default(),
+        verify_command: run.verify_command().unwrap_or_default(),
+        branch: git.branch().unwrap_or_default(),
+        head: git.resolve("HEAD").unwrap_or_default(),
+        carry: Box::new(previous.carry.clone()),
+    };
+    summary::opening(run, &start, payer);
+    run.recorder.begin(&run.id, start).context("cannot start the run")?;
+    if payer != Payer::Unknown {
+        run.recorder.emit(PayerLearned { payer, budget_usd })?;
+    }
+    let mut names: Vec<_> = restored.iter().map(|path| project.relative(path).display().to_string()).collect();
+    names.extend(run.recorder.restore_logs()?.then(|| "the logs".to_owned()));
+    if !names.is_empty() {
+        let message = format!("Put back what went missing before the last run was killed: {}", listing(&names, 10));
+        run.recorder.notice(Topic::Restored, message)?;
+    }
+    Ok(())
+}
+
+/// Nothing here may fail: a run that cannot record its end must still say how it ended.
+fn end(run: &Run, conclusion: Conclusion, held: bool) -> Outcome {
+    let Conclusion { mut ending, open, optional, blocked, context, accepted } = conclusion;
+    leftovers::end(&run.processes, &run.id, None);
+    let stalled = ending.exit_reason == ExitReason::CircuitOpen;
+    if (stalled || ending.exit_reason == ExitReason::Interrupted)
+        && run.recorder.state(|state| state.carry.session.is_some())
+    {
+        let reason = if stalled { "the circuit breaker opened" } else { "the run was interrupted" };
+        let _ = run.recorder.emit(SessionReset { reason: reason.to_owned() });
+    }
+    match settings_guard::changes(&run.project) {
+        _ if held => {}
+        Ok(changes) if changes.is_empty() => settings_guard::disarm(&run.project),
+        _ => {
+            drop(run.recorder.notice(Topic::Warning, ".hankrc changed during the run. The next run will ask about it."))
+        }
+    }
+    let state = run.recorder.state(RunState::clone);
+    let ended = RunEnded {
+        ending: ending.clone(),
+        loops: state.loop_count,
+        cost_usd: state.cost_usd,
+        idle_cost_usd: state.idle_cost_usd,
+        tasks_closed: state.tasks_closed,
+        head: Git::new(&run.project.root).resolve("HEAD").unwrap_or_default(),
+        open,
+        optional,
+        blocked,
+        context,
+        accepted,
+    };
+    match run.recorder.emit(ended.clone()).and_then(|()| run.recorder.flush()) {
+        Ok(()) => vault::close(&run.project),
+        Err(error) => ending = dispatcher::failure(&error),
+    }
+    housekeeping::write_status(run);
+    run.controls[0].unpause();
+    logs::prune(&run.project, run.settings.log_max_age, run.settings.log_max_bytes);
+    summary::closing(run, &RunEnded { ending: ending.clone(), ..ended });
+    Outcome { ending, loops: state.loop_count, cost_usd: state.cost_usd }
+}

@@ -1,0 +1,70 @@
+//! Clears up after a run that was killed: its processes, the cost of its last calls, and its worktrees.
+
+use anyhow::Result;
+
+use super::call::{completion, cost_row};
+use super::context::{Marks, Run};
+use super::lane::open_workspace;
+use crate::model::event::{CallCompleted, CallStarted};
+use crate::model::state::{RunState, Session};
+use crate::policy::ownership::Actor;
+use crate::system::git::worktree::Worktree;
+use crate::system::lines::Backwards;
+use crate::system::process_table::ProcessTable;
+use crate::system::project::Project;
+use crate::system::{claude, leftovers};
+
+/// More rows than there can be calls in flight.
+const ROWS_CHECKED: usize = 100;
+
+/// Returns the last run's state, with its spend recorded under its own id.
+pub fn recover(run: &Run) -> Result<RunState> {
+    let last = run.recorder.state(RunState::clone);
+    if last.ending.is_none() && !last.run_id.is_empty() {
+        // This also waits for the agent, which saves its cost as it goes.
+        leftovers::end(&ProcessTable::default(), &last.run_id, None);
+        for worker in last.workers.values() {
+            worker.call.iter().try_for_each(|call| recover_cost(run, &last, worker.loop_number, call))?;
+        }
+    }
+    clear_worktrees(&run.project, &run.plan_paths)?;
+    Ok(run.recorder.state(RunState::clone))
+}
+
+fn recover_cost(run: &Run, last: &RunState, loop_number: u32, call: &CallStarted) -> Result<()> {
+    let mut command = claude::command(&run.settings.claude_command, &run.project.root);
+    run.furnish(&mut command, Marks::default());
+    // A total that has not moved may be one that was never saved, so the cost is then unknown.
+    let total =
+        claude::saved_total(command, &call.session.id).filter(|total| total.cost_usd > call.session.total_cost_usd);
+    let mut row = cost_row(&last.run_id, loop_number, call, total.as_ref().map(|total| total.since(&call.session)));
+    // The kill may have come between the row and its event.
+    let mut rows = Backwards::open(&run.project.cost_log())?.take(ROWS_CHECKED).flatten();
+    let logged = rows.find_map(|(_, line)| {
+        serde_json::from_slice::<serde_json::Value>(&line)
+            .ok()
+            .filter(|logged| logged["call_id"] == call.call_id.as_str())
+    });
+    match logged {
+        Some(logged) => row.cost_usd = logged["cost_usd"].as_f64(),
+        None => run.recorder.log_cost(&row)?,
+    }
+    let carried = last.carry.session.as_ref().filter(|session| session.id == call.session.id);
+    let session = carried.zip(total).map(|(session, total)| Session {
+        total_cost_usd: total.cost_usd,
+        total_tokens: total.tokens,
+        ..session.clone()
+    });
+    run.recorder.emit_in(loop_number, CallCompleted { session, ..completion(&row, call.worker) })
+}
+
+/// Removes every worktree of the project's, first leaving any work in it on its task's branch.
+pub fn clear_worktrees(project: &Project, plan_paths: &[String]) -> Result<()> {
+    for worktree in Worktree::existing(project) {
+        if worktree.holds_work() {
+            worktree.park(&open_workspace(&worktree, plan_paths, Actor::Agent)?.uncommitted())?;
+        }
+        worktree.remove(project)?;
+    }
+    Ok(())
+}

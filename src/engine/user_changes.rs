@@ -1,0 +1,75 @@
+//! Saves the user's uncommitted changes before a run, and says afterwards what became of them.
+
+use anyhow::Result;
+
+use super::Mission;
+use super::context::Run;
+use super::workspace::Workspace;
+use crate::model::event::Topic;
+use crate::model::text::listing;
+use crate::policy::ownership::Actor;
+use crate::system::git::saved;
+
+#[derive(Default)]
+pub struct UserChanges {
+    /// Each file of project content, with its hash.
+    files: Vec<(String, u64)>,
+    head: Option<String>,
+    reference: String,
+}
+
+impl UserChanges {
+    pub fn save(run: &Run, workspace: &Workspace) -> Result<Self> {
+        let Workspace { now, ownership, .. } = workspace;
+        let names: Vec<_> =
+            now.dirty.keys().filter(|name| !ownership.generated.contains(*name)).map(String::as_str).collect();
+        if names.is_empty() || run.mission == Mission::DryRun {
+            return Ok(Self::default());
+        }
+        let saved = match saved::save(&workspace.git, run.project.git_dir(), now, &names, &run.id) {
+            Ok(saved) => saved,
+            Err(error) => return Err(error.context("cannot save your uncommitted changes. Commit or stash them")),
+        };
+        if !saved.too_large.is_empty() {
+            let message =
+                format!("Too large to save with your other uncommitted changes: {}", listing(&saved.too_large, 5));
+            run.recorder.notice(Topic::Warning, message)?;
+        }
+        // Set-up leaves `.hankrc` uncommitted, for whoever commits first.
+        let own = ownership.users.iter().filter(|name| !name.ends_with(".hankrc"));
+        let files = own.filter_map(|name| Some((name.clone(), now.dirty.get(name)?.hash))).collect();
+        Ok(Self { files, head: now.head.clone(), reference: saved.reference })
+    }
+
+    pub fn report(&self, run: &Run, workspace: &mut Workspace) -> Result<()> {
+        if self.files.is_empty() {
+            return Ok(());
+        }
+        workspace.look(Actor::User)?;
+        let (git, now) = (&workspace.git, &workspace.now);
+        let before = self.head.clone().map_or_else(|| git.empty_tree(), Ok)?;
+        let changed = |head: &String| git.names(["diff", "--name-only", "-z", "--no-renames", &before, head, "--"]);
+        let in_commits: std::collections::HashSet<_> =
+            now.head.as_ref().map_or(Ok(Vec::new()), changed)?.into_iter().collect();
+        let fate = |(name, hash): &(String, u64)| match now.dirty.get(name) {
+            Some(file) if file.hash == *hash => None,
+            _ if in_commits.contains(name) => Some(0),
+            Some(_) => Some(1),
+            None => Some(2),
+        };
+        let fates = [
+            "were committed, or overwritten by a commit",
+            "were edited further, and are still uncommitted",
+            "were lost",
+        ];
+        for (index, what) in fates.into_iter().enumerate() {
+            let names = listing(self.files.iter().filter(|file| fate(file) == Some(index)).map(|(name, _)| name), 10);
+            if !names.is_empty() {
+                let restore =
+                    format!("Get a file back as it was with `git restore --source={} -- FILE`.", self.reference);
+                run.recorder.notice(Topic::UserChanges, format!("Your own changes to {names} {what}. {restore}"))?;
+            }
+        }
+        Ok(())
+    }
+}
