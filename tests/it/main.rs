@@ -5,6 +5,7 @@
 mod support;
 
 mod hooks;
+mod install;
 mod plan_commands;
 mod plan_sources;
 mod real_cli;
