@@ -35,8 +35,7 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
-use crate::model::text::plain;
-use crate::system::console::{self, BAD, paint};
+use crate::system::console;
 use crate::system::project::Project;
 
 /// The subcommands that are also installed as `hank-NAME`.
@@ -52,12 +51,15 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         Some("hook") => return crate::hooks::run(&args[2..]),
         Some(crate::demo::agent::COMMAND) => crate::demo::agent::run(&args[2..]),
         Some(crate::system::watchdog::COMMAND) => crate::system::watchdog::run(&args[2..]),
+        Some("enable-ci") => {
+            Cli::try_parse_from(&args).map_or_else(|usage| enable_ci::refuse_usage(usage, &args), dispatch)
+        }
         _ => dispatch(Cli::parse_from(args)),
     };
     outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {
         Ok(usage) => usage.exit(),
         Err(error) => {
-            console::say(format_args!("{} {}", paint(BAD.bold(), "error:"), plain(&format!("{error:#}"))));
+            console::error(format_args!("{error:#}"));
             ExitCode::FAILURE
         }
     })

@@ -22,7 +22,7 @@ pub fn as_usage(error: anyhow::Error) -> anyhow::Error {
     error.downcast::<BadFlag>().map_or_else(|other| other, super::usage_error)
 }
 
-fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
+pub fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
     let switch = |given: bool, value: bool| given.then(|| value.to_string());
     let all = [
         ("--mode", flags.mode.map(|mode| if mode == Mode::Plan { "plan" } else { "build" }.to_owned())),

@@ -2,6 +2,7 @@
 
 use super::value::Kind::{self, *};
 use super::value::Unit::{Days, Hours, Minutes, Seconds};
+use super::value::Value;
 
 pub const MAX_WORKERS: u64 = 64;
 
@@ -145,6 +146,15 @@ pub fn all() -> impl Iterator<Item = &'static Key> {
 /// The key with this name or alias, in any letter case.
 pub fn find(name: &str) -> Option<&'static Key> {
     all().find(|key| key.names().any(|known| known.eq_ignore_ascii_case(name)))
+}
+
+/// Checks a value that is to be written for a key, and gives it in its plain form. The error calls it `subject`.
+pub fn tidy(name: &str, subject: &str, text: &str) -> Result<String, String> {
+    match find(name).map_or(Text, |key| key.kind).parse(text).map_err(|problem| problem.explain(subject, text))? {
+        Value::Number(number) => Ok(number.to_string()),
+        Value::List(items) => Ok(items.join(",")),
+        _ => Ok(text.trim().to_owned()),
+    }
 }
 
 /// The known name that is most like this one, and how many edits away it is.

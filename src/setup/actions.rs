@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::system::files::write_atomic;
+use super::changes::Changes;
 use crate::system::project::Project;
 
 const TEMPLATE: &str = include_str!("../../templates/github-workflow.yml");
@@ -28,6 +28,8 @@ pub fn write(project: &Project, runners: u32, budget: f64, force: bool) -> Resul
     let path = project.work_tree.join(WORKFLOW);
     let is_the_users = std::fs::read(&path).is_ok_and(|old| old != workflow.as_bytes());
     ensure!(force || !is_the_users, "{WORKFLOW} already exists. Add --force to replace it.");
-    write_atomic(&path, workflow)?;
+    let mut changes = Changes::new(&project.work_tree);
+    changes.offer(WORKFLOW, workflow, force);
+    changes.apply()?;
     Ok(path)
 }

@@ -18,7 +18,7 @@ pub struct Changes {
 
 struct Write {
     file: String,
-    content: String,
+    content: Vec<u8>,
     /// Whether what the file held would be lost, rather than added to.
     replaces: bool,
 }
@@ -32,6 +32,12 @@ pub struct Applied {
     pub backup: Option<String>,
 }
 
+impl Applied {
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.created.iter().chain(&self.changed).chain(&self.kept)
+    }
+}
+
 impl Changes {
     pub fn new(root: &Path) -> Self {
         Self { root: root.to_owned(), folders: Vec::new(), writes: Vec::new(), kept: Vec::new() }
@@ -42,7 +48,7 @@ impl Changes {
     }
 
     /// Creates the file. One that exists is kept, or with `force` is copied and then replaced.
-    pub fn offer(&mut self, file: &str, content: impl Into<String>, force: bool) {
+    pub fn offer(&mut self, file: &str, content: impl Into<Vec<u8>>, force: bool) {
         if force || self.root.join(file).symlink_metadata().is_err() {
             self.writes.push(Write { file: file.to_owned(), content: content.into(), replaces: true });
         } else {
@@ -52,7 +58,7 @@ impl Changes {
 
     /// Writes a file whose new content builds on its old.
     pub fn edit(&mut self, file: &str, content: String) {
-        self.writes.push(Write { file: file.to_owned(), content, replaces: false });
+        self.writes.push(Write { file: file.to_owned(), content: content.into(), replaces: false });
     }
 
     pub fn keep(&mut self, file: &str) {
@@ -75,7 +81,7 @@ impl Changes {
             let old = path.exists().then(|| fs_err::read(&path)).transpose()?;
             match &old {
                 None => applied.created.push(file.clone()),
-                Some(old) if old == content.as_bytes() => {
+                Some(old) if old == content => {
                     applied.kept.push(file.clone());
                     continue;
                 }
@@ -89,7 +95,7 @@ impl Changes {
                     applied.changed.push(file.clone());
                 }
             }
-            undo.write(&path, content.as_bytes(), old)?;
+            undo.write(&path, content, old)?;
         }
         if applied.backup.is_some() {
             // The copies may hold secrets that the user never meant to commit.

@@ -2,9 +2,15 @@
 
 pub mod actions;
 pub mod changes;
+pub mod doctor;
+pub mod enable;
 pub mod github;
 mod goal;
+pub mod interrupts;
+pub mod new_project;
 pub mod scaffold;
+pub mod tasks;
+pub mod wizard;
 
 use std::path::PathBuf;
 

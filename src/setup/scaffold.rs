@@ -1,12 +1,15 @@
 //! The files of a new project, drafted from the templates.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::changes::Changes;
+use super::tasks::{Document, Imported, checklist};
 use crate::config::hankrc::{self, assignment};
 use crate::model::plan;
+use crate::model::task::TaskState;
 use crate::model::text::one_line;
 use crate::policy::permissions::default_rules;
 use crate::system::detect::Detected;
@@ -23,19 +26,18 @@ pub struct Choices {
     /// Keys and their values.
     pub settings: Vec<(&'static str, String)>,
     pub tasks: Vec<Imported>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Imported {
-    pub title: String,
-    pub done: bool,
-    /// Lines that go under the task.
-    pub notes: Vec<String>,
+    /// Goes among the specs.
+    pub document: Option<Document>,
 }
 
 impl Choices {
+    pub fn set(&mut self, key: &'static str, value: impl Into<String>) {
+        self.settings.retain(|(name, _)| *name != key);
+        self.settings.push((key, value.into()));
+    }
+
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.settings.iter().rfind(|(name, _)| *name == key).map(|(_, value)| value.as_str())
+        self.settings.iter().find(|(name, _)| *name == key).map(|(_, value)| value.as_str())
     }
 }
 
@@ -43,6 +45,9 @@ impl Choices {
 pub fn draft(root: &Path, detected: &Detected, choices: &Choices, force: bool) -> Result<Changes> {
     let mut changes = Changes::new(root);
     changes.folder(".hank/specs");
+    if let Some(document) = &choices.document {
+        changes.offer(&document.place(), document.bytes.clone(), force);
+    }
     changes.offer(".hank/PROMPT.md", include_str!("../../templates/PROMPT.md"), force);
     changes.offer(".hank/PROMPT_plan.md", include_str!("../../templates/PROMPT_plan.md"), force);
     draft_plan(root, &choices.tasks, force, &mut changes)?;
@@ -71,25 +76,12 @@ fn draft_plan(root: &Path, tasks: &[Imported], force: bool, changes: &mut Change
         None if tasks.is_empty() => changes.offer(PLAN_FILES[0], format!("{PLAN_TITLE}{PLAN_HINT}"), force),
         None => changes.offer(PLAN_FILES[0], format!("{PLAN_TITLE}\n{}", checklist(tasks)), force),
         Some((file, text)) => {
-            let known: std::collections::HashSet<_> =
-                text.lines().filter_map(|line| line.split_once("] ")).map(|(_, title)| title.trim()).collect();
-            let new: Vec<_> = tasks.iter().filter(|task| !known.contains(task.title.as_str())).cloned().collect();
-            if new.is_empty() {
-                changes.keep(file)
-            } else {
-                changes.edit(file, format!("{text}\n\n## Imported\n\n{}", checklist(&new)))
-            }
+            let known: HashSet<_> = plan::parse(text).tasks.into_iter().map(|task| task.title).collect();
+            let new = tasks.iter().filter(|task| task.state == TaskState::Open && !known.contains(&task.title));
+            changes.edit(file, plan::append(text, "Imported", &new.map(|task| task.title.clone()).collect::<Vec<_>>()));
         }
     }
     Ok(())
-}
-
-fn checklist(tasks: &[Imported]) -> String {
-    let item = |task: &Imported| {
-        let notes: String = task.notes.iter().map(|note| format!("  - {note}\n")).collect();
-        format!("- [{}] {}\n{notes}", if task.done { 'x' } else { ' ' }, task.title)
-    };
-    tasks.iter().map(item).collect()
 }
 
 fn settings(detected: &Detected, choices: &Choices) -> Result<String> {

@@ -46,3 +46,7 @@ pub fn typed_line() -> Option<String> {
     let has_line = can_ask() && rustix::io::ioctl_fionread(std::io::stdin()).is_ok_and(|bytes| bytes > 0);
     has_line.then(|| std::io::stdin().lines().next()?.ok())?
 }
+
+pub fn error(text: impl Display) {
+    say(format_args!("{} {}", paint(BAD.bold(), "error:"), crate::model::text::plain(&text.to_string())));
+}

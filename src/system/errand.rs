@@ -25,11 +25,20 @@ impl Watcher for Collector<'_> {
 }
 
 /// The command's output, trimmed. A failure is an error that holds the end of what it said on stderr.
-pub fn run(mut command: Command, limit: Duration, stop: &Stop) -> Result<String> {
+pub fn run(command: Command, limit: Duration, stop: &Stop) -> Result<String> {
+    ask(command, limit, stop, |succeeded, _| succeeded)
+}
+
+/// As [`run`], for a command that also answers when it exits with a failure.
+pub fn answer(command: Command, limit: Duration, stop: &Stop) -> Result<String> {
+    ask(command, limit, stop, |succeeded, output| succeeded || !output.is_empty())
+}
+
+fn ask(mut command: Command, limit: Duration, stop: &Stop, answered: fn(bool, &[u8]) -> bool) -> Result<String> {
     let complaints = tempfile::tempfile()?;
     command.stdout(Stdio::piped()).stderr(complaints.try_clone()?);
     let mut collector = Collector { limit: TimeLimit::new(limit, Some(stop)), output: Vec::new() };
-    if supervise(command, &[], &mut collector)?.success() {
+    if answered(supervise(command, &[], &mut collector)?.success(), &collector.output) {
         return Ok(String::from_utf8_lossy(&collector.output).trim().to_owned());
     }
     stop.check()?;

@@ -4,11 +4,16 @@
 
 mod support;
 
+mod doctor;
+mod enable;
 mod hooks;
 mod install;
+mod new_project;
 mod plan_commands;
 mod plan_sources;
 mod real_cli;
+mod reference;
 mod reports;
 mod settings;
 mod usage;
+mod wizard;

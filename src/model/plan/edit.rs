@@ -62,7 +62,7 @@ pub fn append(text: &str, heading: &str, titles: &[String]) -> String {
 }
 
 /// One line, on which no note makes the task optional, done or dependent.
-fn harmless(title: &str) -> String {
+pub fn harmless(title: &str) -> String {
     let title = one_line(title, LONGEST_TITLE);
     let meaningful = |note: &marks::Note| {
         wording::is_optional(note.words) || note.is_done_mark(&title) || note.dependencies().next().is_some()

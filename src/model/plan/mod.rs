@@ -10,7 +10,7 @@ mod wording;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-pub use self::edit::{append, line_ending, tick};
+pub use self::edit::{append, harmless, line_ending, tick};
 pub use self::outline::body;
 use crate::model::task::Board;
 

@@ -6,6 +6,7 @@
 
 mod hooks;
 mod model;
+mod permissions;
 
 use std::sync::OnceLock;
 

@@ -1,0 +1,79 @@
+//! Makes a project in a new folder, for `hank-setup` and `hank-import`.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::changes::Applied;
+use super::scaffold::{self, Choices};
+use crate::model::text::one_line;
+use crate::system::console;
+use crate::system::detect::detect;
+use crate::system::git::Git;
+use crate::system::git::exclude::ignore_records;
+use crate::system::project::Project;
+
+pub struct Created {
+    pub project: Project,
+    pub applied: Applied,
+    /// False for a repository that was there before, whose history is the user's to write.
+    owns_repository: bool,
+}
+
+/// The folder must be missing or empty, unless `force` is given.
+pub fn create(folder: &Path, choices: &Choices, force: bool) -> Result<Created> {
+    let name = folder.display();
+    ensure!(!folder.exists() || folder.is_dir(), "{name} is a file. Choose another name for the project.");
+    let is_empty = !folder.exists() || fs_err::read_dir(folder)?.next().is_none();
+    ensure!(
+        is_empty || force,
+        "{name} is not empty. Choose another name, run `hank-enable` in it, or add --force, which keeps a copy of \
+         what it replaces."
+    );
+    let outermost_new = folder.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()).last();
+    fs_err::create_dir_all(folder)?;
+    let created = fill(&fs_err::canonicalize(folder)?, choices, is_empty, force);
+    if let (Err(_), Some(new)) = (&created, outermost_new) {
+        let _ = std::fs::remove_dir_all(new);
+    }
+    created
+}
+
+fn fill(root: &Path, choices: &Choices, is_empty: bool, force: bool) -> Result<Created> {
+    let detected = detect(root);
+    let mut changes = scaffold::draft(root, &detected, choices, force)?;
+    changes.offer("README.md", format!("# {}\n", one_line(&detected.name, 200)), false);
+    if is_empty {
+        changes.folder("src");
+    }
+    if choices.document.is_none() {
+        // git keeps no empty folder.
+        changes.offer(".hank/specs/.gitkeep", "", false);
+    }
+    let owns_repository = !root.join(".git").exists();
+    if owns_repository {
+        Git::new(root).run(["init", "--quiet"])?;
+    }
+    let project = Project::at(root)?;
+    ignore_records(&project)?;
+    Ok(Created { applied: changes.apply()?, project, owns_repository })
+}
+
+impl Created {
+    /// Commits hank's files. A commit that git refuses is a warning: the project works without it.
+    pub fn commit(&self, message: &str) {
+        let git = Git::new(&self.project.root);
+        let readme = self.applied.created.iter().map(String::as_str).filter(|file| *file == "README.md");
+        let commit = || {
+            git.require_identity()?;
+            git.command(["add", "--", ".hank", ".hankrc"]).args(readme).text()?;
+            match git.run(["diff", "--cached", "--name-only"])?.as_str() {
+                "" => Ok(()),
+                _ => git.run(["commit", "--quiet", "--message", message]).map(drop),
+            }
+        };
+        if let Some(Err(error)) = self.owns_repository.then(commit) {
+            console::warn(format_args!("the new files are not committed: {error:#}"));
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Asks what `hank-enable`'s flags left open. It writes nothing.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::Result;
+use dialoguer::theme::{ColorfulTheme, SimpleTheme, Theme};
+use dialoguer::{Confirm, Input, Select};
+
+use super::enable::{Origin, Request, Site};
+use super::interrupts::Interrupts;
+use super::tasks::{self, Document};
+use crate::config::{Budget, keys};
+use crate::model::text::{one_line, plain};
+use crate::policy::permissions::default_rules;
+use crate::system::console::{self, BAD, BOLD, DIM, GOOD, paint};
+use crate::system::{process, verify};
+
+const NO_COMMAND: &str = "none";
+const ORIGINS: [(Origin, &str); 4] = [
+    (Origin::None, "A plan that hank or you will write"),
+    (Origin::Prd, "A requirements document (PRD)"),
+    (Origin::Beads, "Beads"),
+    (Origin::Github, "GitHub issues labelled `hank`"),
+];
+
+struct Wizard<'a> {
+    site: &'a Site,
+    interrupts: &'a Interrupts,
+    theme: Box<dyn Theme>,
+}
+
+/// `try_verify` is the answer to "Try it now?", if a flag gave one.
+pub fn ask(site: &Site, request: &mut Request, try_verify: Option<bool>, interrupts: &Interrupts) -> Result<()> {
+    let is_plain = anstream::stderr().current_choice() == anstream::ColorChoice::Never;
+    let theme: Box<dyn Theme> = if is_plain { Box::new(SimpleTheme) } else { Box::new(ColorfulTheme::default()) };
+    let asked = Wizard { site, interrupts, theme }.ask_all(request, try_verify);
+    let is_ctrl_c = |error: &anyhow::Error| matches!(error.downcast_ref(), Some(dialoguer::Error::IO(error)) if error.kind() == ErrorKind::Interrupted);
+    match asked {
+        Err(error) if is_ctrl_c(&error) || interrupts.stop.ending().is_some() => interrupts.await_exit(),
+        asked => asked,
+    }
+}
+
+impl Wizard<'_> {
+    fn ask_all(&self, request: &mut Request, try_verify: Option<bool>) -> Result<()> {
+        let detected = &self.site.detected;
+        let name = one_line(request.choices.get("PROJECT_NAME").unwrap_or(&detected.name), 80);
+        let kind = if detected.has_toolchain { detected.kind } else { "no toolchain yet" };
+        console::say(format_args!("{} ({kind})\n", paint(BOLD, format_args!("Setting up hank for {name}"))));
+        self.verification(request, try_verify)?;
+        self.tools(request)?;
+        self.source(request)?;
+        if request.choices.get("MAX_COST_USD").is_none() {
+            let otherwise = match self.site.settings.budget {
+                Budget::Usd(_) | Budget::Unlimited if !request.force => "Enter keeps yours",
+                _ => "Enter for $100, or none on a subscription",
+            };
+            self.setting(request, "MAX_COST_USD", &format!("Budget for one run, in dollars ({otherwise})"))?;
+        }
+        if request.hooks.is_none() {
+            request.hooks = Some(self.confirm("Add the /hplan skill and its planning hooks to .claude/?", false)?);
+        }
+        Ok(())
+    }
+
+    fn verification(&self, request: &mut Request, try_verify: Option<bool>) -> Result<()> {
+        let known = self.site.settings.verify_command.clone().or(self.site.detected.verify_command.clone());
+        let mut command = match request.choices.get("VERIFY_COMMAND") {
+            Some(given) => Some(given.to_owned()),
+            None => self.verify_command(known)?,
+        };
+        while let Some(line) = command.clone().filter(|line| !line.is_empty()) {
+            if !try_verify.map_or_else(|| self.confirm("Try it now?", true), Ok)?
+                || passes(self.site, &line, self.interrupts)?
+            {
+                break;
+            }
+            let options = ["Keep it: the agent is to make it pass", "Change it", "Turn verification off"];
+            match self.select("It fails now. What should hank do?", &options, 0)? {
+                0 => break,
+                1 => command = self.verify_command(None)?,
+                _ => command = Some(String::new()),
+            }
+        }
+        command.into_iter().for_each(|command| request.choices.set("VERIFY_COMMAND", command));
+        Ok(())
+    }
+
+    /// `None` leaves it to detection, and an empty command turns verification off.
+    fn verify_command(&self, known: Option<String>) -> Result<Option<String>> {
+        console::say(paint(
+            DIM,
+            format_args!("Work is done only when the verify command passes. `{NO_COMMAND}` turns that off."),
+        ));
+        let input = Input::<String>::with_theme(&*self.theme);
+        // What is suggested comes from the repository, and is confirmed as it is shown.
+        let input = match known.map(|command| plain(&command)) {
+            Some(command) => input.with_prompt("Verify command").default(if command.is_empty() {
+                NO_COMMAND.into()
+            } else {
+                command
+            }),
+            None => input.with_prompt("Verify command (Enter to detect one once there are tests)").allow_empty(true),
+        };
+        Ok(match input.interact_text()?.trim() {
+            "" => None,
+            NO_COMMAND => Some(String::new()),
+            command => Some(command.to_owned()),
+        })
+    }
+
+    fn tools(&self, request: &mut Request) -> Result<()> {
+        let own = self.site.settings.allowed_tools.clone().filter(|_| !request.force);
+        let rules =
+            own.unwrap_or_else(|| default_rules(&self.site.detected.tools, request.choices.get("VERIFY_COMMAND")));
+        let rules = request.choices.get("ALLOWED_TOOLS").map_or(rules.join(", "), str::to_owned);
+        console::say(format_args!("\nThe agent may use, inside this project:\n{}", paint(DIM, plain(&rules))));
+        if request.choices.get("ALLOWED_TOOLS").or(request.choices.get("EXTRA_TOOLS")).is_none() {
+            self.setting(request, "EXTRA_TOOLS", "More tools, such as Bash(docker *) (Enter for none)")?;
+        }
+        Ok(())
+    }
+
+    fn source(&self, request: &mut Request) -> Result<()> {
+        if request.from.is_none() {
+            let found = self.site.origins();
+            let offered =
+                ORIGINS.iter().filter(|(it, _)| matches!(it, Origin::None | Origin::Prd) || found.contains(it));
+            let (origins, labels): (Vec<_>, Vec<_>) = offered.copied().unzip();
+            request.from = Some(origins[self.select("Where do the tasks come from?", &labels, 0)?]);
+        }
+        if request.from == Some(Origin::Prd) && request.prd.is_none() {
+            let is_readable = |path: &String| {
+                Document::read(Path::new(path.trim()))
+                    .and_then(|it| it.tasks())
+                    .map(drop)
+                    .map_err(|error| plain(&format!("{error:#}")))
+            };
+            let mut input = Input::with_theme(&*self.theme).with_prompt("The document").validate_with(is_readable);
+            if let Some(likely) = tasks::candidates(&self.site.project.root).first() {
+                input = input.default(plain(&likely.to_string_lossy()));
+            }
+            request.prd = Some(input.interact_text()?.trim().into());
+        }
+        Ok(())
+    }
+
+    /// Asks until the answer is a value of the key, or nothing.
+    fn setting(&self, request: &mut Request, key: &'static str, question: &str) -> Result<()> {
+        let is_valid =
+            |text: &String| if text.trim().is_empty() { Ok(()) } else { keys::tidy(key, "It", text).map(drop) };
+        let input = Input::with_theme(&*self.theme).with_prompt(question).allow_empty(true).validate_with(is_valid);
+        if let Ok(value) = keys::tidy(key, "It", &input.interact_text()?) {
+            request.choices.set(key, value);
+        }
+        Ok(())
+    }
+
+    fn confirm(&self, question: &str, default: bool) -> Result<bool> {
+        // Waiting for Enter keeps the Enter that follows a typed "y" from answering the next question.
+        Ok(Confirm::with_theme(&*self.theme)
+            .with_prompt(question)
+            .default(default)
+            .wait_for_newline(true)
+            .interact()?)
+    }
+
+    fn select(&self, question: &str, options: &[&str], default: usize) -> Result<usize> {
+        Ok(Select::with_theme(&*self.theme).with_prompt(question).items(options).default(default).interact()?)
+    }
+}
+
+/// Runs a verify command as a loop would, and shows how it went.
+pub fn passes(site: &Site, command_line: &str, interrupts: &Interrupts) -> Result<bool> {
+    console::say(paint(DIM, format_args!("Running {}", one_line(command_line, 200))));
+    let log = tempfile::tempfile()?;
+    let mut command = process::shell(command_line, &site.project.root, &log)?;
+    command.envs(site.settings.exports.iter().cloned());
+    let running = interrupts.defer();
+    let failure = verify::run(command, &log, site.settings.verify_timeout, &interrupts.stop);
+    drop(running);
+    if interrupts.stop.ending().is_some() {
+        interrupts.await_exit();
+    }
+    let failure = failure?;
+    console::say(match &failure {
+        None => paint(GOOD, "It passes."),
+        Some(failure) => format!("{}\n{}", plain(failure.excerpt.trim_end()), paint(BAD, plain(&failure.headline))),
+    });
+    Ok(failure.is_none())
+}
