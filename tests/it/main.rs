@@ -9,6 +9,7 @@ mod enable;
 mod hooks;
 mod install;
 mod new_project;
+mod phased_runs;
 mod plan_commands;
 mod plan_sources;
 mod real_cli;
