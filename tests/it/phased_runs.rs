@@ -102,3 +102,39 @@ fn plan_mode_writes_the_tree_and_build_mode_needs_one() {
     assert!(p.calls()[1].prompt.contains("current_phase:"));
     assert_eq!((&p.status()["exit_reason"], &p.status()["tasks"]["open"]), (&json!("plan_written"), &json!(1)));
 }
+
+#[test]
+fn workers_land_though_they_tick_the_same_checklist_or_git_does_not_hold_it() {
+    for tracked in [true, false] {
+        let p = phased::project();
+        p.write(&checklist("cart"), "- [ ] Add items\n- [ ] Remove items\n");
+        p.sh(if tracked {
+            COMMIT
+        } else {
+            "git rm -rq --cached .plan && echo .plan > .gitignore && git add -A && git commit -qm out"
+        });
+        let tick = "for f in .plan/phases/*/checklist.md; do t=$(sed \"s/\\[ \\] $HANK_TASK/[x] $HANK_TASK/\" $f) && echo \"$t\" > $f; done; true";
+        p.script(&[vec![bash(&[tick, CHANGE, COMMIT]), finished()]]);
+        p.hank(&["--source", "hplan", "--workers", "2"]).exits(0);
+        assert_eq!(p.calls().len(), 3);
+        assert_finished_and_committed(&p);
+    }
+}
+
+#[test]
+fn a_reviews_findings_become_a_committed_phase() {
+    let p = phased::project();
+    let review = |findings: Value| vec![Step::Structured(json!({"findings": findings}))];
+    let peek = bash(&["git status --porcelain > ../seen"]);
+    p.script(&[
+        finish("cart", going_on()),
+        finish("payment", finished()),
+        review(json!(["The total is a stub"])),
+        [vec![peek], finish("phase4_review", finished())].concat(),
+        review(json!([])),
+    ]);
+    p.hank(&["--source", "hplan", "--review"]).exits(0);
+    assert!(p.calls()[3].env["HANK_TASK"].contains("The total is a stub"));
+    assert_eq!(p.read("../seen"), "");
+    assert_finished_and_committed(&p);
+}

@@ -150,7 +150,17 @@ impl<'a> Tasks<'a> {
         }
         self.stale = true;
         // A plan that the user keeps out of git stays out.
-        let tracked = git.names(["ls-files", "-z", "--"].map(PathBuf::from).iter().chain(inside))?;
+        let list = |kind| {
+            let options = ["ls-files", "-z", "--exclude-standard", kind, "--"].map(PathBuf::from);
+            git.names(options.iter().chain(inside.iter().copied()))
+        };
+        let mut tracked = list("--cached")?;
+        // A plan that is a folder can gain files, which belong with the tracked ones that refer to them.
+        if !tracked.is_empty() && tracked.len() < inside.len() && self.source.files().iter().all(|plan| plan.is_dir()) {
+            let new = list("--others")?;
+            git.names(["add", "--intent-to-add", "--"].into_iter().chain(new.iter().map(String::as_str)))?;
+            tracked.extend(new);
+        }
         let commit =
             ["commit", "--quiet", "--only", "-m", message, "--"].into_iter().chain(tracked.iter().map(String::as_str));
         if !tracked.is_empty()
