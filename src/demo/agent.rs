@@ -26,6 +26,8 @@ struct Agent {
     session_file: PathBuf,
     earlier_replies: u64,
     replies: u64,
+    /// How many of them a result has covered.
+    reported: u64,
     /// Context and output tokens of each reply.
     tokens: (u64, u64),
     denials: Vec<Value>,
@@ -46,7 +48,7 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
     let session_file = dir.join("sessions").join(&session);
     let earlier = read_state::<u64>(&session_file);
     let earlier_replies = earlier.unwrap_or_default();
-    let agent =
+    let mut agent =
         Agent { session: session.clone(), session_file, earlier_replies, tokens: (1000, 100), ..Agent::default() };
     if resumed && earlier.is_none() {
         emit(
@@ -132,7 +134,7 @@ impl Agent {
         emit(json!({"type": "assistant", "message": message, "parent_tool_use_id": null}));
     }
 
-    fn fail(&self, error: &str, api_error: Option<&str>) -> ExitCode {
+    fn fail(&mut self, error: &str, api_error: Option<&str>) -> ExitCode {
         emit(json!({"type": "assistant", "message": {"model": "<synthetic>", "content": []}, "error": error}));
         let (reason, text) =
             (if error == "prompt_too_long" { error } else { "api_error" }, format!("API Error: {error}"));
@@ -140,8 +142,9 @@ impl Agent {
         ExitCode::FAILURE
     }
 
-    fn result(&self, overrides: Value) {
+    fn result(&mut self, overrides: Value) {
         self.save();
+        let unreported = self.replies - std::mem::replace(&mut self.reported, self.replies);
         let usage = |replies: u64| {
             let (input, output, cost) =
                 (replies * self.tokens.0, replies * self.tokens.1, replies as f64 * REPLY_COST_USD);
@@ -151,7 +154,7 @@ impl Agent {
         let mut result = json!({
             "type": "result", "is_error": false, "terminal_reason": "completed", "session_id": self.session,
             "num_turns": self.replies, "total_cost_usd": all as f64 * REPLY_COST_USD, "modelUsage": usage(all),
-            "model_usage_since_last_result": usage(self.replies), "permission_denials": self.denials,
+            "model_usage_since_last_result": usage(unreported), "permission_denials": self.denials,
             "structured_output": self.structured,
         });
         for (name, value) in overrides.as_object().into_iter().flatten() {
@@ -169,7 +172,7 @@ fn answer_signals(agent: Arc<Mutex<Agent>>) -> Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
     std::thread::spawn(move || {
         let interrupted = signals.forever().next() == Some(SIGINT);
-        let agent = lock(&agent);
+        let mut agent = lock(&agent);
         if interrupted {
             agent.result(json!({"is_error": true, "terminal_reason": "aborted_tools"}));
         } else {
