@@ -25,7 +25,8 @@ use crate::policy::retry::{Fault, later};
 use crate::system::claude::{self, Reply};
 use crate::system::guarded_log::cannot_record;
 use crate::system::project::Project;
-use crate::system::{logs, process, sandbox};
+use crate::system::sandbox::{self, placeholders};
+use crate::system::{logs, process};
 
 /// No permission rule, hook or MCP server in any of the user's settings can add to this.
 const READ_ONLY: [&str; 7] = [
@@ -80,6 +81,12 @@ impl Lane {
         };
         let reply = claude::call(call, |transcript, acts| observe(run, self.number, &log, transcript, acts));
         run.sweep(seat.marks(self.number));
+        if run.switches.sandbox {
+            placeholders::sweep(&workspace.root);
+            if self.worktree.is_none() {
+                placeholders::sweep_git_dir(&run.project);
+            }
+        }
         // A CLI that cannot be started is one more way of not starting.
         let reply = reply.unwrap_or_else(|error| Reply { last_words: format!("{error:#}"), ..Reply::default() });
         let Reply { transcript, cut, last_words, log_error } = reply;
@@ -219,10 +226,11 @@ impl Lane {
 }
 
 fn permit(command: &mut Command, run: &Run, root: &Path) -> Result<()> {
-    let permissions = run.permissions(root);
+    let mut permissions = run.permissions(root);
     let mut settings = permissions.settings_json();
     if run.switches.sandbox {
-        let confinement = sandbox::settings(&[root.to_owned(), Project::at(root)?.common_git_dir()]);
+        permissions.allow.push(sandbox::ANY_COMMAND.to_owned());
+        let confinement = sandbox::settings(&run.project, &Project::at(root)?)?;
         confinement.as_object().into_iter().flatten().for_each(|(name, value)| settings[name] = value.clone());
     }
     command.args(["--settings", &settings.to_string()]).args(permissions.cli_args());

@@ -12,6 +12,7 @@ use crate::system::git::worktree::Worktree;
 use crate::system::lines::Backwards;
 use crate::system::process_table::ProcessTable;
 use crate::system::project::Project;
+use crate::system::sandbox::placeholders;
 use crate::system::{claude, leftovers};
 
 /// More rows than there can be calls in flight.
@@ -23,6 +24,8 @@ pub fn recover(run: &Run) -> Result<RunState> {
     if last.ending.is_none() && !last.run_id.is_empty() {
         // This also waits for the agent, which saves its cost as it goes.
         leftovers::end(&ProcessTable::default(), &last.run_id, None);
+        placeholders::sweep(&run.project.root);
+        placeholders::sweep_git_dir(&run.project);
         for worker in last.workers.values() {
             worker.call.iter().try_for_each(|call| recover_cost(run, &last, worker.loop_number, call))?;
         }
@@ -61,6 +64,8 @@ fn recover_cost(run: &Run, last: &RunState, loop_number: u32, call: &CallStarted
 /// Removes every worktree of the project's, first leaving any work in it on its task's branch.
 pub fn clear_worktrees(project: &Project, plan_paths: &[String]) -> Result<()> {
     for worktree in Worktree::existing(project) {
+        placeholders::sweep(&worktree.root);
+        placeholders::sweep_git_dir(project);
         if worktree.holds_work() {
             worktree.park(&open_workspace(&worktree, plan_paths, Actor::Agent)?.uncommitted())?;
         }

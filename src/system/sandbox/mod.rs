@@ -2,31 +2,39 @@
 
 pub mod placeholders;
 
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use crate::model::text::one_line;
+use super::project::Project;
+use crate::model::text::{digest, one_line};
 
-/// What to merge into `--settings`. Commands may write to the agent's folder and to `writable`, which must name the
-/// git directory if the project is a subfolder of its repository.
-///
-/// Allow bare `Bash` as well: the sandbox alone does not approve a command with a loop or a substitution in it.
-pub fn settings(writable: &[PathBuf]) -> Value {
-    let writable: Vec<_> = writable.iter().map(|path| path.to_string_lossy()).collect();
-    json!({
+/// The sandbox alone does not approve a command with a loop or a substitution in it.
+pub const ANY_COMMAND: &str = "Bash";
+
+/// What to merge into `--settings` for an agent that works in `place`: the user's checkout, or a worktree.
+pub fn settings(project: &Project, place: &Project) -> Result<Value> {
+    let git_dir = project.common_git_dir();
+    // hank's own state decides which settings the next run trusts.
+    let (writable, guarded) = ([&place.root, &git_dir], [git_dir.join("hank"), project.private_dir.clone()]);
+    let ignore_list = format!("sandbox-ignore-{}", digest(place.root.as_os_str().as_encoded_bytes()));
+    Ok(json!({
+        "env": placeholders::hide(place, &project.private_dir.join(ignore_list))?,
         "sandbox": {
             "enabled": true,
             "failIfUnavailable": true,
             "allowUnsandboxedCommands": false,
             "autoAllowBashIfSandboxed": true,
-            "filesystem": { "disabled": false, "allowWrite": writable },
+            "filesystem": {
+                "disabled": false,
+                "allowWrite": writable.map(|path| path.to_string_lossy()),
+                "denyWrite": guarded.each_ref().map(|path| path.to_string_lossy()),
+            },
             // Test suites start servers. On Linux each command has a loopback of its own anyway.
             "network": { "allowLocalBinding": true },
-        }
-    })
+        },
+    }))
 }
 
 /// Fails, with the fix, where the sandbox cannot start. The CLI only looks for the programs, so where the kernel

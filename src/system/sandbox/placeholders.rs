@@ -2,7 +2,6 @@
 //!
 //! They exist while a command runs, and make `git add -A` fail. A CLI that is killed leaves them behind.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -10,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::system::files::write_atomic;
 use crate::system::git::Git;
+use crate::system::project::Project;
 
 const IN_PROJECT: &str = ".bash_profile .bashrc .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode \
     .zprofile .zshrc .claude/agents .claude/commands .claude/hooks .claude/launch.json .claude/loop.md \
@@ -18,10 +18,16 @@ const IN_PROJECT: &str = ".bash_profile .bashrc .gitconfig .gitmodules .idea .mc
 const IN_GIT_DIR: &str = "config.lock config.worktree";
 
 /// The `env` of `--settings` that hides them from the agent's git alone, by a list that is written to `list`.
-pub fn hide(project: &Path, list: &Path) -> Result<Value> {
+pub fn hide(place: &Project, list: &Path) -> Result<Value> {
     // Naming a list replaces the user's own, so ours starts with it.
-    let mut rules = own_ignore_list(project).and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
-    rules.extend(IN_PROJECT.split(' ').flat_map(|name| format!("\n**/{name}").into_bytes()));
+    let mut rules = own_ignore_list(&place.root).and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    let is_real = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| !is_placeholder(&found));
+    for path in IN_PROJECT.split(' ').map(|name| place.root.join(name)).filter(|path| !is_real(path)) {
+        rules.extend(b"\n/");
+        for &byte in path.strip_prefix(&place.work_tree)?.as_os_str().as_encoded_bytes() {
+            rules.extend(br"\[*?".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
+        }
+    }
     write_atomic(list, rules)?;
     let taken: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
     Ok(json!({
@@ -39,13 +45,24 @@ fn own_ignore_list(project: &Path) -> Option<PathBuf> {
     Some(xdg.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
 }
 
-/// Removes those that were left behind. Call it only while no sandboxed command is running there.
-pub fn sweep(project: &Path, git_dir: &Path) {
-    let paths = [(project, IN_PROJECT), (git_dir, IN_GIT_DIR)].into_iter();
-    for path in paths.flat_map(|(folder, names)| names.split(' ').map(|name| folder.join(name))) {
-        // Neither git nor an editor makes a file that is both empty and read-only.
-        let found = path.symlink_metadata();
-        if found.is_ok_and(|file| file.is_file() && file.len() == 0 && file.permissions().mode() & 0o222 == 0) {
+/// Neither git nor an editor makes a file that is both empty and read-only.
+fn is_placeholder(file: &std::fs::Metadata) -> bool {
+    file.is_file() && file.len() == 0 && file.permissions().readonly()
+}
+
+/// Removes those that were left in a folder in which no sandboxed command is running now.
+pub fn sweep(folder: &Path) {
+    remove(folder, IN_PROJECT);
+}
+
+/// The same for the git directory, which all of a run's agents share.
+pub fn sweep_git_dir(project: &Project) {
+    remove(&project.common_git_dir(), IN_GIT_DIR);
+}
+
+fn remove(folder: &Path, names: &str) {
+    for path in names.split(' ').map(|name| folder.join(name)) {
+        if path.symlink_metadata().is_ok_and(|found| is_placeholder(&found)) {
             let _ = std::fs::remove_file(path);
         }
     }
