@@ -6,6 +6,7 @@ mod support;
 
 mod doctor;
 mod enable;
+mod faults;
 mod hooks;
 mod install;
 mod new_project;

@@ -2,11 +2,15 @@
 //!
 //! Each is `#[ignore]`d. Run them with `HANK_TEST_CLAUDE=/path/to/claude cargo test --test it real_cli -- --ignored`.
 
-#![allow(dead_code)]
-
+mod costs;
+mod failures;
 mod hooks;
+mod loop_permissions;
 mod model;
 mod permissions;
+mod processes;
+mod sandbox;
+mod together;
 
 use std::sync::OnceLock;
 
@@ -17,6 +21,7 @@ use crate::support::*;
 /// Has `hank` and `claude` in this scratch project use the real CLI, with a dummy key and this script as the model.
 pub fn connect(p: &mut Scratch, script: impl Fn(&Prompt) -> Vec<Reply> + Send + 'static) -> Model {
     let claude = std::env::var("HANK_TEST_CLAUDE").expect("set HANK_TEST_CLAUDE to the path of the `claude` CLI");
+    let _ = std::fs::remove_file(p.base.join("bin/claude"));
     std::os::unix::fs::symlink(fs_err::canonicalize(claude).unwrap(), p.base.join("bin/claude")).unwrap();
     let model = Model::start(script);
     p.env.remove("CLAUDE_CODE_CMD");
@@ -34,6 +39,19 @@ pub fn project(tasks: usize, script: impl Fn(&Prompt) -> Vec<Reply> + Send + 'st
 /// The replies that finish one task.
 pub fn work(last: bool) -> Vec<Reply> {
     vec![Reply::bash(&[CHANGE, TICK, COMMIT]), Reply::status(last)]
+}
+
+fn write(p: &Scratch, name: &str) -> Reply {
+    Reply::tool("Write", json!({ "file_path": p.path(name), "content": "written" }))
+}
+
+fn subagent(brief: &str) -> Reply {
+    Reply::tool("Agent", json!({ "description": "Help", "prompt": brief }))
+}
+
+/// Each row of the cost log as a number of replies.
+fn charged(p: &Scratch) -> Vec<u32> {
+    p.replies_charged(reply_cost())
 }
 
 /// Runs the CLI itself, without hank, and gives the events that it printed.
@@ -60,4 +78,15 @@ fn the_cli_runs_a_scripted_tool_call_and_charges_for_each_reply() {
     assert_eq!((p.read("file").as_str(), &result["result"]), ("made\n", &json!("Made it.")));
     assert_eq!((model.prompts()[0].text.as_str(), model.answered()), ("Make a file.", 2));
     assert!(reply_cost() > 0.0 && (result["total_cost_usd"].as_f64().unwrap() - 2.0 * reply_cost()).abs() < 1e-9);
+}
+
+/// `.ci/run` names each installed copy of hank in turn.
+#[test]
+#[ignore = "needs the real CLI"]
+fn an_installed_hank_finishes_a_plan() {
+    let (p, _model) = project(2, |prompt| work(prompt.number == 2));
+    let hank = std::env::var("HANK_TEST_INSTALLED").unwrap_or(HANK.to_owned());
+    p.sh("git rm -q .hank/PROMPT.md && git commit -qm 'use the built-in prompt'");
+    Done::of(&mut p.command(&hank, &[]), "").exits(0);
+    assert_eq!((charged(&p), p.read(PLAN).matches("[x]").count()), (vec![2, 2], 2));
 }

@@ -100,11 +100,6 @@ impl Model {
         Self { url, memory, _serves_until_dropped }
     }
 
-    /// Replaces the script for prompts that are still to come.
-    pub fn script(&self, script: impl Fn(&Prompt) -> Vec<Reply> + Send + 'static) {
-        self.memory.lock().unwrap().script = Box::new(script);
-    }
-
     pub fn prompts(&self) -> Vec<Prompt> {
         self.memory.lock().unwrap().prompts.iter().map(|(prompt, ..)| prompt.clone()).collect()
     }

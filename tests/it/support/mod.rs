@@ -3,6 +3,7 @@
 #![allow(dead_code, unused_imports)]
 
 pub mod github;
+mod hang;
 pub mod phased;
 pub mod pty;
 mod server;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+pub use hang::{AWAIT_RELEASE, HANG, alive, assert_ended};
 use hank::demo::script;
 pub use hank::demo::script::{Call, REPLY_COST_USD, Step, Turn};
 pub use serde_json::{Value, json};

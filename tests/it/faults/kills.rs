@@ -1,0 +1,108 @@
+//! `kill -9` of hank, at a chosen moment and at random ones.
+
+use std::time::Duration;
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use rustix::process::Signal;
+
+use super::*;
+
+fn killed_run() -> Scratch {
+    let (p, mut run, pids) = hung_run();
+    run.signal(Signal::KILL);
+    run.wait();
+    until("the agent and its children have gone", || !pids.iter().any(|&pid| alive(pid)));
+    p
+}
+
+#[test]
+fn after_a_kill_nothing_stays_running_and_the_status_is_crashed() {
+    assert_eq!(killed_run().status()["status"], "crashed");
+}
+
+#[test]
+fn the_run_after_a_kill_finishes_the_plan() {
+    let p = killed_run();
+    p.hank(&[]).exits(0);
+    assert_eq!(
+        (p.calls().len(), &p.status()["tasks"]["done"], p.sh("git status --porcelain")),
+        (2, &json!(2), "".into())
+    );
+}
+
+#[test]
+fn the_spend_of_the_killed_call_is_recorded_once() {
+    let p = killed_run();
+    p.hank(&[]).exits(0);
+    p.hank(&[]).exits(0);
+    assert_eq!(charged(&p), [2, 2]);
+}
+
+#[test]
+fn spend_that_cannot_be_recovered_is_unknown_and_not_zero() {
+    let p = killed_run();
+    until("the agent has saved its total", || p.sh("cat ../agent/sessions/*") == "2");
+    p.sh("rm ../agent/sessions/*");
+    p.hank(&[]).exits(0);
+    assert_eq!(p.costs()[0], None);
+}
+
+#[test]
+fn the_next_run_ends_leftovers_of_the_killed_one_and_no_other_process() {
+    let p = killed_run();
+    let sleeper = |run_id: &str| Running(p.command("sleep", &["300"]).env("HANK_RUN", run_id).spawn().unwrap());
+    let (mut leftover, mut stranger) = (sleeper(&p.calls()[0].env["HANK_RUN"]), sleeper("another-run"));
+    p.hank(&[]).exits(0);
+    assert_eq!((leftover.wait(), stranger.0.try_wait().unwrap()), (None, None));
+}
+
+#[test]
+fn a_kill_after_the_agent_deleted_everything_loses_nothing() {
+    let p = Scratch::with_tasks(2);
+    let [first, last] = honest(2).try_into().unwrap();
+    p.script(&[first, vec![bash(&["rm -rf .hank .hankrc", HANG])], last]);
+    let mut run = p.start(&[]);
+    p.hanging();
+    run.signal(Signal::KILL);
+    run.wait();
+    p.hank(&[]).exits(0);
+    assert_eq!((charged(&p), p.read(PLAN).matches("[x]").count()), (vec![2, 1, 2], 2));
+    assert_eq!(p.read(".hankrc"), "VERIFY_COMMAND=true\n");
+}
+
+#[test]
+fn kills_at_random_points_lose_no_cost_and_double_none() {
+    const TASKS: usize = 12;
+    let seeds = std::env::var("HANK_TEST_SEEDS").map_or(2, |count| count.parse().unwrap());
+    for seed in 0..seeds {
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+        let mut p = Scratch::with_tasks(TASKS);
+        // git's own locks would be the agent's to clear, had it been cut off while committing.
+        let work = bash(&["echo >> \"$HOME/paid\"", "rm -f .git/*.lock .git/refs/heads/*.lock", CHANGE, TICK, COMMIT]);
+        p.set("MAX_CALLS_PER_HOUR", 1000).script(&[vec![work, Step::PauseMs(10), finished()]]);
+        let events =
+            || std::fs::read(p.path(".hank/audit_log.jsonl")).unwrap_or_default().split(|&b| b == b'\n').count();
+        for _ in 0..10 {
+            // Counting events spreads the kills over a run's steps however fast the machine is.
+            let (target, mut run) = (events() + random.next_u32() as usize % 10, p.start(&[]));
+            while events() < target && run.0.try_wait().unwrap().is_none() {
+                std::thread::sleep(Duration::from_micros(200));
+            }
+            std::thread::sleep(Duration::from_micros(u64::from(random.next_u32() % 8).pow(5)));
+            drop(run);
+            assert!(["idle", "crashed", "completed"].contains(&p.status()["status"].as_str().unwrap()), "seed {seed}");
+        }
+        p.hank(&[]).exits(0);
+
+        let totals = p.sh("for file in ../agent/sessions/*; do cat \"$file\"; echo; done");
+        let spent: u32 = totals.split_whitespace().map(|replies| replies.parse::<u32>().unwrap()).sum();
+        let recorded = p.costs().into_iter().flatten().sum::<f64>() / REPLY_COST_USD;
+        assert!((recorded - f64::from(spent)).abs() < 1e-6, "seed {seed}: spent {spent}, recorded {:?}", p.costs());
+        assert!(spent as usize >= p.read("../home/paid").len(), "seed {seed}: the agent died without saving its total");
+        assert_eq!((p.read(PLAN).matches("[x]").count(), p.sh("git status --porcelain")), (TASKS, "".into()));
+        for log in [".hank/audit_log.jsonl", ".hank/cost_log.jsonl"] {
+            assert_eq!(p.rows(log).len(), p.read(log).lines().count(), "seed {seed}: {log} is torn");
+        }
+    }
+}
