@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::setup::{enter, tell};
+use super::setup::tell;
 use crate::model::text::count;
 use crate::setup::new_project;
 use crate::setup::scaffold::Choices;
 use crate::setup::tasks::Document;
 use crate::system::git::Git;
-use crate::system::{claude, console, settings};
+use crate::system::{claude, settings};
 
 #[derive(Debug, clap::Args)]
 #[command(arg_required_else_help = true)]
@@ -43,8 +43,6 @@ pub fn run(args: ImportArgs) -> Result<ExitCode> {
     if needs_agent {
         let ending = super::run::import(&created.project, &created.project.root.join(place))?;
         if ending.exit_code != 0 {
-            let retry = format!("{} && hank --mode plan", enter(&folder));
-            console::say(format_args!("The project has the document and the cost log. To try again: {retry}"));
             return Ok(ending.exit_code.into());
         }
         created.commit("Plan the imported requirements");

@@ -37,6 +37,6 @@ pub fn tell(created: &Created, folder: &Path, headline: &str) {
 }
 
 /// The command that goes to the folder.
-pub fn enter(folder: &Path) -> String {
+fn enter(folder: &Path) -> String {
     format!("cd {}", shlex::try_quote(&plain(&folder.to_string_lossy())).unwrap_or_default())
 }

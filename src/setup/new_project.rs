@@ -6,12 +6,15 @@ use anyhow::{Result, ensure};
 
 use super::changes::Applied;
 use super::scaffold::{self, Choices};
+use super::tasks::Document;
+use crate::model::plan;
 use crate::model::text::one_line;
 use crate::system::console;
 use crate::system::detect::detect;
+use crate::system::files::read_document;
 use crate::system::git::Git;
 use crate::system::git::exclude::ignore_records;
-use crate::system::project::Project;
+use crate::system::project::{PLAN_FILES, Project};
 
 pub struct Created {
     pub project: Project,
@@ -20,13 +23,13 @@ pub struct Created {
     owns_repository: bool,
 }
 
-/// The folder must be missing or empty, unless `force` is given.
+/// The folder must be missing, empty or left by a failed import of the same document, unless `force` is given.
 pub fn create(folder: &Path, choices: &Choices, force: bool) -> Result<Created> {
     let name = folder.display();
     ensure!(!folder.exists() || folder.is_dir(), "{name} is a file. Choose another name for the project.");
     let is_empty = !folder.exists() || fs_err::read_dir(folder)?.next().is_none();
     ensure!(
-        is_empty || force,
+        is_empty || force || holds_failed_import(folder, choices),
         "{name} is not empty. Choose another name, run `hank-enable` in it, or add --force, which keeps a copy of \
          what it replaces."
     );
@@ -37,6 +40,13 @@ pub fn create(folder: &Path, choices: &Choices, force: bool) -> Result<Created> 
         let _ = std::fs::remove_dir_all(new);
     }
     created
+}
+
+fn holds_failed_import(folder: &Path, choices: &Choices) -> bool {
+    let has_copy =
+        |document: &Document| std::fs::read(folder.join(document.place())).is_ok_and(|copy| copy == document.bytes);
+    let has_no_task = || read_document(&folder.join(PLAN_FILES[0])).is_ok_and(|text| !plan::parse(&text).counted);
+    choices.document.as_ref().is_some_and(has_copy) && has_no_task()
 }
 
 fn fill(root: &Path, choices: &Choices, is_empty: bool, force: bool) -> Result<Created> {

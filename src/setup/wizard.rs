@@ -53,10 +53,11 @@ impl Wizard<'_> {
         self.source(request)?;
         if request.choices.get("MAX_COST_USD").is_none() {
             let otherwise = match self.site.settings.budget {
-                Budget::Usd(_) | Budget::Unlimited if !request.force => "Enter keeps yours",
-                _ => "Enter for $100, or none on a subscription",
+                Budget::Usd(_) | Budget::Unlimited if !request.force => "the budget that is set",
+                _ => "$100, or no limit on a subscription",
             };
-            self.setting(request, "MAX_COST_USD", &format!("Budget for one run, in dollars ({otherwise})"))?;
+            console::say(paint(DIM, format_args!("Enter alone keeps {otherwise}.")));
+            self.setting(request, "MAX_COST_USD", "Budget for one run, in dollars")?;
         }
         if request.hooks.is_none() {
             request.hooks = Some(self.confirm("Add the /hplan skill and its planning hooks to .claude/?", false)?);

@@ -57,6 +57,8 @@ fn the_agent_converts_a_document_and_an_import_without_tasks_fails_with_its_cost
     p.script(&[vec![finished()], vec![bash(&[&format!("echo '- [ ] Add' > {PLAN}")]), finished()]]);
     p.hank_in("..", &["import", "needs.md", "first"], "").exits(3);
     assert_eq!(p.rows("../first/.hank/cost_log.jsonl").len(), 1);
+    p.hank_in("..", &["import", "needs.md", "first"], "").exits(0);
+    p.hank_in("..", &["import", "needs.md", "first"], "").exits(1).says("not empty");
     p.hank_in("..", &["import", "needs.md"], "").exits(0).says("1 task");
     assert_eq!(p.sh(&format!("cd ../needs && git status --porcelain && git show HEAD:{PLAN}")), "- [ ] Add");
 }
