@@ -26,21 +26,22 @@ impl Allowance {
     }
 
     pub fn peek(&self, now: Timestamp) -> Admission {
-        self.ask(&self.lock_all(), now)
+        self.ask(&self.lock_all(), false, now)
     }
 
-    pub fn take(self: &Arc<Self>, now: Timestamp) -> Option<Grant> {
+    /// A call that is `alone` in its run need leave no share for other workers.
+    pub fn take(self: &Arc<Self>, alone: bool, now: Timestamp) -> Option<Grant> {
         let mut ledgers = self.lock_all();
-        let Admission::Go(share_usd) = self.ask(&ledgers, now) else { return None };
+        let Admission::Go(share_usd) = self.ask(&ledgers, alone, now) else { return None };
         ledgers.iter_mut().for_each(|ledger| ledger.begin_call(share_usd, now));
         Some(Grant { allowance: self.clone(), share_usd, charge_usd: 0.0 })
     }
 
     /// The first refusal, or else the smallest share.
-    fn ask(&self, ledgers: &[MutexGuard<Ledger>], now: Timestamp) -> Admission {
+    fn ask(&self, ledgers: &[MutexGuard<Ledger>], alone: bool, now: Timestamp) -> Admission {
         let (mut share_usd, mut workers) = (None, 1);
         for (allowance, ledger) in self.chain().zip(ledgers) {
-            workers *= allowance.workers;
+            workers *= if alone && std::ptr::eq(allowance, self) { 1 } else { allowance.workers };
             match ledger.ask(workers, now) {
                 Admission::Go(share) => share_usd = share.into_iter().chain(share_usd).reduce(f64::min),
                 refusal => return refusal,

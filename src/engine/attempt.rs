@@ -137,10 +137,13 @@ impl Lane {
 
     fn inspect(&mut self, run: &Run, attempt: &mut Attempt) -> Result<History> {
         let Some(workspace) = &mut self.workspace else { return Ok(History::default()) };
+        // An agent that can only read has changed nothing.
+        let actor =
+            if matches!(self.seat.purpose, Purpose::DryRun | Purpose::Review) { Actor::User } else { Actor::Agent };
         let (git, before) = (workspace.git.clone(), workspace.now.head.clone());
         let (change, history) = std::thread::scope(|scope| {
             let history = scope.spawn(|| git.history(before.as_deref(), "HEAD"));
-            (workspace.look(Actor::Agent), history.join().unwrap_or_default())
+            (workspace.look(actor), history.join().unwrap_or_default())
         });
         attempt.change = change?;
         if self.worktree.is_none() && self.keepsakes.put_back_reverted(run, workspace, &history)? {

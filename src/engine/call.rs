@@ -243,6 +243,9 @@ fn carry_on(start: &CallStarted, transcript: &Transcript, total: Option<Spend>, 
     if let Some(total) = total {
         (session.total_cost_usd, session.total_tokens) = (total.cost_usd, total.tokens);
     }
+    if !transcript.session_id.is_empty() {
+        session.id.clone_from(&transcript.session_id);
+    }
     if transcript.replied {
         // Compaction may have dropped what it was told.
         session.told = if transcript.compacted { Vec::new() } else { told };

@@ -4,12 +4,16 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use std::time::SystemTime;
+
+use anyhow::Result;
 use jiff::Timestamp;
 
 use super::allowance::Allowance;
 use super::display::Display;
 use super::{Mission, Switches};
 use crate::config::Settings;
+use crate::model::event::{Paused, Unpaused};
 use crate::model::state::Payer;
 use crate::model::text::clip;
 use crate::policy::permissions::Permissions;
@@ -39,6 +43,7 @@ pub struct Run {
     pub stop: Stop,
     /// The project's own, then the hub's.
     pub controls: Vec<Control>,
+    pub paused: Mutex<bool>,
     pub deadline: Option<Timestamp>,
     pub allowance: Arc<Allowance>,
     pub vault: Mutex<Vault>,
@@ -48,6 +53,8 @@ pub struct Run {
     pub plan_paths: Vec<String>,
     /// What changed in the repositories that this one depends on.
     pub upstream_news: String,
+    /// If the last run was killed, the time after which nothing of it was still at work.
+    pub last_run_gone_at: Option<SystemTime>,
 }
 
 /// Whose a process is.
@@ -99,6 +106,17 @@ impl Run {
         }
         command.env(RUN_VARIABLE, &self.id).env(LOOP_VARIABLE, marks.loop_number.to_string());
         command.env("HANK_WORKER", marks.worker.to_string()).env("HANK_TASK", clip(marks.task, TASK_VARIABLE_LIMIT));
+    }
+
+    /// Records a pause once nothing is at work, and its end. Returns whether one is asked for.
+    pub fn follow_pause(&self, idle: bool) -> Result<bool> {
+        let mut paused = locked(&self.paused);
+        let asked = self.controls.iter().any(Control::pause_requested);
+        if asked != *paused && (idle || !asked) {
+            *paused = asked;
+            if asked { self.recorder.emit(Paused {})? } else { self.recorder.emit(Unpaused {})? }
+        }
+        Ok(asked)
     }
 
     /// Ends whatever a loop's processes left running, and says how many there were.

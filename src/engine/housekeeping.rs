@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use signal_hook::consts::SIGTERM;
 
 use super::context::{Run, locked};
-use crate::model::ending::{Ending, ExitReason};
+use crate::model::ending::{Ending, ExitReason, RunStatus};
 use crate::model::event::WaitStarted;
 use crate::model::text::elapsed;
 use crate::policy::ledger::USAGE_LIMIT_WAIT;
@@ -19,7 +19,7 @@ use crate::system::console;
 use crate::system::files::write_state;
 use crate::system::signals::interruption;
 use crate::system::stop::POLL;
-use crate::system::{logs, notify as notifier};
+use crate::system::{logs, notify as notifier, watchdog};
 
 const TICKS_A_SECOND: u64 = 10;
 /// A wait that is worth a notification.
@@ -74,6 +74,7 @@ impl<'env> Chores<'env> {
         // The user may edit a spec during a long call, and the agent may then delete it.
         if tick % TICKS_A_SECOND == TICKS_A_SECOND - 1 {
             let _ = locked(&run.vault).refresh();
+            watchdog::heartbeat(&run.project);
         }
         if tick % (60 * TICKS_A_SECOND) == 10 * TICKS_A_SECOND {
             logs::prune(&run.project, run.settings.log_max_age, run.settings.log_max_bytes);
@@ -83,6 +84,8 @@ impl<'env> Chores<'env> {
     fn attend_to_wait<'scope>(&mut self, now: Timestamp, scope: &'scope Scope<'scope, 'env>) {
         let run = self.run;
         let Some(wait) = run.recorder.state(|state| state.waits.get(&0).cloned()) else { return };
+        // The dispatcher may be the one that is waiting, inside a task source.
+        let _ = run.follow_pause(run.recorder.state(|state| state.status() == RunStatus::Waiting));
         let at_usage_limit = wait.reason == USAGE_LIMIT_WAIT;
         if self.announced.replace(wait.clone()).is_none_or(|announced| announced != wait) {
             if at_usage_limit && console::can_ask() {

@@ -26,7 +26,7 @@ use crate::system::project::{PLAN_FILES, Project};
 use crate::system::recorder::Recorder;
 use crate::system::stop::{Stop, Stopped};
 use crate::system::vault::{self, Vault};
-use crate::system::watchdog::Watchdog;
+use crate::system::watchdog::{self, Watchdog};
 use crate::system::{claude, detect, leftovers, logs, sandbox, settings_guard};
 
 /// A project that this process alone may run in. Its settings can be read once it is locked.
@@ -104,7 +104,7 @@ pub fn conduct(
     }
     exclude::ignore_records(project)?;
     let run = assemble(project, request, stop, hub, &plan)?;
-    let _watchdog = Watchdog::start(&run.id)?;
+    let _watchdog = Watchdog::start(project, &run.id)?;
     let previous = recovery::recover(&run)?;
     if held.is_none() {
         settings_guard::arm(project, &run.settings.claude_command)?;
@@ -159,12 +159,15 @@ fn assemble(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, 
     let plan: Vec<_> = plan.iter().cloned().chain(usual).collect();
     let from_top = |path: &PathBuf| Some(path.strip_prefix(&project.work_tree).ok()?.to_string_lossy().into_owned());
     let now = Timestamp::now();
+    let last_run_gone_at = watchdog::gone_at(project);
     let unique = uuid::Uuid::new_v4().simple().to_string();
     Ok(Run {
         id: format!("{}-{}", now.strftime("%Y%m%d-%H%M%S"), &unique[..8]),
         project: project.clone(),
         display,
         stop: stop.child(),
+        paused: Mutex::default(),
+        last_run_gone_at,
         controls: [project].into_iter().chain(hub.map(|hub| &hub.run.project)).map(Control::of).collect(),
         deadline: settings
             .max_time
@@ -249,6 +252,12 @@ fn end(run: &Run, conclusion: Conclusion, held: bool) -> Outcome {
         _ => {
             drop(run.recorder.notice(Topic::Warning, ".hankrc changed during the run. The next run will ask about it."))
         }
+    }
+    if !run.controls[0].messages().is_empty() {
+        let _ = run.recorder.notice(
+            Topic::Warning,
+            "What you sent with --say has not been delivered. The next run will tell the agent.",
+        );
     }
     let state = run.recorder.state(RunState::clone);
     let ended = RunEnded {

@@ -1,6 +1,6 @@
 //! What a run that works on tasks needs before its first loop, and after its last.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
@@ -81,17 +81,10 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
             return Ok(open_breaker(&seat.breaker, &run.settings.breaker).into());
         }
     }
-    // After a kill, what is new in the checkout is most likely the agent's.
-    let cut_off = previous.ending.is_none()
-        && !previous.workers.is_empty()
-        && previous.start.format > 0
-        && previous.start.workers <= 1;
-    let (store, last_actor) =
-        (project.private_dir.join("ownership.json"), if cut_off { Actor::Agent } else { Actor::User });
-    let workspace = Workspace::open(&project.work_tree, &project.root, store, &run.plan_paths, last_actor)?;
+    let workspace = open_checkout(run, previous)?;
     warn_of_tracked_records(run)?;
     let user_changes = UserChanges::save(run, &workspace)?;
-    let start_head = workspace.now.head.clone();
+    let (start_head, start_branch) = (workspace.now.head.clone(), workspace.now.branch.clone());
     seat.session = first_session(run, previous);
     seat.base = if run.switches.review { review_base(project, &workspace)? } else { None };
     let failed = previous.last_verification.as_ref().filter(|last| !last.passed);
@@ -109,6 +102,12 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
     if let Some(mut workspace) =
         lane.and_then(|lane| lane.workspace).filter(|_| run.recorder.state(|state| state.loop_count > 0))
     {
+        if workspace.now.branch != start_branch {
+            let name = |branch: &Option<String>| branch.clone().unwrap_or_else(|| "a detached HEAD".to_owned());
+            let (from, to) = (name(&start_branch), name(&workspace.now.branch));
+            let _ =
+                run.recorder.notice(Topic::Warning, format!("The checkout went from {from} to {to} during the run."));
+        }
         let reported =
             user_changes.report(run, &mut workspace).and_then(|()| test_changes::report(run, &workspace, start_head));
         if let Err(error) = reported {
@@ -118,6 +117,21 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
         }
     }
     Ok(conclusion)
+}
+
+/// What was left uncommitted when a loop was killed is its agent's, but not what has been edited since.
+fn open_checkout(run: &Run, previous: &RunState) -> Result<Workspace> {
+    let Project { work_tree, root, private_dir } = &run.project;
+    let cut_off = previous.ending.is_none() && !previous.workers.is_empty() && previous.start.workers == 1;
+    let gone_at = run.last_run_gone_at.filter(|_| cut_off);
+    let last_actor = if gone_at.is_some() { Actor::Agent } else { Actor::User };
+    let mut workspace =
+        Workspace::open(work_tree, root, private_dir.join("ownership.json"), &run.plan_paths, last_actor)?;
+    let modified = |path: &Path| path.symlink_metadata().and_then(|file| file.modified()).ok();
+    let mut edited_since = workspace.uncommitted();
+    edited_since.retain(|name| gone_at.is_some() && modified(&work_tree.join(name)) > gone_at);
+    workspace.disown(&edited_since)?;
+    Ok(workspace)
 }
 
 fn first_purpose(mission: &Mission) -> Purpose {

@@ -167,6 +167,8 @@ events! {
         task: String,
         /// It vanished from the plan instead of being ticked.
         removed: bool,
+        /// Verification failed after the loop that closed it.
+        failing: bool,
     }
     "task_blocked" => TaskBlocked { task: String, reason: String }
     "completion_refused" => CompletionRefused { reason: String }

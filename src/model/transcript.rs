@@ -163,6 +163,7 @@ impl Transcript {
             startup_failure: text(&result["startup_failure_reason"]).to_owned(),
             message: one_line(message, 300),
         });
+        self.replied |= self.failure.is_none() && result["num_turns"] != 0;
         // The result repeats the main agent's last text, whose own line may have been cut or too long.
         if self.failure.is_none() && self.status.is_none() && !message.is_empty() {
             self.read_own_text(message);

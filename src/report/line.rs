@@ -89,6 +89,7 @@ pub fn describe(record: &Record) -> Line {
         Event::Verified(check) => verified(check),
         Event::LoopCompleted(done) => loop_completed(record.loop_number, done),
         Event::TaskClosed(task) if task.removed => Plain.line(joined("Removed from the plan", &task.task)),
+        Event::TaskClosed(task) if task.failing => Warn.line(joined("Ticked, though verification fails", &task.task)),
         Event::TaskClosed(task) => Good.line(joined("Done", &task.task)),
         Event::TaskBlocked(task) => Warn.line(about("Blocked", &task.task, &task.reason)),
         Event::CompletionRefused(refusal) => Warn.line(joined("Not finished yet", &refusal.reason)),

@@ -7,7 +7,7 @@ use super::{Dispatcher, Pick};
 use crate::config::Budget;
 use crate::engine::context::Marks;
 use crate::model::ending::{Ending, ExitReason};
-use crate::model::event::{Paused, Unpaused, WaitEnded, WaitStarted};
+use crate::model::event::{WaitEnded, WaitStarted};
 use crate::model::text::{count, dollars};
 use crate::policy::ledger::Admission;
 use crate::policy::retry::later;
@@ -23,12 +23,8 @@ pub struct Gatekeeping {
 impl Dispatcher<'_, '_> {
     /// A pause takes hold once the loops in flight have ended.
     pub(super) fn hold_for_pause(&mut self) -> Result<bool> {
-        let asked = self.run.controls.iter().any(|control| control.pause_requested());
-        if asked && !self.gate.paused && !self.anything_in_flight() {
-            self.gate.paused = true;
-            self.run.recorder.emit(Paused {})?;
-        } else if !asked && std::mem::take(&mut self.gate.paused) {
-            self.run.recorder.emit(Unpaused {})?;
+        let asked = self.run.follow_pause(!self.anything_in_flight())?;
+        if std::mem::replace(&mut self.gate.paused, asked) && !asked {
             self.time_has_passed();
         }
         Ok(asked)
@@ -75,7 +71,7 @@ impl Dispatcher<'_, '_> {
             Pick::Wait(_) | Pick::Again => None,
         };
         let Some(lane) = lane else { return Ok(()) };
-        match self.run.allowance.take(Timestamp::now()) {
+        match self.run.allowance.take(lane.worktree.is_none(), Timestamp::now()) {
             Some(grant) => self.start(lane, grant)?,
             // Another repository of the same hub got there first.
             None => self.put_back(lane),

@@ -3,11 +3,11 @@
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
+use super::feedback::{allow_hint, notes, reasons};
 use super::{Dispatcher, open_breaker};
 use crate::engine::attempt::{Attempt, note_error};
 use crate::engine::context::Run;
 use crate::engine::lane::{Lane, OpenLoop, Seat, title_of};
-use crate::engine::verification::Verdict as Verification;
 use crate::model::cost::{Purpose, tidy};
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::error_category::ErrorCategory;
@@ -52,7 +52,10 @@ impl Dispatcher<'_, '_> {
         let task_closed = !closed.is_empty() || !whole_run && verdict == Verdict::Complete;
         self.record(lane, &open, &attempt, Some(task_closed || attempt.change.novel))?;
         for (task, removed) in closed {
-            self.run.recorder.emit_in(open.number, TaskClosed { task: title_of(task), removed })?;
+            self.run.recorder.emit_in(
+                open.number,
+                TaskClosed { task: title_of(task), removed, failing: attempt.verified() == Some(false) },
+            )?;
         }
         for task in change.turned_optional.iter().chain(&change.turned_blocked) {
             let why = if change.turned_optional.contains(task) {
@@ -255,49 +258,5 @@ fn observation(
         outage: attempt.fault.is_some_and(Fault::is_outage),
         output_tokens: attempt.fault.is_none().then_some(open.output_tokens),
         usual_output_tokens: tokens.checked_div(loops),
-    }
-}
-
-/// What the next prompt says about this loop.
-fn notes(lane: &mut Lane, attempt: &Attempt, evidence: &Evidence, verdict: &Verdict) -> Vec<String> {
-    let restored = std::mem::take(&mut lane.keepsakes.restored);
-    let vetoes: Vec<_> = evidence.vetoes().into_iter().filter(|veto| !matches!(veto, Veto::OpenTasks(_))).collect();
-    let denied = attempt.denials.iter().map(|denial| format!("{} `{}`", denial.tool, denial.input));
-    let notes = [
-        match verdict {
-            Verdict::Refuse(vetoes) => Some(format!("You said that you were done, but {}.", reasons(vetoes))),
-            _ if !vetoes.is_empty() => Some(format!("After the last loop, {}.", reasons(&vetoes))),
-            _ if attempt.status.exit_signal || evidence.open_tasks != Some(0) => None,
-            _ => Some("Every task is ticked. If nothing is left, say so with `EXIT_SIGNAL: true`.".to_owned()),
-        },
-        attempt.error.as_ref().filter(|_| attempt.fault.is_some()).map(|error| {
-            format!("The last call did not finish ({}). Look at what it left, and go on from there.", error.message)
-        }),
-        (!attempt.has_status && attempt.fault.is_none())
-            .then(|| "Your last turn had no whole HANK_STATUS block.".to_owned()),
-        (!attempt.denials.is_empty())
-            .then(|| format!("These are not permitted, so find another way: {}.", listing(denied, 5))),
-        (!restored.is_empty())
-            .then(|| format!("hank put back {}. Never delete or revert these.", listing(&restored, 10))),
-        attempt.verdict.as_ref().and_then(Verification::red).map(|red| red.note()),
-    ];
-    notes.into_iter().flatten().collect()
-}
-
-fn reasons(vetoes: &[Veto]) -> String {
-    vetoes.iter().map(Veto::to_string).collect::<Vec<_>>().join(", and ")
-}
-
-/// Empty if no rule would help.
-pub(super) fn allow_hint(attempt: &Attempt) -> String {
-    let mut rules: Vec<_> =
-        attempt.denials.iter().map(|denial| denial.rule.as_str()).filter(|rule| !rule.is_empty()).collect();
-    rules.sort_unstable();
-    rules.dedup();
-    match rules.join(",").replace(['\'', '\n'], "?") {
-        none if none.is_empty() => none,
-        rules => format!(
-            "To allow it, add this to .hankrc (or to its EXTRA_TOOLS line), then run `hank`:\n  EXTRA_TOOLS='{rules}'\n"
-        ),
     }
 }

@@ -2,14 +2,17 @@
 //!
 //! - `admission`: whether a call may start now
 //! - `solo`: what the lane in the user's checkout does next
-//! - `crew`: what the lanes in worktrees do next, and the merge queue
-//! - `judge`: what follows from a finished loop
+//! - `crew`: what the lanes in worktrees do next
+//! - `judge`: what follows from a finished loop, and `feedback`, what is said of it
+//! - `offers`: how a finished task is closed
 //! - `one_off`: what follows from planning, a dry run or a review
 //! - `tasks`: the board, and the tasks that are set aside
 
 mod admission;
 mod crew;
+mod feedback;
 mod judge;
+mod offers;
 mod one_off;
 mod solo;
 mod tasks;
@@ -135,10 +138,8 @@ impl Dispatcher<'_, '_> {
     fn advance(&mut self) -> Result<()> {
         self.run.stop.check()?;
         self.start_landing();
-        if self.ending.is_some() || self.hold_for_pause()? {
-            return Ok(());
-        }
-        while self.ending.is_none() && self.wake_at.is_some_and(|at| at <= Timestamp::now()) {
+        while self.ending.is_none() && !self.hold_for_pause()? && self.wake_at.is_some_and(|at| at <= Timestamp::now())
+        {
             match self.pick()? {
                 Pick::Wait(until) => self.wake_at = until,
                 Pick::Again => self.start_landing(),

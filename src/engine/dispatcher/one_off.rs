@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Dispatcher;
-use super::judge::allow_hint;
+use super::feedback::allow_hint;
 use crate::engine::Mission;
 use crate::engine::attempt::Attempt;
 use crate::engine::lane::Lane;
@@ -25,7 +25,7 @@ const FINDINGS_KEPT: usize = 50;
 
 impl Dispatcher<'_, '_> {
     pub(super) fn judge_one_off(&mut self, lane: &mut Lane, attempt: Attempt) -> Result<()> {
-        if lane.seat.purpose != Purpose::Review && !attempt.files.is_empty() {
+        if matches!(lane.seat.purpose, Purpose::Plan | Purpose::Import) && !attempt.files.is_empty() {
             let message = format!("Planning changed code, which it should not: {}", listing(&attempt.files, 10));
             self.run.recorder.notice(Topic::Warning, message)?;
         }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -20,12 +21,16 @@ use crate::system::git::Git;
 /// How many titles of each kind the run's last event holds.
 const TITLES_KEPT: usize = 50;
 
+/// After this long the source is read again, so that an idle worker finds a task that was added meanwhile.
+pub const FRESH_FOR: Duration = Duration::from_secs(20);
+
 pub struct Tasks<'a> {
     run: &'a Run,
     pub source: Box<dyn Source>,
     pub board: Board,
     /// The source may have changed since the last sync.
     pub stale: bool,
+    synced: Instant,
     set_aside: HashSet<String>,
     /// The key of each task that was set aside, with its title and reason.
     reasons: Vec<(String, String)>,
@@ -37,19 +42,19 @@ pub struct Tasks<'a> {
 impl<'a> Tasks<'a> {
     pub fn new(run: &'a Run, source: Box<dyn Source>) -> Self {
         let (board, set_aside, reasons, closed) = Default::default();
-        Self { run, source, board, stale: true, set_aside, reasons, closed, reported: None }
+        Self { run, source, board, stale: true, synced: Instant::now(), set_aside, reasons, closed, reported: None }
     }
 
     /// Returns the board as it was.
     pub fn sync(&mut self) -> Result<Board> {
         let before = std::mem::replace(&mut self.board, self.source.sync()?);
-        self.stale = false;
+        (self.stale, self.synced) = (false, Instant::now());
         self.report()?;
         Ok(before)
     }
 
     pub fn sync_if_stale(&mut self) -> Result<()> {
-        if self.stale { self.sync().map(drop) } else { Ok(()) }
+        if self.stale || self.synced.elapsed() >= FRESH_FOR { self.sync().map(drop) } else { Ok(()) }
     }
 
     fn report(&mut self) -> Result<()> {

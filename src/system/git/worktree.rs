@@ -8,7 +8,9 @@ use anyhow::Result;
 use super::Git;
 use super::exclude::is_record;
 use crate::model::text::digest;
+use crate::policy::ownership::is_bookkeeping;
 use crate::system::files::user_state_dir;
+use crate::system::plan_tree::CHECKLIST;
 use crate::system::project::Project;
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
@@ -167,7 +169,11 @@ impl Worktree {
 
     fn commit_staged(&self, message_from: &str, conflicted: Vec<String>) -> Result<()> {
         let staged = self.git.names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
-        let (mut dropped, kept): (Vec<_>, Vec<_>) = staged.into_iter().partition(|path| self.keeps_out(path));
+        // A worker that tidies away the prompts, specs or settings must not do so in the user's checkout.
+        let deletes_ours =
+            |path: &str| (is_bookkeeping(path) || path.ends_with(".hankrc")) && !self.git.dir.join(path).exists();
+        let (mut dropped, kept): (Vec<_>, Vec<_>) =
+            staged.into_iter().partition(|path| self.keeps_out(path) || deletes_ours(path));
         dropped.extend(conflicted);
         if !dropped.is_empty() {
             self.git.names(["reset", "--quiet", "HEAD", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
@@ -186,7 +192,13 @@ impl Worktree {
     }
 
     fn keeps_out(&self, path: &str) -> bool {
-        is_record(path) || self.plan_paths.iter().chain(&self.copied).any(|kept| Path::new(path).starts_with(kept))
+        // Of a plan that is a folder, only the ticks are hank's. Decisions and specs land like any other file.
+        let holds_ticks = |plan: &String| {
+            plan == path
+                || Path::new(path).starts_with(plan)
+                    && ["overview.md", CHECKLIST].iter().any(|name| path.ends_with(name))
+        };
+        is_record(path) || self.plan_paths.iter().any(holds_ticks) || self.copied.iter().any(|copied| copied == path)
     }
 
     /// Call [`Self::park`] first if it holds work.
