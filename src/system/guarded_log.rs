@@ -5,10 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use fs_err::os::unix::fs::FileExt;
 use fs_err::{File, OpenOptions};
 
-const COMPARED_BYTES: u64 = 4096;
+use super::lines::bytes_before;
 
 pub struct GuardedLog {
     log: File,
@@ -53,7 +52,7 @@ impl GuardedLog {
     fn reconcile(&mut self, trust_twin: bool) -> Result<()> {
         let (log_length, twin_length) = (self.log.metadata()?.len(), self.twin.metadata()?.len());
         let shared = log_length.min(twin_length);
-        let agree = tail(&self.log, shared)? == tail(&self.twin, shared)?;
+        let agree = bytes_before(self.log.file(), shared)? == bytes_before(self.twin.file(), shared)?;
         let kept = if agree { shared } else { 0 };
         let log_is_whole = agree && log_length >= twin_length;
         self.restored |= trust_twin && !log_is_whole;
@@ -61,7 +60,7 @@ impl GuardedLog {
         copy_from(kept, from, to).with_context(|| cannot_record(to.path()))?;
         self.length = self.log.metadata()?.len();
         // A torn last line must not swallow the next row.
-        if tail(&self.log, self.length)?.last().is_some_and(|&last| last != b'\n') {
+        if bytes_before(self.log.file(), self.length)?.last().is_some_and(|&last| last != b'\n') {
             self.write(b"\n")?;
         }
         Ok(())
@@ -84,13 +83,6 @@ pub fn cannot_record(path: &Path) -> String {
 fn open_for_append(path: &Path) -> io::Result<File> {
     fs_err::create_dir_all(path.parent().unwrap_or(path))?;
     OpenOptions::new().read(true).append(true).create(true).open(path)
-}
-
-/// The last bytes before `end`.
-fn tail(file: &File, end: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = vec![0; end.min(COMPARED_BYTES) as usize];
-    file.read_exact_at(&mut bytes, end.saturating_sub(COMPARED_BYTES))?;
-    Ok(bytes)
 }
 
 fn copy_from(offset: u64, mut from: &File, to: &File) -> io::Result<()> {

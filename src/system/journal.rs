@@ -11,6 +11,8 @@ use crate::model::state::RunState;
 
 /// A checkpoint is written after this many events.
 pub const CHECKPOINT_EVERY: usize = 500;
+/// The most lines that the latest state can depend on. Only bash Hank writes more, and it carries nothing over.
+pub const LONGEST_STRETCH: usize = CHECKPOINT_EVERY * 4;
 
 /// Folds the events since the last checkpoint or start of a run, however long the journal is.
 pub fn latest_state(path: &Path) -> Result<RunState> {
@@ -20,8 +22,7 @@ pub fn latest_state(path: &Path) -> Result<RunState> {
 /// With the number of damaged lines that were skipped on the way.
 pub fn latest_state_and_damage(path: &Path) -> Result<(RunState, usize)> {
     let (mut records, mut damaged) = (Vec::new(), 0);
-    // Only bash Hank writes longer stretches than this, and it carries nothing over.
-    for line in Backwards::open(path)?.take(CHECKPOINT_EVERY * 4) {
+    for line in Backwards::open(path)?.take(LONGEST_STRETCH) {
         let Some(record) = Record::parse(&line?.1) else {
             damaged += 1;
             continue;

@@ -6,12 +6,42 @@ use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
 const CHUNK: u64 = 64 * 1024;
+const COMPARED_BYTES: u64 = 4096;
 
 /// The file, or `None` if it does not exist.
 pub fn open_optional(path: &Path) -> io::Result<Option<File>> {
     match fs_err::File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         file => Ok(Some(file?.into())),
+    }
+}
+
+/// The last bytes before `end`: enough to tell whether two logs, or one at two times, agree up to there.
+pub fn bytes_before(file: &File, end: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; end.min(COMPARED_BYTES) as usize];
+    file.read_exact_at(&mut bytes, end.saturating_sub(COMPARED_BYTES))?;
+    Ok(bytes)
+}
+
+/// How far a log had been read, and what it held there.
+#[derive(Default)]
+pub struct Bookmark {
+    inode: Option<u64>,
+    end: u64,
+    before: Vec<u8>,
+}
+
+impl Bookmark {
+    pub fn at(file: &File, end: u64) -> io::Result<Self> {
+        Ok(Self { inode: Some(file.metadata()?.ino()), end, before: bytes_before(file, end).unwrap_or_default() })
+    }
+
+    /// Whether the log has since been deleted, replaced, cut or rewritten. A new file may have the old one's inode.
+    pub fn is_lost_in(&self, file: Option<&File>) -> bool {
+        let holds = |file: &File| {
+            Self::at(file, self.end).is_ok_and(|now| (now.inode, &now.before) == (self.inode, &self.before))
+        };
+        self.inode.is_some() && (self.before.is_empty() && self.end > 0 || !file.is_some_and(holds))
     }
 }
 
@@ -71,7 +101,7 @@ impl Iterator for Backwards {
 pub struct Follower {
     path: PathBuf,
     offset: u64,
-    inode: Option<u64>,
+    bookmark: Bookmark,
 }
 
 /// What [`Follower::read`] found.
@@ -84,19 +114,18 @@ pub enum Followed<'a> {
 impl Follower {
     /// `offset` must be the start of a line.
     pub fn new(path: PathBuf, offset: u64) -> Self {
-        Self { path, offset, inode: None }
+        Self { path, offset, bookmark: Bookmark::default() }
     }
 
     /// Visits what is new. A last line without its newline is left for the next call, as it may be half written.
     pub fn read(&mut self, mut visit: impl FnMut(Followed)) -> io::Result<()> {
         let Some(mut file) = open_optional(&self.path)? else { return Ok(()) };
-        let metadata = file.metadata()?;
-        if self.inode.replace(metadata.ino()).is_some_and(|old| old != metadata.ino()) || metadata.len() < self.offset {
+        if self.bookmark.is_lost_in(Some(&file)) {
             self.offset = 0;
             visit(Followed::Restarted);
         }
         file.seek(SeekFrom::Start(self.offset))?;
-        let (mut reader, mut line) = (BufReader::with_capacity(CHUNK as usize, file), Vec::new());
+        let (mut reader, mut line) = (BufReader::with_capacity(CHUNK as usize, &file), Vec::new());
         while reader.read_until(b'\n', &mut line)? > 0 && line.ends_with(b"\n") {
             self.offset += line.len() as u64;
             if !line.trim_ascii().is_empty() {
@@ -104,6 +133,7 @@ impl Follower {
             }
             line.clear();
         }
+        self.bookmark = Bookmark::at(&file, self.offset)?;
         Ok(())
     }
 }
@@ -126,7 +156,7 @@ mod tests {
         let file = tempfile::NamedTempFile::new().unwrap();
         let mut follower = Follower::new(file.path().to_owned(), 0);
         let mut seen = Vec::new();
-        for content in ["one\ntw", "one\ntwo\n", "3\n"] {
+        for content in ["one\ntw", "one\ntwo\n", "3\n", "4\n5\n"] {
             std::fs::write(&file, content).unwrap();
             let visit = |found: Followed| match found {
                 Followed::Restarted => seen.push("restarted".to_owned()),
@@ -134,6 +164,6 @@ mod tests {
             };
             follower.read(visit).unwrap();
         }
-        assert_eq!(seen, ["one", "two", "restarted", "3"]);
+        assert_eq!(seen, ["one", "two", "restarted", "3", "restarted", "4", "5"]);
     }
 }

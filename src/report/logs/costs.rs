@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::ops::{Range, RangeInclusive};
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
@@ -12,7 +11,7 @@ use super::call::Call;
 use super::field;
 use super::stretch::Stretch;
 use crate::system::blocks;
-use crate::system::lines::{Backwards, open_optional};
+use crate::system::lines::{Backwards, Bookmark, open_optional};
 use crate::system::project::Project;
 
 /// What [`CostReader::read`] found.
@@ -27,7 +26,7 @@ pub struct CostReader {
     path: PathBuf,
     /// What has yet to be read.
     left: Range<u64>,
-    inode: Option<u64>,
+    bookmark: Bookmark,
     stretch: Stretch,
     damaged: usize,
     /// The last line has no newline and does not parse. It may be half written, so it is read again.
@@ -40,7 +39,7 @@ impl CostReader {
     }
 
     fn of(path: PathBuf, left: Range<u64>) -> Self {
-        Self { path, left, inode: None, stretch: Stretch::default(), damaged: 0, torn: false }
+        Self { path, left, bookmark: Bookmark::default(), stretch: Stretch::default(), damaged: 0, torn: false }
     }
 
     /// How many lines have been skipped.
@@ -51,19 +50,17 @@ impl CostReader {
     /// Visits what is new, oldest first.
     pub fn read(&mut self, mut visit: impl FnMut(Found) + Send) -> Result<()> {
         let file = open_optional(&self.path)?;
-        let metadata = file.as_ref().map(File::metadata).transpose()?;
-        let (inode, length) = metadata.map_or((None, 0), |metadata| (Some(metadata.ino()), metadata.len()));
-        let mut stale = self.inode.is_some() && (self.inode != inode || length < self.left.start);
+        let mut stale = self.bookmark.is_lost_in(file.as_ref());
         loop {
             if stale {
                 *self = Self::of(self.path.clone(), 0..u64::MAX);
                 visit(Found::Restarted);
             }
-            self.inode = inode;
             let Some(file) = &file else { return Ok(()) };
             let read = self.read_on(file, |call| visit(Found::Call(call)));
             stale = read.with_context(|| format!("cannot read {}", self.path.display()))?;
             if !stale {
+                self.bookmark = Bookmark::at(file, self.left.start)?;
                 return Ok(());
             }
         }
