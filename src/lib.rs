@@ -4,6 +4,7 @@
 //!
 //! - [`cli`]: arguments, and one file per command that wires the parts together
 //! - [`engine`], [`monitor`], [`dashboard`], [`hooks`], [`setup`], [`demo`]: what the commands do
+//! - [`follow`]: a project's files as they change, for the monitor and the dashboard
 //! - [`sources`], [`report`]: where tasks come from; state and events as text and JSON
 //! - [`system`]: processes, git, files and the network
 //! - [`policy`]: decisions, with no I/O and no clock
@@ -16,6 +17,7 @@ pub mod config;
 pub mod dashboard;
 pub mod demo;
 pub mod engine;
+pub mod follow;
 pub mod hooks;
 pub mod model;
 pub mod monitor;

@@ -235,14 +235,18 @@ fn task_sync(sync: &TaskSync) -> String {
 }
 
 fn loop_started(start: &LoopStarted) -> String {
-    let job = match start.purpose {
-        Purpose::Build => &start.task,
+    joined(format!("Loop {}", start.number), &title(job_name(&start.task, start.purpose)))
+}
+
+/// What a loop is for. Empty when the agent chooses its own work.
+pub fn job_name(task: &str, purpose: Purpose) -> &str {
+    match purpose {
+        Purpose::Build => task,
         Purpose::Plan => "writing the plan",
         Purpose::DryRun => "dry run",
         Purpose::Import => "importing the document",
         Purpose::Review => "reviewing the work",
-    };
-    joined(format!("Loop {}", start.number), &title(job))
+    }
 }
 
 fn call_completed(call: &CallCompleted) -> Line {

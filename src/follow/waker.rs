@@ -1,0 +1,91 @@
+//! Wakes a viewer when a file changes.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use notify::event::ModifyKind;
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+
+/// How often a viewer looks unprompted. A killed run changes no file, and some file systems report no changes.
+pub const TICK: Duration = Duration::from_secs(1);
+
+pub struct Waker {
+    /// `None` when the system has no watch to spare, which leaves the ticks.
+    watcher: Option<RecommendedWatcher>,
+    /// With each folder's inode: a watch ends with its folder, and does not pass to one made in its place.
+    watched: BTreeMap<PathBuf, u64>,
+    /// Set when something was removed or renamed, since a new folder can be given the old one's inode.
+    suspect: Arc<AtomicBool>,
+}
+
+impl Waker {
+    /// `wake` is called on another thread, and must not block.
+    pub fn new(wake: impl Fn() + Send + 'static) -> Self {
+        let suspect = Arc::new(AtomicBool::new(false));
+        let seen = suspect.clone();
+        let handler = move |event: notify::Result<Event>| {
+            let Ok(event) = event else { return wake() };
+            let gone = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+            if gone && event.paths.iter().any(|path| path.extension().is_none()) {
+                seen.store(true, Ordering::Relaxed);
+            }
+            if event.paths.is_empty() || event.paths.iter().any(|path| matters(path)) {
+                wake();
+            }
+        };
+        // Without this mask, the viewer's own reads would wake it.
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        Self { watcher: RecommendedWatcher::new(handler, config).ok(), watched: BTreeMap::new(), suspect }
+    }
+
+    /// Watches those of the folders that exist, and no others. True if any is new: it may have changed unseen.
+    pub fn watch(&mut self, folders: Vec<PathBuf>) -> bool {
+        let Some(watcher) = &mut self.watcher else { return false };
+        let with_inode = |folder: PathBuf| folder.metadata().ok().map(|metadata| (folder, metadata.ino()));
+        let wanted: BTreeMap<_, _> = folders.into_iter().filter_map(with_inode).collect();
+        let suspect = self.suspect.swap(false, Ordering::Relaxed);
+        if wanted == self.watched && !suspect {
+            return false;
+        }
+        for folder in self.watched.keys() {
+            let _ = watcher.unwatch(folder);
+        }
+        for folder in wanted.keys() {
+            let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
+        }
+        self.watched = wanted;
+        true
+    }
+}
+
+/// The agent's transcript and the verify command's output grow all the time, and no viewer shows them.
+fn matters(path: &Path) -> bool {
+    !path.parent().is_some_and(|folder| folder.ends_with(".hank/logs")) || path.ends_with("live.jsonl")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_is_deleted_and_made_again_is_still_watched() {
+        let base = tempfile::tempdir().unwrap();
+        let folder = base.path().canonicalize().unwrap().join(".hank");
+        let (sender, woken) = std::sync::mpsc::channel();
+        let mut waker = Waker::new(move || _ = sender.send(()));
+        let patience = Duration::from_secs(30);
+        for _ in 0..3 {
+            std::fs::create_dir(&folder).unwrap();
+            // Lets the removal's events arrive, so that only the write below can give the next.
+            while woken.recv_timeout(Duration::from_millis(200)).is_ok() {}
+            waker.watch(vec![folder.clone()]);
+            std::fs::write(folder.join("audit_log.jsonl"), "row").unwrap();
+            woken.recv_timeout(patience).unwrap();
+            std::fs::remove_dir_all(&folder).unwrap();
+        }
+    }
+}
