@@ -7,6 +7,7 @@ mod hang;
 pub mod phased;
 pub mod pty;
 mod server;
+pub mod staged;
 
 use std::collections::BTreeMap;
 use std::io::Write;

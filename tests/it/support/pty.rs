@@ -31,8 +31,12 @@ impl Scratch {
     }
 
     pub fn terminal_of(&self, rows: u16, cols: u16, args: &[&str]) -> Terminal {
+        self.terminal_running(HANK, rows, cols, args)
+    }
+
+    pub fn terminal_running(&self, program: &str, rows: u16, cols: u16, args: &[&str]) -> Terminal {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
-        let mut command = CommandBuilder::new(HANK);
+        let mut command = CommandBuilder::new(program);
         command.args(args);
         command.cwd(&self.root);
         command.env_clear();
@@ -84,6 +88,12 @@ impl Terminal {
         self.display.lock().unwrap().set_size(cells(rows), cells(cols));
         self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
         self
+    }
+
+    /// Whether typing is echoed and lines are edited, as they are for a shell.
+    pub fn is_cooked(&self) -> bool {
+        let flags = self.master.get_termios().unwrap().local_flags;
+        flags.iter_names().filter(|(name, _)| ["ECHO", "ICANON"].contains(name)).count() == 2
     }
 
     pub fn pid(&self) -> u32 {
