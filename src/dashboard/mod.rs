@@ -1,12 +1,65 @@
-//! The web dashboard.
+//! The web dashboard: a read-only server for this machine alone. The page itself is in `assets/`.
 
-use anyhow::Result;
+mod api;
+mod assets;
+mod changes;
+mod document;
+mod guard;
+mod hub;
+mod past;
+mod processes;
+mod served;
+mod spend;
+mod streams;
 
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, TcpListener};
+
+use anyhow::{Context, Result, bail};
+use axum::serve::ListenerExt;
+use tokio::signal::unix::{SignalKind, signal};
+
+use self::hub::Hub;
+use crate::model::text::listing;
+use crate::system::console;
 use crate::system::project::Project;
 
 pub const DEFAULT_PORT: u16 = 3274;
 
 /// Serves these projects on 127.0.0.1 until SIGINT or SIGTERM. Port 0 takes any free one.
-pub fn serve(_projects: Vec<Project>, _port: u16, _open: bool) -> Result<()> {
-    anyhow::bail!("not built yet")
+pub fn serve(projects: Vec<Project>, port: u16, open: bool) -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let listener = tokio::net::TcpListener::from_std(listen(port)?)?;
+        let address = format!("http://{}", listener.local_addr()?);
+        let hub = Hub::start(projects);
+        console::print(&address);
+        console::say(format_args!("Watching {}. Ctrl-C ends the dashboard.", listing(hub.names(), 5)));
+        if open && let Err(error) = open::that_detached(&address) {
+            console::warn(format_args!("cannot start a browser ({error}). Open the address yourself."));
+        }
+        // Updates are small, and must not wait to be sent with the next.
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let app = api::routes(hub).fallback(axum::routing::get(assets::serve));
+        tokio::select! {
+            ended = axum::serve(listener, app.layer(axum::middleware::from_fn(guard::check))) => Ok(ended?),
+            _ = interrupt.recv() => Ok(()),
+            _ = terminate.recv() => Ok(()),
+        }
+    });
+    runtime.shutdown_background();
+    served
+}
+
+fn listen(port: u16) -> Result<TcpListener> {
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
+        Err(error) if error.kind() == ErrorKind::AddrInUse => bail!(
+            "port {port} is already in use. If that is another dashboard, open http://127.0.0.1:{port}; \
+             otherwise choose a port with `--port N`."
+        ),
+        bound => bound.with_context(|| format!("cannot listen on port {port} (choose another with `--port N`)"))?,
+    };
+    listener.set_nonblocking(true)?;
+    Ok(listener)
 }

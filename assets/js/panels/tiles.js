@@ -1,0 +1,130 @@
+// The run's figures at a glance. Each is a field of `hank --status --json`, or a ratio of two.
+
+import { fill, h } from "../dom.js";
+import {
+  cacheHitRate,
+  compact,
+  count,
+  dollars,
+  elapsed,
+  joined,
+  percent,
+  promptTokens,
+  roughDollars,
+} from "../format.js";
+import { meter, onChange } from "../parts.js";
+
+/** @import { Panel, Status, Tone } from "../types.js" */
+/** @typedef {{ label: string, figure: string, of?: string, note: string, share?: number, tone?: Tone }} Tile */
+
+const HOUR_MS = 3_600_000;
+
+/** @type {(used: number, limit: number | null) => Pick<Tile, "share" | "tone">} */
+function against(used, limit) {
+  if (!limit) return {};
+  const share = used / limit;
+  return { share, tone: share >= 1 ? "bad" : share >= 0.8 ? "warn" : "accent" };
+}
+
+/** @type {(status: Status) => Tile} */
+function spend({ cost_usd, estimated, budget_usd, unknown_cost_calls, loop_count, workers }) {
+  // A loop in hand has no cost yet.
+  const ended = loop_count - workers.length;
+  const mean = ended > 0 ? `${roughDollars(cost_usd / ended)} a loop` : "no loop has ended";
+  const note = unknown_cost_calls ? `plus ${count(unknown_cost_calls, "call")} of unknown cost` : mean;
+  const of = budget_usd ? `of ${dollars(budget_usd)}` : undefined;
+  return {
+    label: "Spend",
+    figure: `${estimated ? "~" : ""}${dollars(cost_usd)}`,
+    of,
+    note,
+    ...against(cost_usd, budget_usd),
+  };
+}
+
+/** @type {(status: Status) => Tile} */
+export function progress({ tasks, commits }) {
+  if (!tasks) return { label: "Tasks", figure: "–", note: joined("not counted", count(commits, "commit")) };
+  const total = tasks.done + tasks.open + tasks.blocked;
+  const note = joined(count(commits, "commit"), tasks.blocked && `${tasks.blocked} blocked`);
+  return {
+    label: "Tasks",
+    figure: `${tasks.done}`,
+    of: `of ${total}`,
+    note,
+    share: tasks.done / (total || 1),
+    tone: "good",
+  };
+}
+
+/** @type {(status: Status) => Tile} */
+function velocity({ cost_usd, duration_ms, budget_usd, pid }) {
+  if (!cost_usd || duration_ms < 1000) return { label: "Cost velocity", figure: "–", note: "too early to tell" };
+  const rate = cost_usd / duration_ms;
+  const note =
+    pid && budget_usd ? `budget lasts ${elapsed((budget_usd - cost_usd) / rate)}` : `over ${elapsed(duration_ms)}`;
+  return { label: "Cost velocity", figure: dollars(rate * HOUR_MS), of: "an hour", note };
+}
+
+/** @type {(status: Status) => Tile} */
+function cache({ tokens }) {
+  const rate = cacheHitRate(tokens);
+  const note = `${compact(promptTokens(tokens))} in · ${compact(tokens.output_tokens)} out`;
+  return { label: "Cache hits", figure: rate === null ? "–" : percent(rate), note, share: rate ?? 0, tone: "accent" };
+}
+
+/** @type {(status: Status) => Tile} */
+function calls({ calls_made_this_hour: made, max_calls_per_hour: limit, usage: { five_hour, seven_day }, next_reset }) {
+  const usage = joined(
+    five_hour !== null && `5-hour ${percent(five_hour)}`,
+    seven_day !== null && `week ${percent(seven_day)}`,
+  );
+  const note = usage || (next_reset ? `oldest lapses at ${next_reset}` : "a rolling window");
+  return {
+    label: "Calls this hour",
+    figure: `${made}`,
+    of: limit ? `of ${limit}` : undefined,
+    note,
+    ...against(made, limit),
+  };
+}
+
+/** @type {(status: Status) => Tile} */
+function verification({ last_verification: last }) {
+  if (!last) return { label: "Verification", figure: "–", note: "not run" };
+  const figure = last.passed ? "Passed" : "Failed";
+  return {
+    label: "Verification",
+    figure,
+    of: elapsed(last.duration_ms),
+    note: last.command,
+    tone: last.passed ? "good" : "bad",
+  };
+}
+
+/** @param {Tile} tile */
+function render({ label, figure, of, note, share, tone }) {
+  const toned = tone && share === undefined ? `.toned.${tone}` : "";
+  return h(
+    "div.card.tile",
+    { "data-tile": label },
+    h("dt", {}, label),
+    h(`dd.figure${toned}`, {}, h("span.number", {}, figure), of && h("small.number", {}, of)),
+    h("dd.note.clipped", { title: note }, note),
+    share !== undefined && h("dd", {}, meter(share, tone ?? "accent", label)),
+  );
+}
+
+/** @returns {Panel} */
+export function tiles() {
+  const element = h("dl.tiles");
+  const draw = onChange((/** @type {Tile[]} */ all) => fill(element, all.map(render)));
+  const whole = [spend, progress, velocity, cache];
+  // An orchestrating run makes its calls and checks in the repository that it is at work in.
+  const local = [calls, verification];
+  return {
+    element,
+    shown: (data) => Boolean(data.started_at),
+    update: (data) => draw([...whole.map((kind) => kind(data)), ...local.map((kind) => kind(data.at_work ?? data))]),
+  };
+}

@@ -1,0 +1,64 @@
+// The run's latest loops on a clock, one lane to a worker.
+
+import { h, styled } from "../dom.js";
+import { clock, dollars, elapsed, joined } from "../format.js";
+import { card, onChange } from "../parts.js";
+
+/** @import { Panel, Span } from "../types.js" */
+
+const OUTCOMES = {
+  progress: ["progress", "good"],
+  running: ["running", "accent"],
+  no_progress: ["no progress", "warn"],
+  failed: ["failed", "bad"],
+  unfinished: ["cut short", "quiet"],
+};
+
+/** @param {Span} span */
+const summary = ({ loop, task, outcome, start, end, cost_usd }) =>
+  joined(
+    `Loop ${loop}`,
+    task,
+    OUTCOMES[outcome][0],
+    end && elapsed(Date.parse(end) - Date.parse(start)),
+    cost_usd && dollars(cost_usd),
+  );
+
+/** @returns {Panel} */
+export function timeline() {
+  const { element, aside, show } = card("Timeline");
+  const draw = onChange((/** @type {Span[]} */ spans, /** @type {number} */ now) => {
+    const from = Math.min(...spans.map((span) => Date.parse(span.start)));
+    const to = Math.max(from + 1000, ...spans.map((span) => (span.end ? Date.parse(span.end) : now)));
+    const share = (/** @type {number} */ moment) => `${((moment - from) / (to - from)) * 100}%`;
+    const bar = (/** @type {Span} */ span) => {
+      const [start, end] = [Date.parse(span.start), span.end ? Date.parse(span.end) : to];
+      const roomy = (end - start) / (to - from) > 80 / element.clientWidth;
+      const attributes = { title: summary(span), role: "img", "aria-label": summary(span) };
+      const shown = h(
+        `div.span.clipped.${OUTCOMES[span.outcome][1]}`,
+        attributes,
+        roomy && (span.task || `Loop ${span.loop}`),
+      );
+      shown.addEventListener("pointerenter", () => (aside.textContent = summary(span)));
+      return styled(shown, { left: `min(${share(start)}, 100% - 4px)`, width: share(from + end - start) });
+    };
+    const lanes = [...new Set(spans.map((span) => span.worker))]
+      .sort((a, b) => a - b)
+      .map((worker) => {
+        const track = h("div.track", {}, ...spans.filter((span) => span.worker === worker).map(bar));
+        return h("div.lane", {}, h("span.muted.number", {}, `worker ${worker || 1}`), track);
+      });
+    const seen = Object.entries(OUTCOMES).filter(([outcome]) => spans.some((span) => span.outcome === outcome));
+    const legend = h("ul.legend", {}, ...seen.map(([, [label, tone]]) => h(`li.${tone}`, {}, label)));
+    show(`${clock(from)} to ${clock(to)}`, ...lanes, legend);
+  });
+  /** @type {Panel["update"]} */
+  const update = ({ history, pid, timestamp }) => {
+    /** @type {(span: Span) => Span} A run that was killed never ended its loops. */
+    const cutShort = (span) => (span.end ? span : { ...span, end: timestamp, outcome: "unfinished" });
+    if (pid) draw(history.timeline, Math.floor(Date.now() / 1000) * 1000);
+    else draw(history.timeline.map(cutShort), 0);
+  };
+  return { element, update, shown: (data) => data.history.timeline.length > 0 };
+}

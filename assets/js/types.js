@@ -1,0 +1,108 @@
+// The shapes that the server sends. Only the type checker reads this file.
+
+/** @typedef {"plain" | "dim" | "quiet" | "accent" | "good" | "warn" | "bad"} Tone */
+
+/**
+ * @typedef {object} Tokens
+ * @property {number} input_tokens
+ * @property {number} output_tokens
+ * @property {number} cache_creation_input_tokens
+ * @property {number} cache_read_input_tokens
+ */
+
+/** @typedef {{ no_progress: number, same_error: number, no_task: number }} Counters */
+/** @typedef {Counters & { state: string, reason: string }} Breaker */
+
+/**
+ * The fields of `hank --status --json` that the page uses.
+ * @typedef {object} Status
+ * @property {string} timestamp Of the latest event.
+ * @property {string} status
+ * @property {string | null} exit_reason
+ * @property {string} project
+ * @property {number | null} pid While the run is alive.
+ * @property {string | null} started_at
+ * @property {number} duration_ms
+ * @property {string} mode
+ * @property {string} message
+ * @property {string} next
+ * @property {number} loop_count
+ * @property {number} calls_made_this_hour
+ * @property {number} max_calls_per_hour
+ * @property {string | null} next_reset
+ * @property {number} cost_usd
+ * @property {number} unknown_cost_calls
+ * @property {boolean} estimated
+ * @property {number | null} budget_usd
+ * @property {Tokens} tokens
+ * @property {{ five_hour: number | null, seven_day: number | null }} usage
+ * @property {string} circuit
+ * @property {Breaker} breaker
+ * @property {{ open: number, done: number, optional: number, blocked: number } | null} tasks
+ * @property {number} commits
+ * @property {{ task: string }[]} workers
+ * @property {{ reason: string, until: string | null } | null} wait
+ * @property {{ command: string, passed: boolean, duration_ms: number } | null} last_verification
+ */
+
+/** @typedef {{ cost_usd: number, unknown_cost_calls: number, estimated: boolean }} Cost */
+/** @typedef {Cost & { loops: number, duration_ms: number, tokens: Tokens }} Totals */
+/** @typedef {Totals & { position: number, task: string, cumulative_usd: number }} Spend A loop, or a group of them. */
+/** @typedef {Totals & { issue_number: string, task: string }} Issue */
+/** @typedef {{ timestamp: string, tone: Tone, text: string }} Entry */
+/** @typedef {{ timestamp: string, who: string, tool: string | null, text: string }} Activity */
+/** @typedef {{ who: string, loop: number, task: string, since: string, verifying: boolean, latest: Activity | null }} Job */
+/** @typedef {"running" | "progress" | "no_progress" | "failed" | "unfinished"} Outcome */
+/** @typedef {{ worker: number, loop: number, task: string, start: string, end: string | null, outcome: Outcome, cost_usd: number }} Span */
+/** @typedef {{ name: string, deps: string[], status: string, reason: string, loops: number, cost_usd: number }} Repo */
+/** @typedef {{ role: "run" | "agent" | "child" | "orphan", pid: number, loop: number, command: string }} Process */
+
+/**
+ * @typedef {{ kind: "phase", title: string, done: number, total: number }
+ *   | { kind: "task", title: string, state: "open" | "done" | "optional" | "blocked", active: boolean, depth: number }
+ *   | { kind: "gap", tasks: number }} PlanRow
+ */
+
+/**
+ * Each list is oldest first, and of bounded length.
+ * @typedef {object} History
+ * @property {{ title: string, text: string }[]} warnings
+ * @property {Job[]} jobs
+ * @property {Activity[]} activity
+ * @property {Entry[]} events
+ * @property {Span[]} timeline
+ * @property {Entry[]} circuit
+ * @property {PlanRow[]} plan
+ * @property {Repo[]} repos
+ * @property {Spend[]} recent_spend
+ * @property {Spend[]} all_spend Empty while `recent_spend` holds every loop.
+ * @property {Issue[]} issues
+ */
+
+/**
+ * `at_work` is the status of the repository in which an orchestrating run is at work.
+ * @typedef {Status & { name: string, branch: string, at_work: Status | null, thresholds: Counters | null,
+ *   pause_requested: boolean, problem: string | null, totals: Totals }} Summary
+ */
+/** @typedef {Summary & { history: History }} Data */
+/** @typedef {Summary & { history?: History, changes?: Record<string, { drop: number, keep: number, add: unknown[] }> }} Update */
+
+/**
+ * @typedef {Cost & { id: string, started_at: string, duration_ms: number, status: string, exit_reason: string | null,
+ *   loops: number, bash_hank: boolean }} Run
+ */
+/**
+ * @typedef {{ category: string, signature: string, count: number, first_seen: string, last_seen: string,
+ *   sample_message: string, run_id: string }} KnownError
+ */
+/** @typedef {string | { tag: string, children: DocumentNode[] }} DocumentNode */
+
+/**
+ * A part of the live view.
+ * @typedef {object} Panel
+ * @property {HTMLElement} element
+ * @property {(data: Data) => boolean} [shown] Always, if absent.
+ * @property {(data: Data) => void} [update]
+ */
+
+export {};

@@ -1,0 +1,157 @@
+//! One served project, and its snapshot: the `--status --json` object with the history beside it.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use super::spend::Ledger;
+use crate::follow::{View, Watched, warnings};
+use crate::report::circuit::{CircuitStatus, Thresholds};
+use crate::report::logs::costs::{CostReader, Found};
+use crate::report::repos::{RepoStatus, Repos};
+use crate::system::project::Project;
+
+pub type Snapshot = Arc<Value>;
+
+pub struct Served {
+    pub name: String,
+    pub project: Project,
+    inner: Mutex<Inner>,
+    /// Holds only the newest, so a listener that stalls skips ahead and holds nobody up.
+    latest: watch::Sender<Snapshot>,
+}
+
+struct Inner {
+    watched: Watched,
+    costs: CostReader,
+    ledger: Ledger,
+    reports: Reports,
+    /// The view that listeners last had.
+    sent: Option<View>,
+}
+
+/// Parts of the snapshot that take whole files to make, and so are made again only when the run has changed.
+#[derive(Default)]
+struct Reports {
+    thresholds: Option<Thresholds>,
+    repos: Vec<RepoStatus>,
+    problem: Option<String>,
+}
+
+impl Reports {
+    fn load(project: &Project) -> Self {
+        let thresholds = CircuitStatus::load(project).ok().and_then(|circuit| circuit.thresholds);
+        match project.repos_file().exists().then(|| Repos::load(project)) {
+            None => Self { thresholds, ..Self::default() },
+            Some(Ok(all)) => Self { thresholds, repos: all.repos, problem: None },
+            Some(Err(error)) => Self { thresholds, repos: Vec::new(), problem: Some(format!("{error:#}")) },
+        }
+    }
+}
+
+impl Served {
+    pub fn new(name: String, project: Project) -> Self {
+        let (watched, costs) = (Watched::new(project.clone()), CostReader::new(&project));
+        let inner =
+            Mutex::new(Inner { watched, costs, ledger: Ledger::default(), reports: Reports::default(), sent: None });
+        Self { name, project, inner, latest: watch::Sender::default() }
+    }
+
+    pub fn listen(&self) -> watch::Receiver<Snapshot> {
+        self.latest.subscribe()
+    }
+
+    pub fn has_listeners(&self) -> bool {
+        self.latest.receiver_count() > 0
+    }
+
+    pub fn folders(&self) -> Vec<PathBuf> {
+        self.lock().watched.folders()
+    }
+
+    /// Reads what is new, and tells the listeners if there was anything. Blocks.
+    pub fn refresh(&self) {
+        self.catch_up(&mut self.lock());
+    }
+
+    /// As it is at this moment. Blocks.
+    pub fn snapshot(&self) -> Value {
+        let mut inner = self.lock();
+        // A hub's repositories can change with no sign in the hub.
+        if !inner.reports.repos.is_empty() {
+            (inner.reports, inner.sent) = (Reports::load(&self.project), None);
+        }
+        let view = self.catch_up(&mut inner);
+        self.describe(&view, &inner.ledger, &inner.reports)
+    }
+
+    /// Gives `read` the project as it is at this moment. Blocks.
+    pub fn with_watched<T>(&self, read: impl FnOnce(&Watched) -> T) -> T {
+        let mut inner = self.lock();
+        self.catch_up(&mut inner);
+        read(&inner.watched)
+    }
+
+    fn catch_up(&self, Inner { watched, costs, ledger, reports, sent }: &mut Inner) -> View {
+        let mut changed = watched.refresh();
+        if changed {
+            *reports = Reports::load(&self.project);
+        }
+        let read = costs.read(|found| {
+            changed = true;
+            match found {
+                Found::Restarted => *ledger = Ledger::default(),
+                Found::Call(call) => ledger.add(call),
+            }
+        });
+        let mut view = watched.view(Timestamp::now());
+        view.problem = view.problem.or(read.err().map(|error| format!("{error:#}"))).or(reports.problem.clone());
+        // The page keeps its own clocks, so the passing of time alone is no news.
+        if let Some(sent) = sent {
+            (sent.status.timestamp, sent.status.duration_ms) = (view.status.timestamp, view.status.duration_ms);
+        }
+        if changed || sent.as_ref() != Some(&view) {
+            self.latest.send_replace(Arc::new(self.describe(&view, ledger, reports)));
+            *sent = Some(view.clone());
+        }
+        view
+    }
+
+    fn describe(&self, view: &View, ledger: &Ledger, reports: &Reports) -> Value {
+        let mut data = json!(view.status);
+        data["name"] = json!(self.name);
+        data["at_work"] = json!(view.at_work);
+        data["thresholds"] = json!(reports.thresholds);
+        data["branch"] = json!(view.branch);
+        data["pause_requested"] = json!(view.pause_requested);
+        data["problem"] = json!(view.problem);
+        data["totals"] = json!(ledger.total);
+        data["history"] = json!({
+            "warnings": warnings::of(view, &ledger.loop_costs(if view.status.estimated { "" } else { &view.status.run_id })),
+            "jobs": view.jobs,
+            "activity": view.activity,
+            "events": view.trail.events,
+            "timeline": view.trail.timeline,
+            "circuit": view.trail.circuit,
+            "plan": view.plan,
+            "repos": reports.repos,
+            "recent_spend": ledger.recent(),
+            "all_spend": ledger.all(),
+            "issues": ledger.issues(),
+        });
+        data
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Inner> {
+        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A snapshot less its history.
+pub fn summary(snapshot: &Value) -> Value {
+    let fields = snapshot.as_object().into_iter().flatten().filter(|(name, _)| *name != "history");
+    fields.map(|(name, value)| (name.clone(), value.clone())).collect()
+}

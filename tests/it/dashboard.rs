@@ -1,0 +1,263 @@
+//! `hank dash`: the server. The page is tested in a browser, by `tests/browser`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::Stdio;
+use std::time::Duration;
+
+use crate::support::staged::{COST_LOG, JOURNAL};
+use crate::support::*;
+
+struct Dashboard {
+    process: Running,
+    host: String,
+}
+
+struct Reply {
+    status: u16,
+    headers: String,
+    body: BufReader<TcpStream>,
+}
+
+impl Dashboard {
+    fn start(scratch: &Scratch, paths: &[&str]) -> Self {
+        let mut command = scratch.command(HANK, &[&["dash", "--port", "0", "--no-open"], paths].concat());
+        let mut process = Running(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+        let address = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        Self { process, host: address.strip_prefix("http://").unwrap().to_owned() }
+    }
+
+    /// In HTTP/1.0, where a body is never cut into chunks.
+    fn ask(&self, request: &str, host: &str) -> Reply {
+        let mut stream = TcpStream::connect(&self.host).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+        write!(stream, "{request} HTTP/1.0\r\nHost: {host}\r\nOrigin: http://other.example\r\n\r\n").unwrap();
+        let mut body = BufReader::new(stream);
+        let headers: Vec<_> = (&mut body).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+        Reply { status: headers[0].split(' ').nth(1).unwrap().parse().unwrap(), headers: headers.join("\n"), body }
+    }
+
+    fn get(&self, path: &str) -> Reply {
+        self.ask(&format!("GET {path}"), &self.host)
+    }
+
+    fn json(&self, path: &str) -> Value {
+        serde_json::from_reader(self.get(path).body).unwrap()
+    }
+}
+
+impl Reply {
+    /// The stream's next message that holds this text.
+    fn message_with(&mut self, text: &str) -> Value {
+        // A comment keeps a quiet stream alive every 15 seconds.
+        let mut quiet = 0;
+        let lines = (&mut self.body).lines().map(Result::unwrap).take_while(|line| {
+            quiet += usize::from(line.starts_with(':'));
+            quiet < 4
+        });
+        let found = lines.filter(|line| line.contains(text)).find_map(|line| line.strip_prefix("data: ")?.parse().ok());
+        found.unwrap_or_else(|| panic!("no message holds {text:?}"))
+    }
+}
+
+#[track_caller]
+fn assert_agrees_with_status(scratch: &Scratch, data: &Value) {
+    for (field, value) in scratch.status().as_object().unwrap() {
+        // Before any run, the timestamp is the present.
+        assert!(data[field] == *value || field == "timestamp", "{field}: {} is not {value}", data[field]);
+    }
+}
+
+fn titles(list: &Value) -> Vec<&str> {
+    list.as_array().unwrap().iter().map(|item| item["title"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn a_real_run_is_streamed_and_its_figures_are_those_of_status() {
+    let scratch = Scratch::with_tasks(2);
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let mut events = dashboard.get("/api/events");
+    let before = events.message_with("idle");
+    assert_eq!(titles(&before["history"]["plan"]), ["Build part 1", "Build part 2"]);
+    assert_agrees_with_status(&scratch, &before);
+
+    scratch.hank(&[]).exits(0);
+    events.message_with("project_complete");
+    let data = dashboard.json("/api/data");
+    assert_agrees_with_status(&scratch, &data);
+    assert_eq!(data["history"]["recent_spend"][1]["cumulative_usd"], data["cost_usd"]);
+    assert_eq!(dashboard.json("/api/runs")["runs"][0]["id"], data["run_id"]);
+    let run = dashboard.json(&format!("/api/run?id={}", data["run_id"].as_str().unwrap()));
+    assert!(run["report"].to_string().contains("Build part 2") && run["events"].to_string().contains("Loop 2"));
+    assert_eq!(dashboard.get("/api/run?id=none").status, 404);
+}
+
+#[test]
+fn only_this_machine_may_ask_and_only_to_read() {
+    let scratch = Scratch::with_tasks(1);
+    let mut dashboard = Dashboard::start(&scratch, &[]);
+    assert!(dashboard.host.starts_with("127.0.0.1:"));
+    for path in ["/", "/js/main.js", "/api/projects", "/api/data", "/api/events"] {
+        let Reply { status, headers, .. } = dashboard.get(path);
+        assert!(status == 200 && headers.contains("default-src 'none'") && !headers.contains("access-control"));
+        assert_eq!(dashboard.ask(&format!("GET {path}"), "other.example").status, 403);
+        assert_eq!(dashboard.ask(&format!("POST {path}"), "localhost").status, 405);
+    }
+    for path in ["/.hankrc", "/../.hankrc", "/js/../../.hankrc", "/api/data?project=..", "/api/events?project=/"] {
+        assert_eq!(dashboard.get(path).status, 404, "{path}");
+    }
+    dashboard.process.signal(rustix::process::Signal::TERM);
+    assert_eq!(dashboard.process.wait(), Some(0));
+    assert_eq!(scratch.sh("git status --porcelain --ignored; ls .git | grep hank || true"), "");
+}
+
+#[test]
+fn a_busy_port_and_a_path_that_is_no_project_are_clear_errors() {
+    let scratch = Scratch::with_tasks(1);
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    scratch.hank(&["dash", "--no-open", "--port", &port]).exits(1).says(&port).says("--port");
+    scratch.hank(&["dash", "--no-open", "missing"]).exits(1).says("missing does not exist");
+    scratch.sh("git init -q ../plain");
+    scratch.hank(&["dash", "--no-open", "../plain"]).exits(1).says("no hank project");
+}
+
+#[test]
+fn projects_with_one_name_are_told_apart_and_no_other_is_served() {
+    let scratch = Scratch::new();
+    for folder in ["a/app", "b/app", "c/secret"] {
+        scratch.enable(folder, &format!("- [ ] Work in {folder}\n"));
+    }
+    let dashboard = Dashboard::start(&scratch, &["a/app", "b/app", "a/app/.hank"]);
+    let projects = dashboard.json("/api/projects");
+    assert_eq!(projects.as_array().unwrap().iter().map(|each| &each["name"]).collect::<Vec<_>>(), ["app", "app-2"]);
+    assert_eq!(titles(&dashboard.json("/api/data?project=app-2")["history"]["plan"]), ["Work in b/app"]);
+    assert_eq!(dashboard.get(&format!("/api/data?project={}", scratch.path("c/secret").display())).status, 404);
+
+    let mut overview = dashboard.get("/api/overview");
+    let _run = scratch.stage("b/app", json!({}));
+    assert_eq!(overview.message_with("running")["name"], "app-2");
+}
+
+#[test]
+fn logs_that_are_deleted_replaced_or_rewritten_are_followed() {
+    let scratch = Scratch::with_tasks(1);
+    let mut run = scratch.stage(".", json!({}));
+    run.whole_loop(1, "First", 1.0);
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let mut events = dashboard.get("/api/events");
+    events.message_with("First");
+
+    scratch.sh("cp -R .hank ../saved && rm -rf .hank && cp -R ../saved .hank");
+    run.whole_loop(2, "Second", 2.0);
+    events.message_with("Second");
+    let figures =
+        || ["/cost_usd", "/totals/cost_usd"].map(|at| dashboard.json("/api/data").pointer(at).unwrap().as_f64());
+    assert_eq!(figures(), [Some(3.0); 2]);
+
+    // The same files, and longer than before.
+    drop(events);
+    [JOURNAL, COST_LOG].into_iter().for_each(|log| scratch.write(log, scratch.read(log).replace(":1.0", ":11.25")));
+    assert_eq!(figures(), [Some(13.25); 2]);
+
+    drop(run);
+    scratch.sh(&format!("rm {JOURNAL} {COST_LOG}"));
+    assert_eq!(figures(), [Some(0.0); 2]);
+}
+
+#[test]
+fn an_update_does_not_grow_with_the_history_and_a_stalled_listener_holds_nobody_up() {
+    let sizes = [3, 3000].map(|loops| {
+        let scratch = Scratch::with_tasks(1);
+        let mut run = scratch.stage(".", json!({}));
+        (1..=loops).for_each(|number| run.whole_loop(number, "Earlier", 0.5));
+        let dashboard = Dashboard::start(&scratch, &[]);
+        let (_stalled, mut events) = (dashboard.get("/api/events"), dashboard.get("/api/events"));
+        assert_eq!(events.message_with("Earlier")["totals"]["loops"], loops);
+        run.event("notice", json!({"message": "Something new"}));
+        events.message_with("Something new").to_string().len()
+    });
+    assert!(sizes[1] < sizes[0] + 200, "{sizes:?}");
+}
+
+#[test]
+fn a_stalling_run_is_warned_of_with_its_errors_and_its_issues_costs() {
+    let scratch = Scratch::with_tasks(1);
+    let mut run = scratch.stage(".", json!({}));
+    for (number, task, cost) in
+        [(1, "#7 Login", 0.5), (2, "#7 Login", 0.5), (3, "#8 Logout", 0.4), (4, "", 0.5), (5, "", 4.0)]
+    {
+        run.whole_loop(number, task, cost);
+    }
+    (0..2).for_each(|_| {
+        run.event("error_detected", json!({"category": "test_failure", "signature": "a", "message": "boom"}))
+    });
+    run.event("circuit_breaker_state_change", json!({"to_state": "HALF_OPEN", "reason": "idle"}));
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let history = &dashboard.json("/api/data")["history"];
+    assert_eq!(titles(&history["warnings"]), ["No progress", "Repeated error", "Cost spike"]);
+    assert_eq!(history["circuit"][0]["text"], "Circuit breaker half-open: idle");
+    assert_eq!((&history["issues"][0]["task"], &history["issues"][0]["cost_usd"]), (&json!("#7 Login"), &json!(1.0)));
+    assert_eq!(dashboard.json("/api/errors")["errors"][0]["count"], 2);
+}
+
+#[test]
+fn a_process_that_outlives_its_run_is_an_orphan_and_is_left_alone() {
+    let scratch = Scratch::with_tasks(1);
+    let run = scratch.stage(".", json!({}));
+    // The scripted agent, waiting for its prompt. macOS hides the environment of its own programs, such as `sleep`.
+    let words = shlex::split(&scratch.env["CLAUDE_CODE_CMD"]).unwrap();
+    let mut command = scratch.command(HANK, &[&words[1], &words[2], "--session-id", "s"]);
+    let mut agent =
+        Running(command.env("HANK_RUN", &run.id).env("HANK_LOOP", "1").stdin(Stdio::piped()).spawn().unwrap());
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let roles =
+        || Value::from_iter(dashboard.json("/api/processes").as_array().unwrap().iter().map(|p| p["role"].clone()));
+    assert_eq!(roles(), json!(["run", "agent"]));
+    drop(run);
+    assert_eq!(roles(), json!(["orphan"]));
+    assert!(agent.0.try_wait().unwrap().is_none());
+}
+
+#[test]
+fn logs_written_by_bash_hank_show() {
+    let scratch = Scratch::with_tasks(1);
+    let event = |second: u32, kind: &str, details: Value| {
+        let timestamp = format!("2026-02-01T10:00:{second:02}+00:00");
+        format!("{}\n", json!({"timestamp": timestamp, "event_type": kind, "session_id": "", "details": details}))
+    };
+    let (mut journal, mut costs) = (event(0, "session_start", json!({"mode": "build"})), String::new());
+    for (number, running_total) in [(1, 0.25), (2, 0.75)] {
+        journal += &event(number * 10, "loop_start", json!({"loop": number}));
+        journal += &event(number * 10 + 5, "loop_complete", json!({"files_changed": 1, "cost_usd": 0}));
+        let row = json!({
+            "timestamp": format!("2026-02-01T10:00:{number}6+00:00"), "loop": number, "cost_usd": 0,
+            "total_cost_usd": running_total, "output_tokens": 100, "session_id": "",
+        });
+        costs += &format!("{row}\n");
+    }
+    scratch.write(JOURNAL, journal + "{\"torn");
+    scratch.write(COST_LOG, costs);
+    let data = Dashboard::start(&scratch, &[]).json("/api/data");
+    assert_agrees_with_status(&scratch, &data);
+    assert_eq!((&data["totals"]["cost_usd"], &data["totals"]["estimated"]), (&json!(0.75), &json!(true)));
+    assert_eq!(data["history"]["recent_spend"][1]["cost_usd"], 0.5);
+    assert_eq!(data["history"]["timeline"][1]["outcome"], "progress");
+}
+
+#[test]
+fn a_hub_shows_its_repositories() {
+    let scratch = Scratch::with_plan("");
+    ["core", "api"].into_iter().for_each(|folder| scratch.enable(folder, "- [ ] Build it\n"));
+    let repos = json!([{"name": "api", "path": "api", "deps": ["core"]}, {"name": "core", "path": "core", "deps": []}]);
+    scratch.write(".hank/.repos.json", repos.to_string());
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let hub = scratch.stage(".", json!({"mode": "orchestrate"}));
+    hub.event("repo_completed", json!({"repo": "core", "loops": 2, "cost_usd": 1.5}));
+    hub.event("repo_started", json!({"repo": "api"}));
+    let api = scratch.stage("api", json!({}));
+    api.begin_loop(1, 1, "Build it");
+    let history = &dashboard.json("/api/data")["history"];
+    assert_eq!([&history["repos"][0]["status"], &history["repos"][1]["status"]], ["completed", "in_progress"]);
+    assert_eq!(history["jobs"][0]["who"], "api");
+}
