@@ -84,7 +84,10 @@ fn show(watched: &mut Watched, mut ui: Ui) -> Result<()> {
             };
             match action {
                 None => {}
-                Some(Action::Leave) => return Ok(signals.close()),
+                Some(Action::Leave) => {
+                    signals.close();
+                    return Ok(());
+                }
                 Some(action) => ui.notice = steer(action, &control, &view.status).unwrap_or_else(|e| format!("{e:#}")),
             }
         }

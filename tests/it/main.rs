@@ -4,6 +4,7 @@
 
 mod support;
 
+mod dashboard;
 mod doctor;
 mod enable;
 mod faults;
@@ -13,7 +14,9 @@ mod new_project;
 mod phased_runs;
 mod dashboard;
 mod hooks;
+mod install;
 mod monitor;
+mod new_project;
 mod plan_commands;
 mod plan_sources;
 mod real_cli;
