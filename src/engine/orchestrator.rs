@@ -104,7 +104,7 @@ fn record(hub: &Run, repo: &Repo, Outcome { ending, loops, cost_usd }: Outcome) 
     if ending.exit_code == 0 {
         return hub.recorder.emit(RepoCompleted { repo, loops, cost_usd }).map(Ok);
     }
-    let reason = one_line(&format!("{}: {}", ending.exit_reason, ending.message), 500);
+    let reason = one_line(&format!("{} ({})", ending.message, ending.exit_reason), 500);
     hub.recorder.emit(RepoBlocked { repo: repo.clone(), reason, loops, cost_usd })?;
     Ok(Err(Ending { message: format!("{repo}: {}", ending.message), ..ending }))
 }

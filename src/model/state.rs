@@ -2,7 +2,7 @@
 //!
 //! Its size does not grow with the length of the run, so it fits in a checkpoint.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -12,10 +12,12 @@ use super::ending::{Ending, ExitReason, RunStatus};
 use super::event::{CallCompleted, CallStarted, Event, RunStarted, UsageReported, Verified, WaitStarted};
 use super::record::Record;
 use super::task::Counts;
+use super::text::{digest, one_line};
 
 /// How far back the hourly call limit looks.
 pub const CALL_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 const RECENT_LOOPS: usize = 60;
+const MOST_SET_ASIDE: usize = 1000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -128,6 +130,8 @@ pub struct RunState {
     pub usage: UsageReported,
     pub tasks: Option<Counts>,
     pub tasks_closed: u32,
+    /// Digests of the first titles that the agent reported as blocked. The plan still has them open.
+    pub set_aside: BTreeSet<String>,
     pub commits: usize,
     pub workers: BTreeMap<u32, Worker>,
     /// By worker; 0 is the run itself.
@@ -149,6 +153,10 @@ impl RunState {
             None if !self.waits.is_empty() && !busy => RunStatus::Waiting,
             None => RunStatus::Running,
         }
+    }
+
+    pub fn has_set_aside(&self, title: &str) -> bool {
+        !self.set_aside.is_empty() && self.set_aside.contains(&title_digest(title))
     }
 
     pub fn apply(&mut self, record: &Record) {
@@ -196,6 +204,9 @@ impl RunState {
                 self.recent_loop_costs.drain(..self.recent_loop_costs.len().saturating_sub(RECENT_LOOPS));
             }
             Event::TaskClosed(_) => self.tasks_closed += 1,
+            Event::TaskBlocked(blocked) if self.set_aside.len() < MOST_SET_ASIDE => {
+                self.set_aside.insert(title_digest(&blocked.task));
+            }
             Event::TaskLanded(landed) => self.commits += landed.commits.len(),
             Event::WaitStarted(wait) => drop(self.waits.insert(wait.worker, wait.clone())),
             Event::WaitEnded(wait) => drop(self.waits.remove(&wait.worker)),
@@ -253,6 +264,11 @@ impl RunState {
         self.loop_count += loops;
         self.cost_usd = tidy(self.cost_usd + cost_usd);
     }
+}
+
+/// Of its start only, as the journal shortens long titles.
+fn title_digest(title: &str) -> String {
+    digest(one_line(title, 200))
 }
 
 /// Bash Hank has no event for the end of a run, but it stops after these.

@@ -7,7 +7,7 @@ use jiff::{Timestamp, tz::TimeZone};
 
 use super::spend::cache_hit_rate;
 use crate::model::cost::Tokens;
-use crate::model::text::one_line;
+use crate::model::text::{elapsed, one_line};
 use crate::system::console::{BOLD, DIM, paint};
 
 const CELL_LIMIT: usize = 300;
@@ -46,10 +46,11 @@ impl<const COLUMNS: usize> Display for Table<COLUMNS> {
 pub struct Facts(Vec<(String, String)>);
 
 impl Facts {
-    /// An empty value is left out.
+    /// An empty value is left out, and one of several lines keeps them.
     pub fn add(&mut self, label: impl Into<String>, value: impl AsRef<str>) {
-        if !value.as_ref().is_empty() {
-            self.0.push((label.into(), one_line(value.as_ref(), 2000)));
+        let mut label = label.into();
+        for line in value.as_ref().lines().filter(|line| !line.trim().is_empty()) {
+            self.0.push((std::mem::take(&mut label), one_line(line, 2000)));
         }
     }
 }
@@ -66,6 +67,15 @@ impl Display for Facts {
 pub fn local_time(time: Timestamp) -> String {
     let time = TimeZone::system().to_datetime(time);
     format!("{} {:.0}", time.date(), time.time())
+}
+
+/// A time between two events, which the journal knows only to the second.
+pub fn rough_time(milliseconds: u64) -> String {
+    match milliseconds / 1000 {
+        0 => "under 1s".to_owned(),
+        seconds @ 1..10 => format!("{seconds}s"),
+        _ => elapsed(milliseconds),
+    }
 }
 
 /// "950", "12.3k", "4.1M".

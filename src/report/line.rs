@@ -5,6 +5,7 @@ use jiff::{Timestamp, tz::TimeZone};
 use serde::Serialize;
 use serde_json::Value;
 
+use super::layout::rough_time;
 use crate::model::cost::Purpose;
 use crate::model::ending::RunStatus;
 use crate::model::event::*;
@@ -93,12 +94,10 @@ pub fn describe(record: &Record) -> Line {
         Event::TaskClosed(task) => Good.line(joined("Done", &task.task)),
         Event::TaskBlocked(task) => Warn.line(about("Blocked", &task.task, &task.reason)),
         Event::CompletionRefused(refusal) => Warn.line(joined("Not finished yet", &refusal.reason)),
-        Event::ErrorDetected(error) => Bad.line(joined(category_name(&error.category), &error.message)),
+        Event::ErrorDetected(error) => Bad.line(error_text(&error.category, &error.message)),
         Event::PermissionDenied(denial) => Warn.line(format!("Denied: {} {}", denial.tool, denial.input)),
         Event::RetryTriggered(retry) if retry.category.is_empty() => Warn.line("Waiting for the hourly call limit"),
-        Event::RetryTriggered(retry) => {
-            Warn.line(format!("Retry {} ({})", retry.attempt, retry.category.replace('_', " ")))
-        }
+        Event::RetryTriggered(retry) => Warn.line(format!("Trying again (retry {})", retry.attempt)),
         Event::WaitStarted(wait) => Warn.line(waiting(wait, record.timestamp)),
         Event::WaitEnded(_) => Dim.detail("The wait is over"),
         Event::Paused(_) => Warn.line("Paused until `hank --unpause`"),
@@ -172,9 +171,9 @@ pub fn circuit_tone(circuit: Circuit) -> Tone {
 /// The wait as seen at `now`.
 pub fn waiting(wait: &WaitStarted, now: Timestamp) -> String {
     let length = wait.until.map(|until| {
-        // Rounded up, as the journal keeps whole seconds and a wait of 30s must not read as 29s.
-        let left = super::status::milliseconds_between(now, until).div_ceil(1000) * 1000;
-        format!(" {}, until {}", elapsed(left), until.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S"))
+        // From second to second, as the journal has them, so that a replay agrees with the run.
+        let left = u64::try_from(until.as_second() - now.as_second()).unwrap_or_default() * 1000;
+        format!(" {}, until {}", rough_time(left), until.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S"))
     });
     joined(format!("Waiting{}", length.unwrap_or_default()), &wait.reason)
 }
@@ -197,12 +196,15 @@ fn sentence_case(name: &str) -> String {
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
-fn category_name(category: &str) -> String {
-    match category {
+/// The message under its category's name, unless it starts with that already.
+pub fn error_text(category: &str, message: &str) -> String {
+    let name = match category {
         "" | "unknown" => "Error".to_owned(),
         "api_error" => "API error".to_owned(),
         other => sentence_case(other),
-    }
+    };
+    let repeats = message.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(&name));
+    if repeats { message.to_owned() } else { joined(name, message) }
 }
 
 fn fields(details: &Value) -> String {

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::{json, value::to_raw_value};
 
 use super::entry::{Entry, entries_text};
+use super::layout::rough_time;
 use super::line::{Line, Tone};
 use super::logs::{Damage, call::Call, costs, events};
 use super::runs::{Run, Runs};
@@ -88,7 +89,7 @@ impl Replay {
     pub fn text(&self) -> String {
         let run = &self.run;
         let (id, loops) = (one_line(&run.id, 100), count(run.loops, "loop"));
-        let headline = format!("Run {id}: {}, {loops} in {}", run.result(), elapsed(run.duration_ms));
+        let headline = format!("Run {id}: {}, {loops} in {}", run.result(), rough_time(run.duration_ms));
         let label =
             |entry: &Entry| if entry.loop_number == 0 { String::new() } else { format!("loop {}", entry.loop_number) };
         format!("{}\n\n{}", paint(BOLD, headline), entries_text(&self.entries, label))
@@ -106,8 +107,12 @@ fn cost_entry(run_id: &str, call: &Call) -> Option<Entry> {
         "output_tokens": call.tokens.output_tokens,
     }))
     .ok()?;
-    let text =
-        format!("Call · {} · {} · {}", elapsed(call.duration_ms), count(call.tokens.total(), "token"), Cost::of(call));
+    let text = format!(
+        "Call · {} · {} · {}",
+        elapsed(call.duration_ms),
+        count(call.tokens.total(), "token"),
+        Cost::of(call).in_full()
+    );
     Some(Entry {
         timestamp: call.timestamp,
         event_type: "loop_completed".to_owned(),

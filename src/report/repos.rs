@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::layout::Table;
 use super::logs::Damage;
 use super::logs::events::{self, GO_ON, STOP};
-use super::spend::{Cost, write_dollars};
+use super::spend::{Cost, dearest, write_dollars};
 use super::status::Status;
 use crate::model::ending::{ExitReason, RunStatus};
 use crate::model::event::{Event, RunEnded};
@@ -92,8 +92,15 @@ impl Repos {
     pub fn text(&self) -> String {
         let mut table = Table::new(["Repository", "Status", ">Loops", ">Cost", "Depends on"]);
         let (mut total, mut reasons) = (Cost::default(), String::new());
+        let dearest = dearest(self.repos.iter().map(|repo| repo.standing.cost));
         for RepoStatus { name, deps, standing, .. } in &self.repos {
-            table.row([name, &standing.status, &standing.loops, &standing.cost, &one_line(&deps.join(", "), 60)]);
+            table.row([
+                name,
+                &standing.status,
+                &standing.loops,
+                &standing.cost.in_column(dearest),
+                &one_line(&deps.join(", "), 60),
+            ]);
             total.add(standing.cost);
             if !standing.reason.is_empty() {
                 reasons += &format!("{}\n", one_line(&format!("{name}: {}", standing.reason), 600));

@@ -7,17 +7,17 @@ use anyhow::{Result, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::layout::{Table, local_time};
+use super::layout::{Table, local_time, rough_time};
 use super::logs::call::Call;
 use super::logs::events::{self, GO_ON, Glance, STOP};
 use super::logs::{Damage, costs};
-use super::spend::{Cost, Groups, Spend};
+use super::spend::{Cost, Groups, Spend, dearest};
 use super::status::milliseconds_between;
 use crate::model::ending::{ExitReason, RunStatus};
 use crate::model::event::{Event, RunStarted};
 use crate::model::record::Record;
 use crate::model::state::bash_hank_ending;
-use crate::model::text::{count, elapsed, listing};
+use crate::model::text::{count, listing};
 use crate::system::lock;
 use crate::system::project::Project;
 
@@ -180,10 +180,11 @@ impl Runs {
         }
         let earlier = self.runs.len().saturating_sub(MOST_LISTED);
         let mut table = Table::new(["Run", "Started", ">Took", ">Loops", ">Tasks", ">Cost", "Result"]);
+        let dearest = dearest(self.runs[earlier..].iter().map(|run| run.cost));
         for run in &self.runs[earlier..] {
             let tasks = if run.bash_hank { "" } else { &run.tasks_closed.to_string() };
-            let (started, took) = (local_time(run.started_at), elapsed(run.duration_ms));
-            table.row([&run.id, &started, &took, &run.loops, &tasks, &run.cost, &run.result()]);
+            let (started, took) = (local_time(run.started_at), rough_time(run.duration_ms));
+            table.row([&run.id, &started, &took, &run.loops, &tasks, &run.cost.in_column(dearest), &run.result()]);
         }
         let more = (earlier > 0).then(|| format!("{} not shown; --json lists all.\n", count(earlier, "earlier run")));
         format!("{table}\n\n{}See one with `hank --report ID` or `hank --replay ID`.", more.unwrap_or_default())

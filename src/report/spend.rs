@@ -1,12 +1,11 @@
 //! Adds calls up, without ever passing off an unknown cost as zero.
 
-use std::fmt;
-
 use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 
 use super::logs::call::Call;
 use crate::model::cost::{Tokens, tidy};
+use crate::model::state::Payer;
 use crate::model::text::{count, dollars};
 
 /// A sum of money, with what is not certain about it.
@@ -36,6 +35,19 @@ impl Cost {
         self.estimated |= other.estimated;
     }
 
+    /// Short, and with the decimals of the rest of its column: "$1.20", "~$0.0120", "$1.20 + unknown".
+    pub fn in_column(self, dearest: f64) -> String {
+        if self.unknown_cost_calls > 0 && self.cost_usd == 0.0 {
+            return "unknown".to_owned();
+        }
+        let (about, unknown) =
+            (if self.estimated { "~" } else { "" }, if self.unknown_cost_calls > 0 { " + unknown" } else { "" });
+        match self.cost_usd + 0.0 {
+            amount if dearest < 1.0 || amount > 0.0 && amount < 0.005 => format!("{about}${amount:.4}{unknown}"),
+            amount => format!("{about}${amount:.2}{unknown}"),
+        }
+    }
+
     /// In words: "$1.20, plus 1 call of unknown cost".
     pub fn in_full(self) -> String {
         let known = format!("{}{}", dollars(self.cost_usd), if self.estimated { " (an estimate)" } else { "" });
@@ -47,15 +59,18 @@ impl Cost {
     }
 }
 
-/// Short, for a table: "$1.20", "~$1.20", "$1.20 + unknown".
-impl fmt::Display for Cost {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let unknown = if self.unknown_cost_calls > 0 { " + unknown" } else { "" };
-        if self.unknown_cost_calls > 0 && self.cost_usd == 0.0 {
-            return out.write_str("unknown");
-        }
-        write!(out, "{}{}{unknown}", if self.estimated { "~" } else { "" }, dollars(self.cost_usd))
-    }
+pub fn dearest(costs: impl IntoIterator<Item = Cost>) -> f64 {
+    costs.into_iter().map(|cost| cost.cost_usd).fold(0.0, f64::max)
+}
+
+/// What is worth saying beside a run's cost.
+pub fn cost_notes(review_usd: f64, budget_usd: Option<f64>, payer: Payer) -> impl Iterator<Item = String> {
+    let notes = [
+        (review_usd > 0.0).then(|| format!("{} on review", dollars(review_usd))),
+        budget_usd.map(|budget| format!("budget {}", dollars(budget))),
+        (payer == Payer::Subscription).then(|| "at API prices; a subscription pays".to_owned()),
+    ];
+    notes.into_iter().flatten()
 }
 
 pub fn write_dollars<S: Serializer>(amount: &f64, serializer: S) -> Result<S::Ok, S::Error> {

@@ -1,22 +1,20 @@
 //! `--cost-summary`: spend in total, and by run, day, model, task and issue.
 
+mod sums;
 mod text;
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
-use jiff::{Timestamp, civil::Date, tz::TimeZone};
+use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
-use super::logs::{Damage, call::Call, costs};
-use super::runs::Runs;
+use self::sums::Sums;
+use super::logs::Damage;
 use super::spend::{Cost, Groups, Spend, cache_hit_rate, write_dollars};
-use crate::model::cost::{Purpose, Tokens, tidy};
-use crate::model::event::Event;
+use crate::model::cost::{Tokens, tidy};
 use crate::system::project::Project;
-
-/// How far out of order a retry's row may be and still be known for one.
-const REMEMBERED_LOOPS: usize = 4096;
+use crate::system::repos;
 
 #[derive(Debug, Serialize)]
 pub struct CostSummary {
@@ -50,6 +48,8 @@ pub struct CostSummary {
     pub models: Breakdown,
     pub tasks: Breakdown,
     pub issues: Breakdown,
+    /// Empty except in a hub, whose figures include those of its repositories.
+    pub repos: Breakdown,
     #[serde(rename = "damaged_lines")]
     pub damage: Damage,
 }
@@ -84,28 +84,26 @@ impl Serialize for Breakdown {
 
 impl CostSummary {
     pub fn load(project: &Project, since: Option<Timestamp>) -> Result<Self> {
-        let counts = |time: Timestamp| since.is_none_or(|since| time >= since);
-        let (mut tasks_closed, mut idle_loops, mut idle_cost_usd) = (0, 0, 0.0);
-        let runs = Runs::index(project, 0, |glance, record| match record.map(|record| &record.event) {
-            _ if !counts(glance.timestamp) => {}
-            Some(Event::LoopCompleted(idle)) => {
-                (idle_loops, idle_cost_usd) = (idle_loops + 1, idle_cost_usd + idle.cost_usd)
+        let mut sums = Sums::since(since);
+        let runs = sums.add_project(project, "")?;
+        // A hub makes no call itself.
+        if runs.runs.iter().any(|run| run.mode == "orchestrate") {
+            for repo in repos::list(project).unwrap_or_default() {
+                if let Ok(found) = repos::locate(project, &repo) {
+                    sums.add_project(&found, &repo.name)?;
+                }
             }
-            _ => tasks_closed += u64::from(glance.kind == "task_closed"),
-        })?;
-        let (mut sums, zone) = (Sums::default(), TimeZone::system());
-        let damaged = costs::all(project, |call| {
-            if counts(call.timestamp) {
-                sums.add(call, runs.id_of(call), zone.to_datetime(call.timestamp).date());
-            }
-        })?;
+            // An id starts with its run's time.
+            sums.runs.spends.sort_keys();
+        }
+        let tasks_closed = sums.tasks_closed;
         let total = sums.total;
         let days = sums.days.into_iter().map(|(day, spend)| (day.to_string().into(), spend));
         Ok(Self {
             total_cost_usd: total.cost.cost_usd,
             estimated: total.cost.estimated,
             unknown_cost_calls: total.cost.unknown_cost_calls,
-            unrecorded_calls: runs.unrecorded_calls(),
+            unrecorded_calls: sums.unrecorded_calls,
             loops: total.loops,
             calls: total.calls,
             duration_ms: total.duration_ms,
@@ -117,89 +115,20 @@ impl CostSummary {
             tasks_closed,
             cost_per_task_usd: (tasks_closed > 0 && sums.exact_usd > 0.0)
                 .then(|| tidy(sums.exact_usd / tasks_closed as f64)),
-            idle_cost_usd,
-            idle_loops,
+            idle_cost_usd: sums.idle_usd,
+            idle_loops: sums.idle_loops,
             review_cost_usd: sums.review_usd,
             runs: Breakdown { key: "id", rows: sums.runs.spends.into_iter().collect() },
             days: Breakdown { key: "day", rows: days.collect() },
             models: Breakdown::dearest_first("model", sums.models),
             tasks: Breakdown::dearest_first("task", sums.tasks),
             issues: Breakdown::dearest_first("issue_number", sums.issues),
-            damage: Damage { cost_log: damaged, ..runs.damage },
+            repos: Breakdown::dearest_first("name", sums.repos),
+            damage: sums.damage,
         })
     }
 
     pub fn total(&self) -> Cost {
         Cost { cost_usd: self.total_cost_usd, unknown_cost_calls: self.unknown_cost_calls, estimated: self.estimated }
-    }
-}
-
-#[derive(Default)]
-struct Sums {
-    total: Spend,
-    exact_usd: f64,
-    review_usd: f64,
-    period: Option<(Timestamp, Timestamp)>,
-    runs: Groups,
-    days: BTreeMap<Date, Spend>,
-    models: Groups,
-    tasks: Groups,
-    issues: Groups,
-    current_run: String,
-    /// The current run's latest loops, in order. Workers' rows interleave.
-    loops: VecDeque<u32>,
-}
-
-impl Sums {
-    fn add(&mut self, call: &Call, run_id: &str, day: Date) {
-        let spend = Spend::of(call, self.is_new_loop(call));
-        let (first, last) = self.period.unwrap_or((call.timestamp, call.timestamp));
-        self.period = Some((first.min(call.timestamp), last.max(call.timestamp)));
-        self.total.add(&spend);
-        if !call.estimated {
-            self.exact_usd += spend.cost.cost_usd;
-        }
-        if call.purpose == Purpose::Review {
-            self.review_usd += spend.cost.cost_usd;
-        }
-        self.runs.add(run_id, &spend);
-        self.days.entry(day).or_default().add(&spend);
-        self.add_models(call, &spend);
-        for (groups, name) in [(&mut self.tasks, &call.task), (&mut self.issues, &call.issue_number)] {
-            if !name.is_empty() {
-                groups.add(name, &spend);
-            }
-        }
-    }
-
-    /// The other models of a call get their dollars. The main one keeps the rest, and the tokens and time.
-    fn add_models(&mut self, call: &Call, spend: &Spend) {
-        let mut main = *spend;
-        for (model, &dollars) in
-            call.models.iter().filter(|(model, _)| **model != call.model && call.cost_usd.is_some())
-        {
-            let share = dollars.min(main.cost.cost_usd);
-            main.cost.cost_usd -= share;
-            let (loops, calls) = (spend.loops, spend.calls);
-            self.models.add(model, &Spend { cost: Cost::exactly(share), loops, calls, ..Spend::default() });
-        }
-        self.models.add(&call.model, &main);
-    }
-
-    fn is_new_loop(&mut self, call: &Call) -> bool {
-        // Bash Hank wrote one row a loop.
-        if call.run_id.is_empty() {
-            return true;
-        }
-        if self.current_run != call.run_id {
-            call.run_id.as_ref().clone_into(&mut self.current_run);
-            self.loops.clear();
-        }
-        let Err(place) = self.loops.binary_search(&call.loop_number) else { return false };
-        self.loops.insert(place, call.loop_number);
-        if self.loops.len() > REMEMBERED_LOOPS {
-            self.loops.pop_front();
-        }
-        true
     }
 }

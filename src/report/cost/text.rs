@@ -20,11 +20,14 @@ impl CostSummary {
             let headline = paint(BOLD, format_args!("Total cost: {}", self.total().in_full()));
             parts.push(format!("{headline}\n{}", self.facts()));
         }
+        parts.extend(table("Repository", &self.repos, Keep::First, str::to_owned));
         parts.extend(table("Day", &self.days, Keep::Last, str::to_owned));
         parts.extend(table("Run", &self.runs, Keep::Last, or("(not in the journal)")));
         parts.extend(table("Model", &self.models, Keep::First, or("(not recorded)")));
         parts.extend(table("Task", &self.tasks, Keep::First, str::to_owned));
-        parts.extend(table("Issue", &self.issues, Keep::First, |number| format!("#{number}")));
+        parts.extend(table("Issue", &self.issues, Keep::First, |name| {
+            if name.contains('#') { name.to_owned() } else { format!("#{name}") }
+        }));
         if self.estimated {
             parts.push(paint(DIM, "~ is an estimate: bash Hank's rows do not say if their figure is a running total."));
         }
@@ -85,7 +88,7 @@ fn table(heading: &str, breakdown: &Breakdown, keep: Keep, label: impl Fn(&str) 
     for (name, spend) in shown {
         let (name, tokens) = (one_line(&label(name), NAME_LIMIT), spend.tokens.total());
         let tokens = if tokens > 0 { short_number(tokens) } else { String::new() };
-        table.row([&name, &spend.cost, &spend.loops, &tokens, &bar(spend, dearest)]);
+        table.row([&name, &spend.cost.in_column(dearest), &spend.loops, &tokens, &bar(spend, dearest)]);
     }
     let more = (left_out > 0).then(|| paint(DIM, format_args!("\nand {left_out} {which}; --json lists all")));
     Some(format!("{table}{}", more.unwrap_or_default()))

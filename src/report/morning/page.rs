@@ -4,14 +4,15 @@ use indexmap::IndexSet;
 
 use super::Morning;
 use crate::config::hankrc::assignment;
-use crate::model::ending::RunStatus;
+use crate::model::ending::{ExitReason, RunStatus};
 use crate::model::event::{Commit, Topic};
-use crate::model::state::Payer;
-use crate::model::text::{count, dollars, elapsed, one_line};
-use crate::report::layout::{local_time, tokens_text};
-use crate::report::line::{counts_text, joined};
+
+use crate::model::text::{count, dollars, one_line};
+use crate::report::layout::{local_time, rough_time, tokens_text};
+use crate::report::line::{counts_text, error_text, joined};
 use crate::report::markdown::{code, inline};
 use crate::report::runs::NO_RUNS;
+use crate::report::spend::cost_notes;
 use crate::report::status::result_text;
 
 /// These keep the page within the 1 MiB of a job summary.
@@ -30,6 +31,17 @@ impl Page {
 
     fn bullets(&mut self, items: impl IntoIterator<Item = String>) {
         self.paragraph(items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n"));
+    }
+
+    /// Each line as a paragraph, and each indented one as a bullet.
+    fn lines(&mut self, text: &str) {
+        let lines: Vec<_> = text.lines().take(MOST_ITEMS).collect();
+        for group in lines.chunk_by(|a, b| a.starts_with(' ') && b.starts_with(' ')) {
+            match group {
+                [line] if !line.starts_with(' ') => self.paragraph(inline(line, PROSE)),
+                items => self.bullets(items.iter().map(|item| inline(item, PROSE))),
+            }
+        }
     }
 
     /// A heading with a count over a list; nothing if the list is empty.
@@ -63,7 +75,7 @@ impl Morning {
         if self.status == RunStatus::Idle {
             page.paragraph(NO_RUNS);
         } else {
-            page.paragraph(inline(&self.message, ENDING));
+            page.lines(&self.message);
             self.summary(&mut page);
             self.problems(&mut page);
             self.results(&mut page);
@@ -78,12 +90,13 @@ impl Morning {
         let started = self.started_at.map(local_time).unwrap_or_default();
         let facts = [
             ("Run", format!("{}{branch}, started {started}", code(&self.run_id, TITLE))),
-            ("Time", format!("{}, {}", elapsed(self.duration_ms), count(self.loops, "loop"))),
+            ("Time", format!("{}, {}", rough_time(self.duration_ms), count(self.loops, "loop"))),
             ("Tasks", self.tasks.map(counts_text).unwrap_or_default()),
             ("Verification", self.verification()),
             ("Cost", self.cost_text()),
             ("Tokens", tokens_text(self.tokens)),
         ];
+        page.paragraph("## Summary");
         let known = facts.into_iter().filter(|(_, text)| !text.is_empty());
         page.bullets(known.map(|(label, text)| format!("**{label}:** {text}")));
     }
@@ -108,11 +121,9 @@ impl Morning {
             Some(self.cost.in_full()),
             share(self.cost.cost_usd / closed.max(1) as f64, "a task").filter(|_| closed > 1),
             share(self.idle_cost_usd, "on loops without progress"),
-            share(self.review_cost_usd, "on review"),
-            self.budget_usd.map(|budget| format!("budget {}", dollars(budget))),
-            (self.payer == Payer::Subscription).then(|| "at API prices; a subscription pays".to_owned()),
         ];
-        parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+        let notes = cost_notes(self.review_cost_usd, self.budget_usd, self.payer);
+        parts.into_iter().flatten().chain(notes).collect::<Vec<_>>().join(" · ")
     }
 
     fn problems(&self, page: &mut Page) {
@@ -153,12 +164,12 @@ impl Morning {
         page.list("Reviews", &work.reviews, |review| {
             let findings =
                 review.findings.iter().take(MOST_ITEMS).map(|finding| format!("\n  - {}", inline(finding, PROSE)));
-            format!(
-                "Round {}: {}{}",
-                review.round,
-                count(review.findings.len(), "finding"),
-                findings.collect::<String>()
-            )
+            let verdict = if review.findings.is_empty() {
+                "nothing to fix".to_owned()
+            } else {
+                count(review.findings.len(), "finding")
+            };
+            format!("Round {}: {verdict}{}", review.round, findings.collect::<String>())
         });
     }
 
@@ -169,8 +180,8 @@ impl Morning {
         page.first_of(counts.open.saturating_sub(set_aside), "Left", &self.work.left, |task| inline(task, TITLE));
         page.first_of(counts.optional, "Optional, not started", &self.work.optional, |task| inline(task, TITLE));
         page.list("Errors on the way", &self.errors, |error| {
-            let category = inline(&format!("{}:", error.category.replace('_', " ")), TITLE);
-            format!("{} × {category} {}", error.count, code(&error.sample_message, TITLE))
+            let times = if error.count > 1 { format!(" ({} times)", error.count) } else { String::new() };
+            inline(&error_text(&error.category, &error.sample_message), TITLE) + &times
         });
     }
 
@@ -181,14 +192,22 @@ impl Morning {
         let setting = assignment("EXTRA_TOOLS", &Vec::from_iter(rules.iter().copied().take(20)).join(","));
         let after = if work.head_after.is_empty() { "HEAD" } else { short(&work.head_after) };
         let changes = format!("git log --stat {}..{after}", short(&self.head_before));
+        // The run's own advice may be to read this very page.
+        let next: String =
+            self.next.split_inclusive(". ").filter(|it| !it.trim_end().ends_with("with `hank --report`.")).collect();
+        let mid_task = self.status != RunStatus::Completed && self.exit_reason != Some(ExitReason::Blocked);
         let steps = [
-            (!self.next.is_empty()).then(|| inline(&self.next, ENDING)),
+            (!next.is_empty()).then(|| inline(&next, ENDING)),
             matches!(self.status, RunStatus::Running | RunStatus::Waiting | RunStatus::Paused)
                 .then(|| "The run has not ended. Watch it with `hank --monitor`.".to_owned()),
-            (self.status != RunStatus::Completed && !work.recommendation.is_empty())
+            (mid_task && !work.recommendation.is_empty())
                 .then(|| format!("The agent's last recommendation: {}", inline(&work.recommendation, PROSE))),
-            (!rules.is_empty() && !self.next.contains("EXTRA_TOOLS"))
-                .then(|| format!("To allow what was denied, add to `.hankrc`: {}", code(&setting, ENDING))),
+            (!rules.is_empty() && !self.next.contains("EXTRA_TOOLS")).then(|| {
+                format!(
+                    "To allow what was denied, add this to `.hankrc`, or to its line there: {}",
+                    code(&setting, ENDING)
+                )
+            }),
             (!work.commits.is_empty() && !self.head_before.is_empty())
                 .then(|| format!("Read the changes: {}", code(&changes, TITLE))),
             Some(format!("See every step: {}", code(&format!("hank --replay {}", self.run_id), TITLE))),

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use super::Status;
 use crate::model::cost::tidy;
 use crate::model::state::RunState;
+use crate::model::task::TaskState;
 use crate::report::logs::costs;
 use crate::report::runs::{bash_hank_id, cost_period};
 use crate::report::spend::Spend;
@@ -31,8 +32,10 @@ impl Status {
         if status.mode == "orchestrate" {
             status.add_repositories(project, state);
         } else if (status.source != "github" || state.started_at.is_some() && !recorded)
-            && let Ok(board) = read_board(project, &status.source, &state.start.plan)
+            && let Ok(mut board) = read_board(project, &status.source, &state.start.plan)
         {
+            let open = board.tasks.iter_mut().filter(|task| task.state == TaskState::Open);
+            open.filter(|task| state.has_set_aside(&task.title)).for_each(|task| task.state = TaskState::Blocked);
             status.tasks = board.counts();
         }
         if !recorded {

@@ -4,10 +4,11 @@ use jiff::Timestamp;
 
 use super::{Status, milliseconds_between, result_text};
 use crate::model::ending::RunStatus;
-use crate::model::state::{Circuit, Payer};
-use crate::model::text::{count, dollars, elapsed, listing, one_line};
-use crate::report::layout::{Facts, Table, local_time, tokens_text};
+use crate::model::state::Circuit;
+use crate::model::text::{count, listing, one_line};
+use crate::report::layout::{Facts, Table, local_time, rough_time, tokens_text};
 use crate::report::line::{Tone, circuit_name, counts_text, joined, usage_text, waiting};
+use crate::report::spend::{cost_notes, dearest};
 use crate::system::console::paint;
 
 impl Status {
@@ -43,7 +44,7 @@ impl Status {
     fn add_activity(&self, facts: &mut Facts, now: Timestamp) {
         for worker in &self.workers {
             let label = if self.workers.len() > 1 { format!("Worker {}", worker.worker) } else { "Now".to_owned() };
-            let time = elapsed(milliseconds_between(worker.since, now));
+            let time = rough_time(milliseconds_between(worker.since, now));
             let step = if worker.verifying { ", verifying" } else { "" };
             facts.add(
                 label,
@@ -57,18 +58,14 @@ impl Status {
     fn add_figures(&self, facts: &mut Facts, started_at: Timestamp) {
         let pid = self.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
         facts.add("Run", format!("{}, started {}{pid}", self.run_id, local_time(started_at)));
-        let mut work = format!("{} in {}", count(self.loop_count, "loop"), elapsed(self.duration_ms));
+        let mut work = format!("{} in {}", count(self.loop_count, "loop"), rough_time(self.duration_ms));
         if self.tasks_closed > 0 || self.commits > 0 {
             work += &format!(", {} done, {}", count(self.tasks_closed, "task"), count(self.commits, "commit"));
         }
         facts.add("Work", work);
-        let notes = [
-            self.budget_usd.map(|budget| format!("budget {}", dollars(budget))),
-            (self.review_cost_usd > 0.0).then(|| format!("{} of it on review", dollars(self.review_cost_usd))),
-            (self.payer == Payer::Subscription).then(|| "at API prices; a subscription pays".to_owned()),
-        ];
-        let cost: Vec<_> = [self.cost().in_full()].into_iter().chain(notes.into_iter().flatten()).collect();
-        facts.add("Cost", cost.join(" · "));
+        let so_far = if self.workers.is_empty() { "" } else { " in the calls that have ended" };
+        let notes = cost_notes(self.review_cost_usd, self.budget_usd, self.payer);
+        facts.add("Cost", notes.fold(self.cost().in_full() + so_far, |text, note| format!("{text} · {note}")));
         facts.add("Tokens", tokens_text(self.tokens));
         facts.add("Usage", usage_text(&self.usage));
         if self.calls_made_this_hour > 0 {
@@ -88,11 +85,13 @@ pub fn table(statuses: &[Status]) -> String {
         return "No run of yours is going on.".to_owned();
     }
     let mut table = Table::new(["Project", "Status", ">Pid", ">Time", ">Loops", ">Cost", "Tasks"]);
+    let dearest = dearest(statuses.iter().map(Status::cost));
     for status in statuses {
-        let (result, time) = (result_text(status.status, status.exit_reason), elapsed(status.duration_ms));
+        let cost = status.cost().in_column(dearest);
+        let (result, time) = (result_text(status.status, status.exit_reason), rough_time(status.duration_ms));
         let pid = status.pid.map(|pid| pid.to_string()).unwrap_or_default();
         let tasks = status.tasks.map(counts_text).unwrap_or_default();
-        table.row([&status.project.display(), &result, &pid, &time, &status.loop_count, &status.cost(), &tasks]);
+        table.row([&status.project.display(), &result, &pid, &time, &status.loop_count, &cost, &tasks]);
     }
     table.to_string()
 }

@@ -4,6 +4,7 @@ mod bash_hank;
 mod clean;
 mod formats;
 mod journal;
+mod real_runs;
 mod repos;
 
 use jiff::{SignedDuration, Timestamp};

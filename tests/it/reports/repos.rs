@@ -58,6 +58,8 @@ fn a_hub_counts_what_a_repository_spent_before_it_finished() {
     orchestration().write_in(&hub, ".");
     assert_eq!(standings(&hub)[0], json!(["core", "crashed", 1, 0.5]));
     assert_eq!(hub.status()["cost_usd"], 0.5);
+    let summary = hub.json(&["--cost-summary"]);
+    assert_eq!([&summary["total_cost_usd"], &summary["repos"][0]["cost_usd"]], [0.5, 0.5]);
 }
 
 #[test]
