@@ -73,18 +73,26 @@ pub fn note_activity(project: &Project, activity: &Activity) {
 /// Sends tracing to the project's `hank.log`, and with `verbose` hank's own steps to stderr too.
 pub fn tracer(project: &Project, verbose: bool) -> Dispatch {
     let path = project.logs_dir().join("hank.log");
-    let local_time: fn(&mut Writer) -> std::fmt::Result =
-        |writer| write!(writer, "[{}]", jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S"));
-    let layer =
-        || tracing_subscriber::fmt::layer().with_timer(local_time).with_target(false).log_internal_errors(false);
     // Only hank's own targets: a library's debug output could hold a token.
     let steps = Targets::new().with_target("hank", if verbose { LevelFilter::DEBUG } else { LevelFilter::OFF });
-    let to_file = layer().with_writer(move || RunLog(path.clone()));
+    let to_file = layer(move || RunLog(path.clone()));
     let to_file = to_file.with_filter(steps.clone().with_target(JOURNAL_TARGET, LevelFilter::INFO));
-    Dispatch::new(
-        tracing_subscriber::registry()
-            .with(to_file.boxed().and_then(layer().with_writer(io::stderr).with_filter(steps))),
-    )
+    let to_terminal = layer(io::stderr).with_filter(steps);
+    Dispatch::new(tracing_subscriber::registry().with(to_file).with(to_terminal))
+}
+
+fn layer<S, W>(writer: W) -> impl Layer<S>
+where
+    S: tracing::Subscriber + for<'a> tracing_subscriber::registry::LookupSpan<'a>,
+    W: for<'a> tracing_subscriber::fmt::MakeWriter<'a> + 'static,
+{
+    let local_time: fn(&mut Writer) -> std::fmt::Result =
+        |writer| write!(writer, "[{}]", jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S"));
+    tracing_subscriber::fmt::layer()
+        .with_timer(local_time)
+        .with_target(false)
+        .log_internal_errors(false)
+        .with_writer(writer)
 }
 
 struct RunLog(PathBuf);
@@ -101,7 +109,8 @@ impl Write for RunLog {
 
 /// A log that has outgrown its limit becomes `NAME.1`.
 fn append_bounded(path: &Path, limit: u64, bytes: &[u8]) -> io::Result<()> {
-    let mut file = File::options().create(true).append(true).open(path)?;
+    let open = || File::options().create(true).append(true).open(path);
+    let mut file = open().or_else(|_| std::fs::create_dir_all(path.parent().unwrap_or(path)).and_then(|()| open()))?;
     file.write_all(bytes)?;
     if file.metadata()?.len() > limit { std::fs::rename(path, path.with_added_extension("1")) } else { Ok(()) }
 }
