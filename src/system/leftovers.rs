@@ -1,7 +1,7 @@
 //! Finds and ends what the agent or the verify command left running.
 //!
 //! The agent's shells each have their own session, so no process group holds them. They do inherit the environment,
-//! where `HANK_RUN` proves that a process is ours. Nothing else is ever signalled.
+//! where `HANK_RUN` proves that a process is ours. On Linux, so does the run's brand. Nothing else is ever signalled.
 
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,12 @@ pub struct Marked {
     pub command: String,
 }
 
+impl Marked {
+    pub fn belongs_to(&self, run_id: &str, loop_number: Option<u32>) -> bool {
+        self.run_id == run_id && loop_number.is_none_or(|number| number == self.loop_number)
+    }
+}
+
 /// Every process of this user that carries a run's mark.
 pub fn marked() -> Vec<Marked> {
     ProcessTable::default().marked()
@@ -35,23 +41,19 @@ pub fn marked() -> Vec<Marked> {
 
 /// Ends the processes of one run, or of one of its loops, and returns how many there were.
 pub fn end(table: &ProcessTable, run_id: &str, loop_number: Option<u32>) -> usize {
-    let ours = |process: &Marked| {
-        process.run_id == run_id
-            && loop_number.is_none_or(|number| number == process.loop_number)
-            && process.pid != std::process::id()
-    };
+    let ours = || table.of(run_id, loop_number).into_iter().filter(|&pid| pid != std::process::id());
     let (started, mut asked) = (Instant::now(), std::collections::HashSet::new());
     // Looking again catches whatever they started meanwhile.
-    while let found @ [_, ..] = &table.marked().into_iter().filter(ours).collect::<Vec<_>>()[..]
+    while let found @ [_, ..] = &ours().collect::<Vec<_>>()[..]
         && started.elapsed() < PATIENCE
     {
-        for process in found {
-            let first_time = asked.insert(process.pid);
-            let Some(pid) = i32::try_from(process.pid).ok().and_then(Pid::from_raw) else { continue };
+        for &process in found {
+            let first_time = asked.insert(process);
+            let Some(pid) = i32::try_from(process).ok().and_then(Pid::from_raw) else { continue };
             if started.elapsed() >= GRACE || in_a_hurry() {
                 let _ = kill_process(pid, Signal::KILL);
             } else if first_time {
-                tracing::debug!("ending leftover process {}", process.pid);
+                tracing::debug!("ending leftover process {process}");
                 let _ = kill_process(pid, Signal::TERM);
             }
         }

@@ -1,6 +1,8 @@
 //! Processes, git, files and the network.
 
 pub mod blocks;
+#[cfg(target_os = "linux")]
+mod brand;
 pub mod claude;
 pub mod clean;
 pub mod console;

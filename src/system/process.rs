@@ -68,12 +68,16 @@ impl Watcher for TimeLimit<'_> {
 pub fn supervise(mut command: Command, input: &[u8], watcher: &mut impl Watcher) -> io::Result<ExitStatus> {
     tracing::debug!("starting {:?} {:?}", command.get_program(), command.get_args().collect::<Vec<_>>());
     command.stdin(if input.is_empty() { Stdio::null() } else { Stdio::piped() });
+    #[cfg(target_os = "linux")]
+    let brand = super::brand::Brand::for_command(&command);
     let mut command = CommandWrap::from(command);
     command.wrap(ProcessSession);
     // Tied to this thread, which waits for the child. Elsewhere the watchdog alone does this job.
     #[cfg(target_os = "linux")]
     command.wrap(process_wrap::std::PropagateThreadDeath::default());
     let mut child = command.spawn()?;
+    #[cfg(target_os = "linux")]
+    brand.inspect(|brand| brand.apply(child.id()));
     let attended = attend(child.as_mut(), input, watcher);
     // The child is not yet reaped, so its id still names its own group and no other.
     let _ = child.start_kill();

@@ -24,6 +24,7 @@ mod linux {
     use std::os::unix::fs::DirEntryExt;
 
     use super::{Marked, mark};
+    use crate::system::brand::Brand;
 
     #[derive(Default)]
     pub struct ProcessTable {
@@ -38,7 +39,20 @@ mod linux {
         }
 
         pub fn marked(&self) -> Vec<Marked> {
-            processes().filter(|process| !self.skipped.contains(process)).filter_map(|(pid, _)| inspect(pid)).collect()
+            self.recent().filter_map(inspect).collect()
+        }
+
+        /// The processes of one run, or of one of its loops. The environment, where there still is one, decides.
+        pub fn of(&self, run_id: &str, loop_number: Option<u32>) -> Vec<u32> {
+            let is_ours = |&pid: &u32| match inspect(pid) {
+                Some(process) => process.belongs_to(run_id, loop_number),
+                None => Brand::is_on(pid, run_id, loop_number),
+            };
+            self.recent().filter(is_ours).collect()
+        }
+
+        fn recent(&self) -> impl Iterator<Item = u32> {
+            processes().filter(|process| !self.skipped.contains(process)).map(|(pid, _)| pid)
         }
     }
 
@@ -77,6 +91,11 @@ mod portable {
             Self {}
         }
 
+        pub fn of(&self, run_id: &str, loop_number: Option<u32>) -> Vec<u32> {
+            let ours = self.marked().into_iter().filter(|process| process.belongs_to(run_id, loop_number));
+            ours.map(|process| process.pid).collect()
+        }
+
         pub fn marked(&self) -> Vec<Marked> {
             let wanted = ProcessRefreshKind::nothing().without_tasks();
             let wanted = wanted.with_environ(UpdateKind::Always).with_cmd(UpdateKind::Always);
@@ -110,9 +129,10 @@ mod tests {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
         let command = "sh -c echo; read line".to_owned();
+        let pids = [native.of(&run_id, Some(7)), portable.of(&run_id, None), portable.of(&run_id, Some(8))];
         let expected = Marked { pid: child.id(), parent: std::process::id(), run_id, loop_number: 7, command };
         let found = [native.marked(), portable.marked()].map(|found| found.contains(&expected));
         child.wait().unwrap();
-        assert_eq!(found, [true, true]);
+        assert_eq!((found, pids), ([true, true], [vec![expected.pid], vec![expected.pid], vec![]]));
     }
 }

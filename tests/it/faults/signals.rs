@@ -55,6 +55,21 @@ fn a_child_that_ignores_signals_is_killed() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_without_the_environment_is_ended_too_even_after_a_kill() {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let p = one_task_after(&HANG.replace("nohup", "env -i setsid"));
+        let run = p.start(&[]);
+        let pids = p.hanging();
+        until("it has shed its environment", || {
+            std::fs::read(format!("/proc/{}/environ", pids[0])).unwrap().is_empty()
+        });
+        run.signal(signal);
+        until("it has gone", || !alive(pids[0]));
+    }
+}
+
+#[test]
 fn a_second_ctrl_c_gives_the_agent_no_more_time() {
     let mut p = Scratch::with_tasks(1);
     let traps = "trap 'touch \"$HOME/int\"' INT; trap 'sleep 2; touch \"$HOME/term\"' TERM";

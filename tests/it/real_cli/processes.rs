@@ -58,3 +58,13 @@ fn a_background_shell_neither_holds_the_loop_nor_upsets_the_next() {
     assert_ended(&p.hanging());
     assert_eq!((charged(&p), model.answered(), p.events("error_detected")), (vec![3, 2], 5, vec![]));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs the real CLI"]
+fn a_daemon_without_the_environment_does_not_outlive_its_loop() {
+    let daemon = Reply::bash(&[&HANG.replace("nohup", "env -i setsid").replace("&& sleep 300", "")]);
+    let (p, _model) = project(1, move |_| [vec![daemon.clone()], work(true)].concat());
+    p.hank(&[]).exits(0);
+    assert_ended(&p.hanging());
+}
