@@ -11,6 +11,7 @@ use crate::system::files::{read_state, write_state};
 use crate::system::git::Git;
 use crate::system::git::exclude::is_record;
 use crate::system::git::snapshot::{Scanner, Snapshot};
+use crate::system::project::operation_in_progress;
 
 pub struct Workspace {
     /// At the top of the work tree.
@@ -27,6 +28,8 @@ pub struct Workspace {
     seen: HashSet<u64>,
     /// Where the ownership is kept for the next run.
     store: PathBuf,
+    /// What the user was in the middle of, which is not the agent's to finish.
+    users_operation: Option<&'static str>,
 }
 
 /// What one step did.
@@ -55,6 +58,7 @@ impl Workspace {
             plan_paths: plan_paths.to_vec(),
             seen: HashSet::new(),
             store,
+            users_operation: operation_in_progress(top).filter(|_| last_actor == Actor::User),
         };
         workspace.look(last_actor)?;
         Ok(workspace)
@@ -113,6 +117,11 @@ impl Workspace {
 
     pub fn uncommitted(&self) -> Vec<String> {
         self.ownership.left.iter().cloned().collect()
+    }
+
+    /// The git command that an agent left halfway. Its tree may well be clean.
+    pub fn unfinished(&self) -> Option<&'static str> {
+        operation_in_progress(&self.git.dir).filter(|&found| Some(found) != self.users_operation)
     }
 
     pub fn is_content(&self, path: &str) -> bool {

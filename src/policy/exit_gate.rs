@@ -21,6 +21,8 @@ pub struct Evidence {
     pub verified: Option<bool>,
     /// Project content that a loop left uncommitted.
     pub uncommitted: Vec<String>,
+    /// A merge, a rebase or the like that a loop left halfway.
+    pub unfinished: Option<&'static str>,
     /// Tasks that vanished in loops that changed no project content, and have not yet been shown to the agent.
     pub vanished: Vec<String>,
 }
@@ -31,6 +33,7 @@ pub enum Veto {
     VerificationFailed,
     TestsReportedFailing,
     Uncommitted(Vec<String>),
+    Unfinished(&'static str),
     Vanished(Vec<String>),
 }
 
@@ -69,6 +72,7 @@ impl Evidence {
             (self.verified == Some(false)).then_some(Veto::VerificationFailed),
             (self.verified.is_none() && self.status.tests_failing).then_some(Veto::TestsReportedFailing),
             (!self.uncommitted.is_empty()).then(|| Veto::Uncommitted(self.uncommitted.clone())),
+            self.unfinished.map(Veto::Unfinished),
             (self.vanished.len() >= SUSPICIOUS_VANISHINGS).then(|| Veto::Vanished(self.vanished.clone())),
         ];
         vetoes.into_iter().flatten().collect()
@@ -106,6 +110,7 @@ impl fmt::Display for Veto {
             Self::VerificationFailed => write!(formatter, "verification fails"),
             Self::TestsReportedFailing => write!(formatter, "the status block says that tests are failing"),
             Self::Uncommitted(paths) => write!(formatter, "changes are uncommitted ({})", listing(paths, 10)),
+            Self::Unfinished(command) => write!(formatter, "a `git {command}` is still in progress"),
             Self::Vanished(tasks) => {
                 write!(formatter, "tasks left the plan with no change to the project ({})", listing(tasks, 20))
             }

@@ -129,6 +129,20 @@ impl Project {
     }
 }
 
+/// The git command that has stopped halfway in this work tree, if one has.
+pub fn operation_in_progress(top: &Path) -> Option<&'static str> {
+    const TRACES: [(&str, &str); 6] = [
+        ("rebase-merge", "rebase"),
+        ("rebase-apply/applying", "am"),
+        ("rebase-apply", "rebase"),
+        ("MERGE_HEAD", "merge"),
+        ("CHERRY_PICK_HEAD", "cherry-pick"),
+        ("REVERT_HEAD", "revert"),
+    ];
+    let git_dir = git_dir_of(top)?;
+    TRACES.into_iter().find(|(file, _)| git_dir.join(file).exists()).map(|(_, command)| command)
+}
+
 /// Reads `.git` as git does, without the cost of starting it: a folder, or a file that points to one.
 pub(super) fn git_dir_of(top: &Path) -> Option<PathBuf> {
     let dot_git = top.join(".git");

@@ -146,6 +146,7 @@ impl Dispatcher<'_, '_> {
             open_tasks: self.tasks.counts().map(|counts| counts.open).filter(|_| whole_run),
             verified: attempt.verified(),
             uncommitted: lane.workspace.as_ref().map(|workspace| workspace.uncommitted()).unwrap_or_default(),
+            unfinished: lane.workspace.as_ref().and_then(|workspace| workspace.unfinished()),
             vanished: lane.seat.vanished.clone(),
         })
     }

@@ -93,3 +93,17 @@ fn one_denial_in_a_productive_loop_does_not_halt_the_run() {
     p.hank(&[]).exits(0);
     assert_eq!((p.calls().len(), p.events("permission_denied").len()), (3, 1));
 }
+
+#[test]
+fn a_merge_or_rebase_left_halfway_is_not_done_although_the_tree_is_clean() {
+    for (begin, name, conclude) in [
+        ("git merge -q --no-commit -s ours side", "git merge", "git commit -qm merged"),
+        ("git rebase -q --exec false HEAD~1", "git rebase", "git rebase --continue"),
+    ] {
+        let p = Scratch::with_tasks(1);
+        p.sh("git branch side $(git commit-tree -p HEAD -m side HEAD^{tree})");
+        p.script(&[vec![bash(&[CHANGE, TICK, COMMIT, begin]), finished()], vec![bash(&[conclude]), finished()]]);
+        p.hank(&[]).exits(0);
+        assert!(p.calls().len() == 2 && p.calls()[1].prompt.contains(name), "{name}");
+    }
+}
