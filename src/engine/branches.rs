@@ -43,14 +43,18 @@ impl Branches {
 
     /// Makes the branch at the user's `HEAD`, unless an earlier run left it. Returns where it forks from there.
     pub fn start(&self, branch: &str) -> Result<Option<String>> {
-        if self.git.resolve(&format!("refs/heads/{branch}")).is_none() {
+        if self.tip(branch).is_none() {
             self.git.run(["branch", "--no-track", branch, "HEAD"])?;
         }
-        Ok(self.fork_point(branch))
+        Ok(self.fork_point("HEAD", branch))
     }
 
-    pub fn fork_point(&self, branch: &str) -> Option<String> {
-        self.git.run(["merge-base", "HEAD", branch]).ok()
+    pub fn tip(&self, branch: &str) -> Option<String> {
+        self.git.resolve(&format!("refs/heads/{branch}"))
+    }
+
+    pub fn fork_point(&self, base: &str, branch: &str) -> Option<String> {
+        self.git.run(["merge-base", base, branch]).ok()
     }
 
     /// This project's task branches, and those of them that stand as they were offered.

@@ -14,7 +14,7 @@ use super::workspace::Workspace;
 use crate::model::cost::Purpose;
 use crate::model::event::{Event, LoopCompleted};
 use crate::model::record::Record;
-use crate::model::text::{clip, digest, listing};
+use crate::model::text::{clip, digest, listing, without_file_mentions};
 use crate::sources::Brief;
 use crate::system::files::{DOCUMENT_LIMIT, read_document, read_text};
 use crate::system::lines::Backwards;
@@ -120,7 +120,7 @@ fn turn(run: &Run, seat: &Seat, assignment: &Assignment, new_session: bool) -> R
         handoff => if wants_handoff { handoff(run, seat)? } else { Vec::new() },
         loop_number => seat.loop_number(),
         messages => seat.messages.iter().map(|message| message.text.clone()).collect::<Vec<_>>(),
-        notes => seat.notes.clone(),
+        notes => seat.notes.iter().map(|note| without_file_mentions(note)).collect::<Vec<_>>(),
         purpose => seat.purpose.to_string(),
         document => document.map(|path| run.project.relative(path).display().to_string()),
         document_text => document_text.map(|text| clip(&text, INLINE_LIMIT)),
@@ -156,7 +156,7 @@ fn handoff(run: &Run, seat: &Seat) -> Result<Vec<String>> {
         let parts = [("Task", done.task), ("Commits", commits), ("Recommendation", done.recommendation)];
         let parts =
             parts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}"));
-        Some(parts.collect::<Vec<_>>().join(". ")).filter(|line| !line.is_empty())
+        Some(without_file_mentions(&parts.collect::<Vec<_>>().join(". "))).filter(|line| !line.is_empty())
     };
     let relevant = loops.filter(|done| seat.branch.is_none() || done.task == seat.title());
     let mut lines: Vec<_> = relevant.filter_map(describe).take(HANDOFF_LOOPS).collect();

@@ -46,8 +46,11 @@ pub struct Brief {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Claim {
     Ours,
-    /// Work on it in a worktree, on this local branch, which now exists.
-    OnBranch(String),
+    /// Work on it in a worktree, on this local branch, which now exists and was cut from `base`.
+    OnBranch {
+        name: String,
+        base: String,
+    },
     /// Another runner has it. The next sync must not offer it.
     Elsewhere,
 }
@@ -82,6 +85,11 @@ pub trait Source {
 
     /// Marks the task done, and returns the files that this changed, for hank to commit.
     fn finish(&mut self, task: &Task, work: &Work) -> Result<Vec<PathBuf>>;
+
+    /// Whether `finish` did finish it. It may have gone to another runner, or had nothing to publish.
+    fn is_finished(&self, _task: &Task) -> bool {
+        true
+    }
 
     /// Adds open tasks after the others, and returns the files that this changed. Only checkbox sources are asked.
     fn add(&mut self, _heading: &str, _titles: &[String]) -> Result<Vec<PathBuf>> {

@@ -30,3 +30,50 @@ pub fn hide_with_environment(text: &str) -> String {
     let secrets = variables.filter(|(name, value)| value.len() >= SHORTEST && is_secret(name, value));
     secrets.fold(hide(text).into_owned(), |text, (_, secret)| text.replace(&secret, HIDDEN))
 }
+
+/// Hides secrets in a stream, even where two reads divide one.
+#[derive(Default)]
+pub struct Sieve {
+    /// The end of the last read, if a secret begins that way.
+    held: Vec<u8>,
+}
+
+impl Sieve {
+    pub fn pass<'a>(&mut self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
+        if secrets.is_empty() {
+            return Cow::Borrowed(bytes);
+        }
+        let mut passed = [&self.held, bytes].concat();
+        for secret in secrets.iter().map(String::as_bytes) {
+            let mut parts = Vec::new();
+            let mut rest = &passed[..];
+            while let Some(at) = memchr::memmem::find(rest, secret) {
+                parts.extend([&rest[..at], HIDDEN.as_bytes()]);
+                rest = &rest[at + secret.len()..];
+            }
+            parts.push(rest);
+            passed = parts.concat();
+        }
+        let starts = secrets.iter().flat_map(|secret| (1..secret.len()).map(|length| &secret.as_bytes()[..length]));
+        let unsure = starts.filter(|start| passed.ends_with(start)).map(<[u8]>::len).max().unwrap_or(0);
+        self.held = passed.split_off(passed.len() - unsure);
+        Cow::Owned(passed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_hidden_wherever_the_stream_is_cut() {
+        register("zzyzx-secret");
+        let stream = b"zzyzx zzzyzx-secretzzyzx-secret zzyzx-secre\n";
+        for size in 1..=stream.len() {
+            let mut sieve = Sieve::default();
+            let passed: Vec<_> = stream.chunks(size).flat_map(|chunk| sieve.pass(chunk).into_owned()).collect();
+            assert_eq!(String::from_utf8(passed).unwrap(), "zzyzx z(hidden)(hidden) zzyzx-secre\n");
+        }
+    }
+}

@@ -8,6 +8,7 @@ mod dashboard;
 mod doctor;
 mod enable;
 mod faults;
+mod github;
 mod hooks;
 mod install;
 mod monitor;

@@ -206,14 +206,17 @@ impl Dispatcher<'_, '_> {
                 self.tasks.stale = true;
                 return Ok(None);
             }
-            Claim::OnBranch(branch) => (branch.clone(), branches.fork_point(&branch)),
+            Claim::OnBranch { name, base } => {
+                let base = branches.fork_point(&base, &name);
+                (name, base)
+            }
             Claim::Ours => {
                 let branch = branches::name(&self.run.project, &task);
                 (branch.clone(), branches.start(&branch)?)
             }
         };
         let taken_up = "This branch may hold work on the task from an earlier run. Read its log, and go on from there.";
-        let notes = self.crew.left_branches.contains(&branch).then(|| taken_up.to_owned()).into_iter().collect();
+        let notes = (branches.tip(&branch) != base).then(|| taken_up.to_owned()).into_iter().collect();
         Ok(Some(Seat { task: Some(task), branch: Some(branch), base, notes, ..Seat::default() }))
     }
 

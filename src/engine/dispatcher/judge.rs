@@ -179,9 +179,7 @@ impl Dispatcher<'_, '_> {
             self.end(Ending::new(ExitReason::Blocked, format!("The agent is blocked: {reason}"), next));
             return Ok(());
         };
-        self.tasks.set_aside(&task, reason, number)?;
-        self.tasks.stale |= !self.closes_by_checkbox();
-        self.tasks.source.block(&task, &work, reason)
+        self.tasks.block(&task, &work, reason, number)
     }
 
     fn check_denials(&mut self, lane: &mut Lane, attempt: &Attempt, seen: &Observation) -> Result<()> {

@@ -55,8 +55,11 @@ impl Dispatcher<'_, '_> {
     fn finish(&mut self, task: &Task, work: &Work) -> Result<()> {
         let files = self.tasks.source.finish(task, work)?;
         self.tasks.commit(&files, &format!("Tick \"{}\"", clip(&title_of(task), 60)))?;
-        self.tasks.closed.insert(task.key.clone());
         (self.tasks.stale, self.crew.stalls) = (true, 0);
+        if !self.tasks.source.is_finished(task) {
+            return Ok(());
+        }
+        self.tasks.closed.insert(task.key.clone());
         self.run.recorder.emit_in(work.loop_number, TaskClosed { task: title_of(task), ..TaskClosed::default() })
     }
 

@@ -15,7 +15,7 @@ use crate::model::task::{Board, Counts, Task, TaskState};
 use crate::model::text::{count, listing};
 use crate::policy::schedule::{self, Order};
 use crate::report::line::joined;
-use crate::sources::{Closing, Source};
+use crate::sources::{Closing, Source, Work};
 use crate::system::git::Git;
 
 /// How many titles of each kind the run's last event holds.
@@ -111,10 +111,24 @@ impl<'a> Tasks<'a> {
         self.report()
     }
 
+    /// Sets the task aside and tells the source.
+    pub fn block(&mut self, task: &Task, work: &Work, reason: &str, loop_number: u32) -> Result<()> {
+        self.set_aside(task, reason, loop_number)?;
+        self.source.block(task, work, reason)?;
+        if self.source.closing() != Closing::Checkbox {
+            // From here on the source says that it is blocked, so that a person can queue it again during the run.
+            self.set_aside.remove(&task.key);
+            let blocked = self.board.tasks.iter_mut().filter(|listed| listed.key == task.key);
+            blocked.for_each(|listed| listed.state = TaskState::Blocked);
+            self.stale = true;
+        }
+        Ok(())
+    }
+
     /// For when no task can start, and none is in hand.
     pub fn blocked_ending(&self) -> Ending {
         let reason =
-            |task: &Task| self.reasons.iter().find(|(key, _)| *key == task.key).map(|(_, reason)| reason.clone());
+            |task: &Task| self.reasons.iter().rfind(|(key, _)| *key == task.key).map(|(_, reason)| reason.clone());
         let blocked = self.in_state(TaskState::Blocked).take(10);
         let mut lines: Vec<_> = blocked.map(|task| reason(task).unwrap_or_else(|| title_of(task))).collect();
         match self.in_state(TaskState::Open).count() {
@@ -126,7 +140,11 @@ impl<'a> Tasks<'a> {
             waiting => lines.push(format!("and {} that must wait for them", count(waiting, "task"))),
         }
         let message = format!("Only blocked tasks are left:\n  {}", lines.join("\n  "));
-        Ending::new(ExitReason::Blocked, message, "Unblock them, or answer with `hank --say \"…\"`; then run `hank`.")
+        let next = match self.source.closing() {
+            Closing::Checkbox => "Unblock them, or answer with `hank --say \"…\"`; then run `hank`.",
+            _ => "Answer on each issue and remove its label `hank:blocked`; then run `hank`.",
+        };
+        Ending::new(ExitReason::Blocked, message, next)
     }
 
     /// The first titles of the open, optional and blocked tasks.

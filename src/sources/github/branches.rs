@@ -38,7 +38,7 @@ impl Issues {
                 format!("#{number} goes on from the work on `origin`. Your own commits for it are on {spare}.");
             self.recorder.notice(Topic::Warning, message)?;
         }
-        Ok(Claim::OnBranch(name))
+        Ok(Claim::OnBranch { name, base: format!("refs/remotes/origin/{base}") })
     }
 
     /// The local branch's last commit, unless the base already has it.

@@ -98,11 +98,17 @@ impl Source for Issues {
             None => Outcome::Close,
             Some(Some(commit)) => Outcome::Propose(commit),
             Some(None) => {
-                Outcome::Block(format!("Done without a change, so there is no pull request. {}", work.summary))
+                let reason = format!("Done without a change, so there is no pull request. {}", work.summary);
+                self.recorder.notice(Topic::Warning, format!("#{number}: {reason}"))?;
+                Outcome::Block(reason)
             }
         };
         self.conclude(number, task, outcome)?;
         Ok(Vec::new())
+    }
+
+    fn is_finished(&self, task: &Task) -> bool {
+        task.issue.and_then(|number| self.settled.get(&number)).is_some_and(|task| task.state == TaskState::Done)
     }
 
     fn block(&mut self, task: &Task, work: &Work, reason: &str) -> Result<()> {

@@ -33,9 +33,10 @@ impl Issues {
         }
     }
 
-    /// Returns once an issue is ready.
+    /// Returns once another issue is ready. Any that is ready now is one that the run has set aside.
     pub(super) fn watch(&mut self) -> Result<bool> {
         let (mut pause, mut shown_at) = (FIRST_LOOK, None);
+        let declined: Vec<_> = self.ready().iter().map(|issue| issue.number).collect();
         let watched = loop {
             // Any other wait will have taken this one off the display.
             if shown_at != Some(self.recorder.revision()) {
@@ -48,7 +49,7 @@ impl Issues {
             }
             self.reconsider_others();
             let looked = self.stop.sleep_until(Timestamp::now() + pause).map_err(Into::into).and_then(|()| self.sync());
-            if looked.is_err() || !self.ready().is_empty() {
+            if looked.is_err() || self.ready().iter().any(|issue| !declined.contains(&issue.number)) {
                 break looked;
             }
             pause = pause.mul_f32(1.25).min(SLOWEST_LOOK);

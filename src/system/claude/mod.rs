@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 
 use self::line_splitter::LineSplitter;
 use super::process::{self, TimeLimit, Watcher};
+use super::secrets::{self, Sieve};
 use super::stop::Stop;
 use crate::model::spend::Spend;
 use crate::model::transcript::{Act, Transcript};
@@ -70,6 +71,7 @@ pub fn call(mut call: Call, observe: impl FnMut(&Transcript, Vec<Act>)) -> Resul
     let mut reader = Reader {
         limit: TimeLimit::new(call.timeout, call.stop),
         raw_log: call.raw_log,
+        sieve: Sieve::default(),
         lines: LineSplitter::default(),
         reply: Reply::default(),
         idle_since: None,
@@ -79,7 +81,7 @@ pub fn call(mut call: Call, observe: impl FnMut(&Transcript, Vec<Act>)) -> Resul
         process::supervise(call.command, call.prompt.as_bytes(), &mut reader).context("cannot run the agent")?;
     // The last line may lack its newline.
     reader.read(b"\n");
-    let said = process::last_words(&stderr);
+    let said = secrets::hide(&process::last_words(&stderr)).into_owned();
     Ok(Reply { last_words: if said.is_empty() { format!("it ended with {status}") } else { said }, ..reader.reply })
 }
 
@@ -97,6 +99,7 @@ pub fn saved_total(mut command: Command, session_id: &str) -> Option<Spend> {
 struct Reader<'a, F> {
     limit: TimeLimit<'a>,
     raw_log: Option<&'a File>,
+    sieve: Sieve,
     lines: LineSplitter,
     reply: Reply,
     /// Since when it has had a result and nothing at work.
@@ -118,6 +121,7 @@ impl<F: FnMut(&Transcript, Vec<Act>)> Reader<'_, F> {
 
 impl<F: FnMut(&Transcript, Vec<Act>)> Watcher for Reader<'_, F> {
     fn output(&mut self, bytes: &[u8]) {
+        let bytes = &self.sieve.pass(bytes);
         if let Some(Err(error)) = self.raw_log.map(|mut log| log.write_all(bytes)) {
             (self.raw_log, self.reply.log_error) = (None, Some(error));
         }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::Git;
 use crate::model::event::Commit;
 use crate::model::text::one_line;
+use crate::system::secrets;
 
 /// An agent that switches branches could otherwise bring a whole history into one event.
 const MOST_COMMITS: &str = "--max-count=100";
@@ -37,7 +38,7 @@ impl Git {
             if let Some((id, subject)) = entry.strip_prefix('\x01').and_then(|title| title.split_once(' ')) {
                 history.commits.push(Commit {
                     id: id.to_owned(),
-                    subject: one_line(subject, 200),
+                    subject: one_line(&secrets::hide(subject), 200),
                     ..Commit::default()
                 });
             } else if let Some((commit, change)) = history.commits.last_mut().zip(parse_numstat(entry)) {
