@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use notify::event::ModifyKind;
@@ -18,20 +17,18 @@ pub struct Waker {
     watcher: Option<RecommendedWatcher>,
     /// With each folder's inode: a watch ends with its folder, and does not pass to one made in its place.
     watched: BTreeMap<PathBuf, u64>,
-    /// Set when something was removed or renamed, since a new folder can be given the old one's inode.
-    suspect: Arc<AtomicBool>,
+    /// What was removed or renamed, since a new folder can be given the old one's inode.
+    gone: Receiver<PathBuf>,
 }
 
 impl Waker {
     /// `wake` is called on another thread, and must not block.
     pub fn new(wake: impl Fn() + Send + 'static) -> Self {
-        let suspect = Arc::new(AtomicBool::new(false));
-        let seen = suspect.clone();
+        let (went, gone) = mpsc::channel();
         let handler = move |event: notify::Result<Event>| {
             let Ok(event) = event else { return wake() };
-            let gone = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
-            if gone && event.paths.iter().any(|path| path.extension().is_none()) {
-                seen.store(true, Ordering::Relaxed);
+            if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
+                event.paths.iter().for_each(|path| drop(went.send(path.clone())));
             }
             if event.paths.is_empty() || event.paths.iter().any(|path| matters(path)) {
                 wake();
@@ -39,7 +36,7 @@ impl Waker {
         };
         // Without this mask, the viewer's own reads would wake it.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        Self { watcher: RecommendedWatcher::new(handler, config).ok(), watched: BTreeMap::new(), suspect }
+        Self { watcher: RecommendedWatcher::new(handler, config).ok(), watched: BTreeMap::new(), gone }
     }
 
     /// Watches those of the folders that exist, and no others. True if any is new: it may have changed unseen.
@@ -47,8 +44,8 @@ impl Waker {
         let Some(watcher) = &mut self.watcher else { return false };
         let with_inode = |folder: PathBuf| folder.metadata().ok().map(|metadata| (folder, metadata.ino()));
         let wanted: BTreeMap<_, _> = folders.into_iter().filter_map(with_inode).collect();
-        let suspect = self.suspect.swap(false, Ordering::Relaxed);
-        if wanted == self.watched && !suspect {
+        let lost = self.gone.try_iter().filter(|path| self.watched.contains_key(path)).count();
+        if wanted == self.watched && lost == 0 {
             return false;
         }
         for folder in self.watched.keys() {
@@ -62,9 +59,13 @@ impl Waker {
     }
 }
 
-/// The agent's transcript and the verify command's output grow all the time, and no viewer shows them.
+/// The agent's transcript and the verify command's output grow all the time, and no viewer shows them. Nor
+/// does the project's code matter. A plan with an unusual name is seen at the next tick.
 fn matters(path: &Path) -> bool {
-    !path.parent().is_some_and(|folder| folder.ends_with(".hank/logs")) || path.ends_with("live.jsonl")
+    if path.parent().is_some_and(|folder| folder.ends_with(".hank/logs")) {
+        return path.ends_with("live.jsonl");
+    }
+    path.extension().is_none_or(|extension| ["jsonl", "json", "md"].iter().any(|known| extension == *known))
 }
 
 #[cfg(test)]
