@@ -47,7 +47,7 @@ function options(kind, box, point) {
   return {
     width: box.clientWidth,
     height: box.clientHeight,
-    padding: [8, 8, 0, 0],
+    padding: [8, 20, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: !kind.bars } },
     scales: {

@@ -23,5 +23,5 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     if flags_unused {
         console::warn(FLAGS_UNUSED);
     }
-    monitor::attach_saying(&project, if flags_unused { FLAGS_UNUSED } else { "" })
+    monitor::attach(&project, if flags_unused { FLAGS_UNUSED } else { "" })
 }

@@ -43,6 +43,8 @@ pub struct Ui {
     pub held: [Option<View>; 3],
     /// The focused pane's height when it was last drawn.
     pub page: isize,
+    /// The most rows that the workers have needed. Keeping them holds the panes still between loops.
+    pub job_rows: usize,
     /// The answer to the last key.
     pub notice: String,
 }

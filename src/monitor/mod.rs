@@ -38,12 +38,8 @@ enum Wake {
 }
 
 /// Shows the project's latest run until the user leaves. Gives the run's exit code if it has ended by then.
-pub fn attach(project: &Project) -> Result<ExitCode> {
-    attach_saying(project, "")
-}
-
-/// Like [`attach`], with a notice at the foot of the screen until the first key.
-pub fn attach_saying(project: &Project, notice: &str) -> Result<ExitCode> {
+/// `notice` stays at the foot of the screen until the first key.
+pub fn attach(project: &Project, notice: &str) -> Result<ExitCode> {
     let mut watched = Watched::new(project.clone());
     show(&mut watched, Ui { notice: notice.to_owned(), ..Ui::default() })?;
     watched.refresh();

@@ -37,14 +37,11 @@ pub fn draw(frame: &mut Frame, view: &View, ui: &mut Ui, now: Timestamp, zone: &
     if !ui.zoomed && body.height >= 12 {
         gauges::draw(frame, take(&mut body, gauges::HEIGHT), view);
     }
-    if !ui.zoomed && !view.jobs.is_empty() {
-        let rows = jobs(
-            &view.jobs,
-            now,
-            width.saturating_sub(4),
-            usize::from(body.height.saturating_sub(ROOM_FOR_PANES).max(1)),
-        );
-        let area = take(&mut body, rows.len() as u16 + 2);
+    if !ui.zoomed && view.status.pid.is_some() {
+        let room = usize::from(body.height.saturating_sub(ROOM_FOR_PANES).max(1));
+        let rows = jobs(&view.jobs, now, width.saturating_sub(4), room);
+        ui.job_rows = ui.job_rows.min(room).max(rows.len());
+        let area = take(&mut body, ui.job_rows as u16 + 2);
         frame.render_widget(Paragraph::new(rows).block(boxed("Working on", false)), area);
     }
     for (pane, area) in pane_areas(body, ui) {
@@ -145,7 +142,9 @@ fn jobs(jobs: &[Job], now: Timestamp, width: usize, room: usize) -> Vec<Line<'st
             rows.push(spread(title, clock.into(), width));
         }
     }
-    if shown < jobs.len() {
+    if jobs.is_empty() {
+        rows.push("Between loops".dim().into());
+    } else if shown < jobs.len() {
         rows.push(format!("and {} more", jobs.len() - shown).dim().into());
     }
     rows

@@ -22,7 +22,11 @@ const money = (title, colour, value) => ({
 });
 
 /** @type {(label: string, colour: string, field: keyof Tokens) => ChartKind["series"][0]} */
-const tokens = (label, colour, field) => ({ label, colour, value: (point) => point.tokens[field] / point.loops });
+const tokens = (label, colour, field) => ({
+  label,
+  colour,
+  value: (point) => Math.round(point.tokens[field] / point.loops),
+});
 
 /** @type {ChartKind[]} */
 const KINDS = [

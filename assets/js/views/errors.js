@@ -14,9 +14,14 @@ function errorCard({ category, count: times, first_seen, last_seen, sample_messa
   return h(
     "article.card.stack",
     {},
-    h("p.row", {}, h("span", {}, pill(category || "unknown", "bad"), " ", h("strong", {}, count(times, "time"))), link),
+    h(
+      "p.row",
+      {},
+      h("span.row", {}, pill(category || "unknown", "bad"), " ", h("strong", {}, count(times, "time"))),
+      link,
+    ),
     h("pre", {}, sample_message),
-    h("p.muted", {}, joined(when, signature)),
+    h("p.muted", {}, joined(when, `signature ${signature}`)),
   );
 }
 
