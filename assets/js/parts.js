@@ -30,8 +30,9 @@ export const nothing = (text) => h("p.nothing", {}, text);
 /** @type {(tone: Tone, title: string, ...text: Child[]) => HTMLElement} */
 export const banner = (tone, title, ...text) => h(`p.banner.${tone}`, {}, h("strong", {}, title), " ", ...text);
 
-/** @param {string} text Has commands in backticks, as hank's messages do. */
-export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+/** @param {string} text May have code in backticks, as plans and hank's messages do. */
+export const withCode = (text) =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 /** @type {(share: number, tone: Tone, label: string) => HTMLElement} */
 export function meter(share, tone, label) {
@@ -57,7 +58,7 @@ export const time = (timestamp) =>
 /** @param {Entry[]} entries */
 export function feed(entries) {
   const row = (/** @type {Entry} */ entry) =>
-    h("li", {}, time(entry.timestamp), h(`span.text.${entry.tone}`, {}, entry.text));
+    h("li", {}, time(entry.timestamp), h(`span.text.${entry.tone}`, {}, ...withCode(entry.text)));
   return h("ol.feed", {}, ...entries.map(row));
 }
 

@@ -95,6 +95,12 @@ impl Trail {
             Event::LoopCompleted(done) => {
                 self.end_loops(now, outcome(done), done.cost_usd, |worker| worker == done.worker);
             }
+            Event::TaskReturned(returned) => {
+                let task = job_title(&returned.task, Purpose::Build);
+                if let Some(span) = self.timeline.iter_mut().rfind(|span| span.task == task && span.end.is_some()) {
+                    span.outcome = Outcome::Failed;
+                }
+            }
             Event::CircuitChanged(_) => push_capped(&mut self.circuit, Entry::of(record), CHANGES_KEPT),
             Event::TaskClosed(_) | Event::TaskLanded(_) => self.repeated_error = None,
             Event::ErrorDetected(error) => {
@@ -164,6 +170,13 @@ mod tests {
         ]);
         let outcomes: Vec<_> = trail.timeline.iter().map(|span| span.outcome).collect();
         assert_eq!(outcomes, [Outcome::Progress, Outcome::Failed, Outcome::Unfinished]);
+    }
+
+    #[test]
+    fn a_loop_whose_work_cannot_land_has_failed() {
+        let task = r#"{"task":"Pay","progress":true}"#;
+        let trail = trail(&[("loop_start", task), ("loop_complete", task), ("task_returned", task)]);
+        assert_eq!(trail.timeline[0].outcome, Outcome::Failed);
     }
 
     #[test]

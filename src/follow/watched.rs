@@ -100,7 +100,7 @@ impl Watched {
         self.live_log.read(|found| match found {
             Followed::Restarted => self.activity.clear(),
             Followed::Line(line) => {
-                let Ok(row) = serde_json::from_slice(line) else { return };
+                let Some(row) = serde_json::from_slice(line).ok().and_then(without_status_block) else { return };
                 push_capped(&mut self.activity, row, ACTIVITY_KEPT);
             }
         })?;
@@ -175,11 +175,17 @@ impl Watched {
     fn job(&self, number: u32) -> Job {
         let worker = &self.state.workers[&number];
         let latest = self.activity.iter().rfind(|row| row.worker == number && row.timestamp >= worker.since);
+        let mut task = trail::job_title(&worker.task, worker.purpose);
+        if task.is_empty() {
+            // In a counted plan, a loop has no task only when the exit gate has something left to be put right.
+            task =
+                if self.state.tasks.is_some() { "Finishing up" } else { "The agent's own choice of work" }.to_owned();
+        }
         Job {
             who: self.who(number),
             loop_number: worker.loop_number,
-            task: trail::job_title(&worker.task, worker.purpose),
-            since: worker.since,
+            task,
+            since: worker.since.max(self.state.started_at.unwrap_or_default()),
             verifying: worker.verifying,
             latest: latest.map(|row| self.step(row)),
         }
@@ -195,4 +201,12 @@ impl Watched {
         let worker = (self.state.start.workers > 1).then(|| format!("w{worker}"));
         self.repo.iter().cloned().chain(worker).collect::<Vec<_>>().join(" ")
     }
+}
+
+/// The block is addressed to hank, and its events say what came of it. `None` if the agent said nothing else.
+fn without_status_block(mut row: Activity) -> Option<Activity> {
+    if let (None, Some((words, _))) = (&row.tool, row.text.split_once("---HANK_STATUS")) {
+        row.text = words.trim_end().trim_end_matches("```").trim_end().to_owned();
+    }
+    (row.tool.is_some() || !row.text.is_empty()).then_some(row)
 }

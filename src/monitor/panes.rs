@@ -21,7 +21,13 @@ pub fn draw(frame: &mut Frame, area: Rect, pane: Pane, view: &View, ui: &mut Ui,
     let inner = block.inner(area);
     let (width, height) = (usize::from(inner.width), usize::from(inner.height));
     // Only a pane with room to spare shows long rows whole.
-    let layout = Rows { width, wrapped: ui.zoomed || (pane != Pane::Plan && height >= 12), zone };
+    let roomy = match pane {
+        Pane::Plan => {
+            view.plan.len() <= height && (Rows { width, wrapped: true, zone }).plan(view).lines.len() <= height
+        }
+        _ => height >= 12,
+    };
+    let layout = Rows { width, wrapped: ui.zoomed || roomy, zone };
     let (scroll, held) = (&mut ui.scroll[pane as usize], &mut ui.held[pane as usize]);
     *held = (pane != Pane::Plan && *scroll < 0).then(|| held.take().unwrap_or_else(|| view.clone()));
     let view = held.as_ref().unwrap_or(view);

@@ -129,8 +129,7 @@ fn jobs(jobs: &[Job], now: Timestamp, width: usize, room: usize) -> Vec<Line<'st
     for job in &jobs[..shown] {
         let who = Span::styled(if job.who.is_empty() { "▸ ".to_owned() } else { format!("{} ", job.who) }, ACCENT);
         let indent = " ".repeat(who.width());
-        let task = if job.task.is_empty() { "The agent's own choice of work".to_owned() } else { job.task.clone() };
-        let mut title = Line::from_iter([who, task.bold()]);
+        let mut title = Line::from_iter([who, job.task.clone().bold()]);
         let clock = format!("loop {} · {}", job.loop_number, seconds(milliseconds_between(job.since, now))).dim();
         if roomy {
             let mut step = Line::from(indent);

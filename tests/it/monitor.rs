@@ -23,6 +23,7 @@ fn under_way(scratch: &Scratch, workers: u32) -> StagedRun {
     run.event("usage", json!({"five_hour": 0.42, "seven_day": 0.85}));
     run.begin_loop(1, 3, "Apply coupons");
     run.after(5).activity(1, None, "The total is computed in one place, so the discount goes there.");
+    run.activity(1, None, "``` ---HANK_STATUS--- STATUS: IN_PROGRESS ---END_HANK_STATUS--- ```");
     run.after(9).activity(1, Some("Edit"), "src/cart.rs");
     run
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { count, joined } from "../format.js";
-import { card, feed, nothing, onChange, time, timer } from "../parts.js";
+import { card, feed, nothing, onChange, time, timer, withCode } from "../parts.js";
 
 /** @import { Activity, Entry, Job, Panel } from "../types.js" */
 
@@ -16,7 +16,7 @@ function worker({ who, loop, task, since, verifying, latest }) {
     `li.worker.${verifying ? "good" : "accent"}`,
     {},
     h("p.row.muted", {}, joined(who, loop && `loop ${loop}`), timer(since)),
-    h("h3", {}, task || "The agent's own choice of work"),
+    h("h3", {}, ...withCode(task)),
     h("p.mono.muted.clipped", {}, ...step),
   );
 }
