@@ -1,6 +1,7 @@
 // A chart of loops in a card: uPlot in the page's colours, fitted to its box, with the figure under the pointer.
 
 import { fill, h, styled } from "./dom.js";
+import { joined } from "./format.js";
 import { card } from "./parts.js";
 import { colour } from "./theme.js";
 
@@ -82,12 +83,13 @@ export function chart(kind) {
 
   /** Names the point under the pointer, or else the last. */
   const caption = () => {
+    const pointedAt = typeof plot?.cursor.idx === "number";
     const point = points.at(plot?.cursor.idx ?? -1);
     if (!point) return;
     const values = kind.series.map(({ value }) => value(point));
     const total = values.includes(null) ? "unknown" : kind.format(values.map(Number).reduce((a, b) => a + b));
     const [first, last] = [point.position - point.loops + 1, point.position].map((n) => n.toLocaleString("en"));
-    const name = point.loops > 1 ? `loops ${first}–${last}` : point.task || `loop ${last}`;
+    const name = point.loops > 1 ? `loops ${first}–${last}` : joined(`loop ${last}`, pointedAt && point.task);
     fill(aside, [h("span.clipped", {}, name), h("strong.number", {}, total)]);
     box.setAttribute("aria-label", `${kind.title}, ${name}: ${total}`);
     const keys = kind.series.map((part, index) => {

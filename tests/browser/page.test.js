@@ -86,9 +86,7 @@ test("a hostile title stays text in every view", async (t) => {
   finished(scratch, "shop", HOSTILE);
   const page = await scratch.open((await scratch.dashboard(["shop"])).url);
   const views = {
-    Live: ["Plan", "Live activity", "Events", "Alerts", "Cost per loop", "Cost by issue"].map((name) =>
-      panel(page, name),
-    ),
+    Live: ["Plan", "Live activity", "Events", "Alerts", "Cost by issue"].map((name) => panel(page, name)),
     Runs: [panel(page, "Report"), panel(page, "Replay")],
     Errors: [page.locator("article")],
   };

@@ -166,18 +166,33 @@ fn logs_that_are_deleted_replaced_or_rewritten_are_followed() {
 }
 
 #[test]
-fn an_update_does_not_grow_with_the_history_and_a_stalled_listener_holds_nobody_up() {
+fn an_update_does_not_grow_with_the_history() {
     let sizes = [3, 3000].map(|loops| {
         let scratch = Scratch::with_tasks(1);
         let mut run = scratch.stage(".", json!({}));
         (1..=loops).for_each(|number| run.whole_loop(number, "Earlier", 0.5));
         let dashboard = Dashboard::start(&scratch, &[]);
-        let (_stalled, mut events) = (dashboard.get("/api/events"), dashboard.get("/api/events"));
+        let mut events = dashboard.get("/api/events");
         assert_eq!(events.message_with("Earlier")["totals"]["loops"], loops);
         run.event("notice", json!({"message": "Something new"}));
         events.message_with("Something new").to_string().len()
     });
     assert!(sizes[1] < sizes[0] + 200, "{sizes:?}");
+}
+
+#[test]
+fn a_listener_that_stops_reading_holds_nobody_up_and_can_catch_up() {
+    let scratch = Scratch::with_tasks(1);
+    let run = scratch.stage(".", json!({}));
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let (mut stalled, mut reading) = (dashboard.get("/api/events"), dashboard.get("/api/events"));
+    // About 11 MB in all, which is more than a socket's buffers hold.
+    for round in 0..100 {
+        (0..99).for_each(|row| run.activity(1, None, &format!("{round}.{row} {}", "🧱".repeat(280))));
+        run.activity(1, None, &format!("Round {round} is over"));
+        reading.message_with(&format!("Round {round} is over"));
+    }
+    stalled.message_with("Round 99 is over");
 }
 
 #[test]
@@ -243,6 +258,25 @@ fn logs_written_by_bash_hank_show() {
     assert_eq!((&data["totals"]["cost_usd"], &data["totals"]["estimated"]), (&json!(0.75), &json!(true)));
     assert_eq!(data["history"]["recent_spend"][1]["cost_usd"], 0.5);
     assert_eq!(data["history"]["timeline"][1]["outcome"], "progress");
+}
+
+#[test]
+fn a_real_orchestration_is_followed_into_its_repositories() {
+    let scratch = Scratch::with_plan("");
+    scratch.sh("git init -q ../api");
+    scratch.enable("../api", "- [ ] Add the endpoint\n");
+    scratch.write(".hank/.repos.json", r#"[{"name": "api", "path": "../api", "deps": []}]"#);
+    let wait = bash(&["until test -f ../go || test ! -d ../home; do sleep 0.05; done"]);
+    scratch.script(&[vec![Step::Say("Looking around".into()), wait, bash(&[CHANGE, TICK, COMMIT]), finished()]]);
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let mut events = dashboard.get("/api/events");
+    let mut run = scratch.start(&["--orchestrate"]);
+    events.message_with("Looking around");
+    let data = dashboard.json("/api/data");
+    assert_eq!([&data["history"]["jobs"][0]["task"], &data["processes"][0]["role"]], ["Add the endpoint", "run"]);
+    scratch.write("../go", "");
+    assert_eq!(run.wait(), Some(0));
+    assert_agrees_with_status(&scratch, &dashboard.json("/api/data"));
 }
 
 #[test]

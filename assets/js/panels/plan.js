@@ -2,7 +2,7 @@
 
 import { h, styled } from "../dom.js";
 import { count, joined } from "../format.js";
-import { card, meter, nothing, number, onChange } from "../parts.js";
+import { card, meter, nothing, number, onChange, withCode } from "../parts.js";
 
 /** @import { Panel, PlanRow } from "../types.js" */
 
@@ -23,7 +23,12 @@ function render(row) {
   }
   const state = row.active ? "active" : row.state;
   const [mark, tone] = MARKS[state];
-  const task = h(`li.task.${state}.${tone}`, {}, h("span.mark", { role: "img", "aria-label": state }, mark), row.title);
+  const task = h(
+    `li.task.${state}.${tone}`,
+    {},
+    h("span.mark", { role: "img", "aria-label": state }, mark),
+    h("span", {}, ...withCode(row.title)),
+  );
   return styled(task, { "--depth": `${row.depth}` });
 }
 

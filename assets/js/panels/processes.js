@@ -34,6 +34,10 @@ export function processes(project) {
     askIfSeen();
   }).observe(element);
   setInterval(askIfSeen, EVERY_MS);
-  const askAgain = onChange((/** @type {string} */ _status) => ask());
-  return { element, shown: (data) => Boolean(data.started_at), update: (data) => askAgain(data.status) };
+  const askAgain = onChange((/** @type {unknown[]} */ _news) => askIfSeen());
+  return {
+    element,
+    shown: (data) => Boolean(data.started_at),
+    update: (data) => askAgain([data.status, data.history.jobs.map((job) => [job.loop, job.verifying, !job.latest])]),
+  };
 }

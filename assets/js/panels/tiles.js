@@ -96,7 +96,7 @@ function verification({ last_verification: last }) {
   return {
     label: "Verification",
     figure,
-    of: elapsed(last.duration_ms),
+    of: last.duration_ms < 10_000 ? `${(last.duration_ms / 1000).toFixed(1)}s` : elapsed(last.duration_ms),
     note: last.command,
     tone: last.passed ? "good" : "bad",
   };

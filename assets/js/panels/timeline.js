@@ -38,7 +38,7 @@ export function timeline() {
       const shown = h(
         `div.span.clipped.${OUTCOMES[span.outcome][1]}`,
         attributes,
-        roomy && (span.task || `Loop ${span.loop}`),
+        roomy && (span.task.replaceAll("`", "") || `Loop ${span.loop}`),
       );
       shown.addEventListener("pointerenter", () => (aside.textContent = summary(span)));
       return styled(shown, { left: `min(${share(start)}, 100% - 4px)`, width: share(from + end - start) });
