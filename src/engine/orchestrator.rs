@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::mpsc::channel;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use super::context::Run;
 use super::dispatcher::failure;
@@ -26,13 +26,6 @@ type Finished = Result<String, Ending>;
 
 pub fn orchestrate(locked: Locked, request: Request, stop: &Stop, configure: Configure) -> Result<Outcome> {
     let repos = repos::load(&locked.project)?;
-    for (repo, project) in &repos {
-        let name = &repo.name;
-        ensure!(
-            *project != locked.project,
-            "`{name}` is the hub itself. Move .hank/.repos.json to a repository of its own."
-        );
-    }
     conduct(locked, request, stop, None, Vec::new(), |hub, _| {
         // The hub makes no call itself, so its hourly window is the sum of its repositories'.
         for (_, project) in &repos {

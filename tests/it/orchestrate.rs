@@ -89,7 +89,7 @@ fn a_bad_list_is_refused_by_name_before_any_call() {
     let cases = [
         (json!([{"name": "core", "path": "../core", "deps": ["croe"]}]), "croe"),
         (json!([{"name": "core", "path": "../gone", "deps": []}]), "gone"),
-        (json!([{"name": "hub", "path": ".", "deps": []}]), "hub itself"),
+        (json!([{"name": "hub", "path": ".", "deps": []}]), "this project itself"),
     ];
     for (repos, named) in cases {
         p.write(".hank/.repos.json", repos.to_string());

@@ -89,7 +89,8 @@ fn a_conflict_goes_back_with_its_reason_and_a_merge_resolves_it() {
 #[test]
 fn waiting_offers_are_verified_as_one_batch() {
     let p = project("- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n- [ ] Make d\n", &[&meet(4), MAKE, COMMIT]);
-    let all_offered = "until test $(grep -c 'loop_complet[e]' ~/../project/.hank/audit_log.jsonl) = 4; do sleep 0.05; done";
+    let all_offered =
+        "until test $(grep -c 'loop_complet[e]' ~/../project/.hank/audit_log.jsonl) = 4; do sleep 0.05; done";
     p.hank(&["--workers", "4", "--verify", &format!("if ls made-*; then {all_offered}; fi")]).exits(0);
     assert!(p.events("verification").len() <= 3, "the base, the first offer, and the rest");
 }

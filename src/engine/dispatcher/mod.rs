@@ -28,6 +28,7 @@ use jiff::Timestamp;
 use self::admission::Gatekeeping;
 use self::crew::Crew;
 use self::tasks::Tasks;
+use super::Mission;
 use super::allowance::Grant;
 use super::attempt::Attempt;
 use super::context::Run;
@@ -39,6 +40,7 @@ use crate::model::cost::Purpose;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::{LoopStarted, WaitEnded};
 use crate::model::task::Task;
+use crate::policy::schedule::Order;
 use crate::sources::{Closing, Source};
 use crate::system::control::Message;
 use crate::system::stop::{POLL, Stopped};
@@ -132,6 +134,11 @@ impl Dispatcher<'_, '_> {
             self.settle()?;
         }
         self.tasks.sync()?;
+        // A dry run looks at the task that a real one would start with. Issues are shown to it all together.
+        if self.run.mission == Mission::DryRun && !self.run.settings.plan_mode && self.closes_by_checkbox() {
+            let first = self.tasks.ready(Order::Serial).first().copied().cloned();
+            self.checkout.iter_mut().for_each(|lane| lane.seat.task.clone_from(&first));
+        }
         self.adopt_branches()
     }
 
