@@ -2,6 +2,7 @@
 
 #![allow(dead_code, unused_imports)]
 
+pub mod dashboard;
 pub mod github;
 mod hang;
 pub mod phased;

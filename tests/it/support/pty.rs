@@ -75,7 +75,7 @@ impl Terminal {
                 return self;
             }
             assert!(!is_over, "{text:?} is not on the screen:\n{}", self.text());
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(Duration::from_millis(2));
         }
     }
 
