@@ -56,7 +56,8 @@ pub enum Claim {
 }
 
 /// The work on one task so far, in this run.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Work {
     /// The run's latest loop on the task.
     pub loop_number: u32,

@@ -79,6 +79,15 @@ impl Dispatcher<'_, '_> {
         Ok(())
     }
 
+    /// There is no point in watching for issues that the run could not work on.
+    pub(super) fn limit_on_watching(&self) -> Option<Ending> {
+        match self.run.allowance.peek(Timestamp::now()) {
+            _ if !self.run.switches.watch => None,
+            Admission::Spent { budget_usd } => Some(self.budget_spent(budget_usd)),
+            _ => self.loop_limit(&Pick::Again),
+        }
+    }
+
     fn loop_limit(&self, pick: &Pick) -> Option<Ending> {
         let lane = match pick {
             Pick::Checkout(_) => self.checkout.as_ref(),

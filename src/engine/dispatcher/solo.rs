@@ -91,7 +91,9 @@ impl Dispatcher<'_, '_> {
             self.checkout = Some(lane);
             released?;
         }
-        if self.tasks.source.await_more()? {
+        if let Some(limit) = self.limit_on_watching() {
+            self.end(limit);
+        } else if self.tasks.source.await_more()? {
             self.time_has_passed();
         } else if self.tasks.any_unfinished() {
             self.end(self.tasks.blocked_ending());

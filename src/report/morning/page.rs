@@ -208,7 +208,7 @@ impl Morning {
                     code(&setting, ENDING)
                 )
             }),
-            (!work.commits.is_empty() && !self.head_before.is_empty())
+            (!work.commits.is_empty() && !self.head_before.is_empty() && work.pull_requests.is_empty())
                 .then(|| format!("Read the changes: {}", code(&changes, TITLE))),
             Some(format!("See every step: {}", code(&format!("hank --replay {}", self.run_id), TITLE))),
         ];

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::model::event::Commit;
 use crate::policy::trust::Sighting;
 use crate::sources::Work;
 use crate::system::files::{read_state, write_state};
@@ -28,7 +27,8 @@ pub struct Ledger {
 pub struct Entry {
     pub sighting: Option<Sighting>,
     pub comment_id: Option<u64>,
-    pub progress: Progress,
+    /// Over all runs in this checkout.
+    pub progress: Work,
     /// The key to this checkout's claim on the issue's branch.
     pub claim: Option<String>,
     /// The commit that this checkout last offered in a pull request.
@@ -37,18 +37,6 @@ pub struct Entry {
     pub blocked_for: Option<String>,
     /// Decided, and not yet known to have reached GitHub.
     pub unsent: Option<Outcome>,
-}
-
-/// The work on an issue over all runs in this checkout.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Progress {
-    pub loop_number: u32,
-    pub loops: u32,
-    pub cost_usd: f64,
-    pub summary: String,
-    pub commits: Vec<Commit>,
-    pub verified: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,9 +78,9 @@ impl Ledger {
     }
 }
 
-impl Progress {
+impl Work {
     /// This, from earlier runs, with the present run's work added.
-    pub fn plus(&self, work: &Work) -> Self {
+    pub(super) fn plus(&self, work: &Work) -> Self {
         let earlier = self.commits.iter().filter(|commit| !work.commits.contains(commit));
         let mut commits: Vec<_> = earlier.chain(&work.commits).cloned().collect();
         commits.drain(..commits.len().saturating_sub(MOST_COMMITS));

@@ -23,13 +23,13 @@ use std::time::Instant;
 use anyhow::Result;
 
 use self::claims::Claims;
-use self::ledger::Progress;
 use self::queue::{Listing, Queue, Skip};
 use crate::config::{RetrySettings, Settings};
 use crate::model::event::Topic;
 use crate::model::issue::Issue;
 use crate::model::task::{Board, Task, TaskState};
 use crate::policy::issue_queue::QUEUED;
+use crate::sources::Work;
 use crate::system::git::Git;
 pub use crate::system::github::TOKEN_VARIABLES;
 use crate::system::github::{Access, Client, Patience};
@@ -72,7 +72,7 @@ pub struct Issues {
 
 struct InHand {
     /// The work of earlier runs.
-    earlier: Progress,
+    earlier: Work,
     /// What the agent was last told, for when GitHub cannot be asked.
     description: Option<String>,
 }

@@ -5,12 +5,13 @@ use anyhow::Result;
 use super::Issues;
 use super::claims::Seal;
 use super::lease::branch;
-use super::ledger::{Outcome, Progress};
+use super::ledger::Outcome;
 use super::posts::{self, MARKER, Standing};
 use crate::model::event::{IssueClosed, PullRequestOpened, Topic};
 use crate::model::issue::{Comment, Issue};
 use crate::model::task::TaskState;
 use crate::policy::issue_queue::{self, BLOCKED, IN_PROGRESS, IN_REVIEW, QUEUED};
+use crate::sources::Work;
 use crate::system::git::Git;
 use crate::system::github::{Client, Fault};
 use crate::system::stop::Stopped;
@@ -56,7 +57,7 @@ impl Issues {
     /// The close comes last, since nothing is done to an issue once it is closed.
     fn close(&mut self, issue: &Issue) -> Result<()> {
         let number = issue.number;
-        let Progress { commits, loop_number, summary, .. } = self.queue.ledger.entry(number).progress.clone();
+        let Work { commits, loop_number, summary, .. } = self.queue.ledger.entry(number).progress.clone();
         let unpushed = Git::new(&self.project.root).command(["rev-list", "--max-count=1"]);
         let unpushed = unpushed.args(commits.iter().map(|commit| &commit.id)).args(["--not", "--remotes"]).text();
         self.final_comment(

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::ledger::Progress;
 use crate::config::secret::HIDDEN;
 use crate::model::text::{count, dollars, one_line, pattern, plain};
+use crate::sources::Work;
 use crate::system::secrets;
 
 /// Opens hank's one comment on an issue, which is how it is found again.
@@ -30,7 +30,7 @@ pub enum Standing<'a> {
     },
 }
 
-pub fn comment(standing: &Standing, progress: &Progress) -> String {
+pub fn comment(standing: &Standing, progress: &Work) -> String {
     let (headline, words) = match *standing {
         Standing::Working => ("**hank is working on this.**".to_owned(), &*progress.summary),
         Standing::Interrupted => {
@@ -51,7 +51,7 @@ pub fn comment(standing: &Standing, progress: &Progress) -> String {
     format!("{MARKER}\n{headline}\n\n{}", account(words, progress))
 }
 
-pub fn pull_request(number: u64, progress: &Progress) -> String {
+pub fn pull_request(number: u64, progress: &Work) -> String {
     format!("Closes #{number}\n\n{}", account(&progress.summary, progress))
 }
 
@@ -64,7 +64,7 @@ pub fn without_secrets(text: &str) -> String {
     CREDENTIAL.replace_all(&secrets::hide_with_environment(&plain(text)), HIDDEN).into_owned()
 }
 
-fn account(words: &str, progress: &Progress) -> String {
+fn account(words: &str, progress: &Work) -> String {
     let quote = (!words.trim().is_empty()).then(|| format!("> {}", literal(words, LONGEST_QUOTE)));
     let line = |commit: &crate::model::event::Commit| format!("- {:.10} {}", commit.id, literal(&commit.subject, 120));
     let commits = progress.commits.iter().map(line).collect::<Vec<_>>().join("\n");
@@ -90,15 +90,15 @@ mod tests {
     use super::*;
     use crate::model::event::Commit;
 
-    fn saying(words: &str) -> Progress {
+    fn saying(words: &str) -> Work {
         let commit = Commit { id: "0123456789abcdef".into(), subject: words.into(), ..Commit::default() };
-        Progress { summary: words.into(), commits: vec![commit], loops: 2, cost_usd: 0.5, ..Progress::default() }
+        Work { summary: words.into(), commits: vec![commit], loops: 2, cost_usd: 0.5, ..Work::default() }
     }
 
     #[test]
     fn a_comment_gives_the_words_the_commits_and_the_cost() {
         assert_eq!(
-            comment(&Standing::Done { pushed: false }, &Progress { verified: Some(true), ..saying("Add `a`\n<img>") }),
+            comment(&Standing::Done { pushed: false }, &Work { verified: Some(true), ..saying("Add `a`\n<img>") }),
             "<!-- hank:progress -->\n**hank finished this.** The commits are not pushed yet.\n\n> `Add 'a' <img>`\n\n\
              - 0123456789 `Add 'a' <img>`\n\nVerification passed. 2 loops, $0.50."
         );

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::Issues;
 use crate::model::event::{WaitEnded, WaitStarted};
 use crate::sources::Source;
+use crate::system::control::Control;
 use crate::system::github::Fault;
 
 /// Looks start close together, since one new issue is often followed by another.
@@ -33,7 +34,7 @@ impl Issues {
         }
     }
 
-    /// Returns once another issue is ready. Any that is ready now is one that the run has set aside.
+    /// Returns for a pause, or once another issue is ready. Any that is ready now is one that the run has set aside.
     pub(super) fn watch(&mut self) -> Result<bool> {
         let (mut pause, mut shown_at) = (FIRST_LOOK, None);
         let declined: Vec<_> = self.ready().iter().map(|issue| issue.number).collect();
@@ -49,7 +50,8 @@ impl Issues {
             }
             self.reconsider_others();
             let looked = self.stop.sleep_until(Timestamp::now() + pause).map_err(Into::into).and_then(|()| self.sync());
-            if looked.is_err() || self.ready().iter().any(|issue| !declined.contains(&issue.number)) {
+            let has_news = self.ready().iter().any(|issue| !declined.contains(&issue.number));
+            if looked.is_err() || has_news || Control::of(&self.project).pause_requested() {
                 break looked;
             }
             pause = pause.mul_f32(1.25).min(SLOWEST_LOOK);

@@ -94,7 +94,7 @@ fn a_run_outlasts_an_outage_and_goes_on_with_the_queue() {
     github.file("Two", &["hank"]);
     scratch.script(&[[vec![held()], solving()].concat(), solving()]);
     let mut running = start(&scratch, &[]);
-    meanwhile(&scratch, || github.fail("", 500, 17));
+    meanwhile(&scratch, || github.fail("", 500, 8));
     assert_eq!((running.wait(), github.closed(), scratch.calls().len()), (Some(0), vec![1, 2], 2));
 }
 

@@ -204,3 +204,27 @@ fn a_remote_that_refuses_the_claim_is_an_error_before_any_call() {
     run(&scratch, &["--pr"]).exits(1).says("git remote add origin");
     assert!(scratch.calls().is_empty() && github.writes().is_empty());
 }
+
+#[test]
+fn a_remote_that_hangs_does_not_hold_up_a_stop_or_outlive_it() {
+    let (mut scratch, _github) = project();
+    scratch.sh("git remote set-url origin git@example.invalid:octo/demo.git");
+    scratch
+        .set("GIT_SSH_VARIANT", "simple")
+        .set("GIT_SSH_COMMAND", "echo $$ > ../ssh.pid; touch ~/held; exec sleep 600 #");
+    let mut running = start(&scratch, &["--pr"]);
+    until_held(&scratch);
+    running.signal(Signal::TERM);
+    assert_eq!(running.wait(), Some(143));
+    until("ssh has ended", || scratch.sh("ps -o stat= -p $(cat ../ssh.pid) | grep -v Z || true").is_empty());
+}
+
+#[test]
+fn a_worktree_gets_its_submodules_and_then_its_setup() {
+    let (mut scratch, github) = project();
+    scratch.sh("git config --global protocol.file.allow always && git submodule add -q \"$PWD/../other\" library");
+    scratch.sh("echo installed > .gitignore && git add -A && git commit -qm library && git push -q origin main");
+    scratch.set("WORKTREE_SETUP_COMMAND", "cp library/README.md installed");
+    run(&scratch, &["--pr", "--verify", "test -f installed", "--max-loops", "1"]).exits(0);
+    assert!(github.pull_requests().len() == 1 && !scratch.path("installed").exists());
+}

@@ -174,3 +174,12 @@ fn workers_that_run_out_of_budget_leave_no_issue_in_progress() {
     run(&scratch, &["--workers", "2", "--budget", "0.05"]).exits(4);
     assert!((1..=4).all(|number| github.issue(number).labels == ["hank"]) && github.closed().is_empty());
 }
+
+#[test]
+fn watching_ends_once_no_more_could_be_spent() {
+    for limit in [["--max-loops", "1"], ["--budget", "0.01"]] {
+        let (scratch, github) = project();
+        github.file("One", &["hank"]);
+        assert_eq!((start(&scratch, &["--watch", limit[0], limit[1]]).wait(), github.closed()), (Some(4), vec![1]));
+    }
+}
