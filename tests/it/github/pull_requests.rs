@@ -216,7 +216,8 @@ fn a_remote_that_hangs_does_not_hold_up_a_stop_or_outlive_it() {
     until_held(&scratch);
     running.signal(Signal::TERM);
     assert_eq!(running.wait(), Some(143));
-    until("ssh has ended", || scratch.sh("ps -o stat= -p $(cat ../ssh.pid) | grep -v Z || true").is_empty());
+    let ssh = scratch.read("../ssh.pid").trim().parse().unwrap();
+    until("ssh has ended", || !alive(ssh));
 }
 
 #[test]

@@ -27,11 +27,28 @@ fn issues_are_worked_by_priority_and_only_they_are_closed() {
 
 #[test]
 fn an_issue_is_taken_once_its_blocker_is_closed() {
+    for omits_summaries in [false, true] {
+        let (scratch, github) = project();
+        github.hub().omits_summaries = omits_summaries;
+        github.edit(github.file("Second", &["hank", "hank:next"]), |issue| issue.blocked_by = vec![2]);
+        github.file("First", &["hank"]);
+        run(&scratch, &[]).exits(0);
+        assert_eq!(tasks(&scratch), ["#2 First", "#1 Second"]);
+    }
+}
+
+#[test]
+fn a_server_without_dependencies_is_asked_about_them_once() {
     let (scratch, github) = project();
-    github.edit(github.file("Second", &["hank", "hank:next"]), |issue| issue.blocked_by = vec![2]);
-    github.file("First", &["hank"]);
+    github.hub().omits_summaries = true;
+    github.fail("/blocked_by$", 404, usize::MAX);
+    github.file("One", &["hank"]);
+    github.file("Two", &["hank"]);
     run(&scratch, &[]).exits(0);
-    assert_eq!(tasks(&scratch), ["#2 First", "#1 Second"]);
+    assert_eq!(
+        (github.closed(), github.requests().iter().filter(|request| request.status == 404).count()),
+        (vec![1, 2], 1)
+    );
 }
 
 #[test]

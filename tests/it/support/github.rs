@@ -33,6 +33,8 @@ pub struct Hub {
     /// A request for any other name is redirected, as after a rename.
     pub name: String,
     pub issues_disabled: bool,
+    /// Leaves out the summary of each issue's dependencies, as GitHub may.
+    pub omits_summaries: bool,
     /// Whose token it is.
     pub login: String,
     pub faults: Vec<Fault>,
@@ -350,6 +352,10 @@ impl Hub {
                 };
                 return self.page(&path, query, items);
             }
+            ("GET", ["dependencies", "blocked_by"]) => {
+                let blockers = issue.blocked_by.clone();
+                return self.page(&path, query, blockers.into_iter().map(|other| self.issue_json(other)));
+            }
             ("PATCH", []) => (issue.closed, issue.revision) = (body["state"] == "closed", issue.revision + 1),
             ("POST", ["comments"]) => {
                 issue.comment(Some(&login), body["body"].as_str().unwrap());
@@ -377,6 +383,9 @@ impl Hub {
                 "blocked_by": issue.blocked_by.iter().filter(|&other| !self.issues[other - 1].closed).count(),
             },
         });
+        if self.omits_summaries {
+            shown["issue_dependencies_summary"].take();
+        }
         if issue.pull_request.is_some() {
             shown["pull_request"] = json!({});
         }
