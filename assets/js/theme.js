@@ -3,11 +3,16 @@
 import { byId, h, styled } from "./dom.js";
 
 const SYSTEM_IS_DARK = matchMedia("(prefers-color-scheme: dark)");
+/** @type {Map<string, string>} Asking for a colour makes the browser work out the page's styles, so each is kept. */
+const resolved = new Map();
 
 /** Applies the remembered choice, and announces every change as a `theme` event on the window. */
 export function startTheme() {
   const root = document.documentElement;
-  const announce = () => dispatchEvent(new Event("theme"));
+  const announce = () => {
+    resolved.clear();
+    dispatchEvent(new Event("theme"));
+  };
   root.dataset.theme = localStorage.getItem("theme") ?? "";
   SYSTEM_IS_DARK.addEventListener("change", announce);
   byId("theme").addEventListener("click", () => {
@@ -24,8 +29,10 @@ export function startTheme() {
  * @param {number} [opacity]
  */
 export function colour(name, opacity = 1) {
-  const probe = document.body.appendChild(styled(h("span"), { color: `var(--${name})` }));
-  const resolved = getComputedStyle(probe).color;
-  probe.remove();
-  return resolved.replace(")", `, ${opacity})`);
+  if (!resolved.has(name)) {
+    const probe = document.body.appendChild(styled(h("span"), { color: `var(--${name})` }));
+    resolved.set(name, getComputedStyle(probe).color);
+    probe.remove();
+  }
+  return String(resolved.get(name)).replace(")", `, ${opacity})`);
 }

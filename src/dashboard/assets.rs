@@ -51,7 +51,14 @@ pub async fn serve(uri: Uri) -> Response {
         Some("svg") => "image/svg+xml",
         _ => "text/plain; charset=utf-8",
     };
-    ([(header::CONTENT_TYPE, kind)], *content).into_response()
+    let preload = (*path == "index.html").then(|| [(header::LINK, modules())]);
+    (preload, [(header::CONTENT_TYPE, kind)], *content).into_response()
+}
+
+/// Names every module at once. The browser would otherwise find them one level of imports at a time.
+fn modules() -> String {
+    let scripts = FILES.iter().filter(|(path, _)| path.starts_with("js/"));
+    scripts.map(|(path, _)| format!("</{path}>; rel=modulepreload")).collect::<Vec<_>>().join(", ")
 }
 
 #[cfg(test)]
