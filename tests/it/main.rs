@@ -12,6 +12,7 @@ mod gate;
 mod github;
 mod hooks;
 mod install;
+mod manual;
 mod monitor;
 mod new_project;
 mod orchestrate;
