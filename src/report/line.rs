@@ -97,7 +97,7 @@ pub fn describe(record: &Record) -> Line {
         Event::ErrorDetected(error) => Bad.line(error_text(&error.category, &error.message)),
         Event::PermissionDenied(denial) => Warn.line(format!("Denied: {} {}", denial.tool, denial.input)),
         Event::RetryTriggered(retry) if retry.category.is_empty() => Warn.line("Waiting for the hourly call limit"),
-        Event::RetryTriggered(retry) => Warn.line(format!("Trying again (retry {})", retry.attempt)),
+        Event::RetryTriggered(retry) => Warn.line(format!("The call will be tried again (retry {})", retry.attempt)),
         Event::WaitStarted(wait) => Warn.line(waiting(wait, record.timestamp)),
         Event::WaitEnded(_) => Dim.detail("The wait is over"),
         Event::Paused(_) => Warn.line("Paused until `hank --unpause`"),

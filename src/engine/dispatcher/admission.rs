@@ -7,7 +7,7 @@ use super::{Dispatcher, Pick};
 use crate::config::Budget;
 use crate::engine::context::Marks;
 use crate::model::ending::{Ending, ExitReason};
-use crate::model::event::{WaitEnded, WaitStarted};
+use crate::model::event::{Topic, WaitEnded, WaitStarted};
 use crate::model::text::{count, dollars};
 use crate::policy::ledger::Admission;
 use crate::policy::retry::later;
@@ -134,6 +134,10 @@ impl Dispatcher<'_, '_> {
         let Some(workspace) = lane.workspace.as_mut().filter(|_| untried && run.mission.builds()) else {
             return Ok(());
         };
+        if let Some(command) = run.verify_command() {
+            run.recorder
+                .notice(Topic::Info, format!("Trying `{command}` before any work, since it has never passed here"))?;
+        }
         let marks = Marks { worker: lane.number, ..Marks::default() };
         if let Some(red) = workspace.verify(run, marks)?.as_ref().and_then(|verdict| verdict.red()) {
             let (command, excerpt) = (&red.command, red.failure.excerpt.trim_end().replace('\n', "\n  "));
