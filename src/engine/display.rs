@@ -23,6 +23,7 @@ const NOTICES_KEPT: usize = 30;
 
 /// The terminal, which the runs of several repositories may share. It draws nothing unless stderr is one.
 static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+static DRAWING: Mutex<()> = Mutex::new(());
 
 #[derive(Clone)]
 pub struct Display {
@@ -76,7 +77,7 @@ impl Display {
         if self.verbose || !line.detail && !shown_later {
             let time = record.timestamp.to_zoned_datetime(jiff::tz::TimeZone::system());
             let text = format!("{} {}{}", paint(DIM, time.strftime("%H:%M:%S")), paint(ACCENT, prefix), line.painted());
-            SCREEN.suspend(|| console::say(text));
+            self.above_live_line(|| console::say(text));
         }
     }
 
@@ -90,18 +91,18 @@ impl Display {
             Some(tool) => format!("{} {}", paint(ACCENT, tool), paint(DIM, one_line(&act.text, 300))),
             None => plain(act.text.trim()).replace('\n', &format!("\n{margin}")),
         };
-        SCREEN.suspend(|| console::print(format_args!("{margin}{text}")));
+        self.above_live_line(|| console::print(format_args!("{margin}{text}")));
     }
 
     /// Text of the run's own, already painted.
     pub fn say(&self, text: &str) {
-        SCREEN.suspend(|| console::say(text));
+        self.above_live_line(|| console::say(text));
     }
 
     /// For what cannot go in the journal, as the run may have ended.
     pub fn warn(&self, text: &str) {
         tracing::dispatcher::with_default(&self.tracer, || tracing::warn!(target: JOURNAL_TARGET, "{text}"));
-        SCREEN.suspend(|| console::warn(text));
+        self.above_live_line(|| console::warn(text));
     }
 
     /// Those that the summary should repeat.
@@ -139,12 +140,23 @@ impl Display {
     }
 
     pub fn show_live(&self, text: String) {
+        let _drawing = locked(&DRAWING);
         self.line.set_message(text);
         self.line.tick();
     }
 
     pub fn clear_live(&self) {
         self.line.finish_and_clear();
+    }
+
+    /// Not `MultiProgress::suspend`, which panics once the terminal has been closed.
+    fn above_live_line(&self, write: impl FnOnce()) {
+        let _drawing = locked(&DRAWING);
+        let _ = SCREEN.clear();
+        write();
+        if !self.line.is_finished() && !self.line.message().is_empty() {
+            self.line.force_draw();
+        }
     }
 
     fn prefix(&self, worker: Option<u32>) -> String {

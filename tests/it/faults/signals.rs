@@ -25,6 +25,22 @@ fn a_signal_during_a_tool_call_leaves_no_process_and_loses_no_cost() {
 }
 
 #[test]
+fn closing_the_terminal_stops_the_run_in_good_order() {
+    let p = hanging_project();
+    assert_eq!(p.close_terminal_when(&["--live"], || p.path("../home/pids").exists()), 129);
+    assert_stopped_in_good_order(&p, &p.hanging());
+}
+
+#[test]
+fn ctrl_c_at_a_terminal_stops_the_run_in_good_order() {
+    let p = hanging_project();
+    let mut terminal = p.terminal(&[]);
+    let pids = p.hanging();
+    terminal.shows("of $100.00 · Loop 1").press(pty::CTRL_C).shows("Stopped by Ctrl-C").exits(130);
+    assert_stopped_in_good_order(&p, &pids);
+}
+
+#[test]
 fn the_run_after_a_signal_finishes_the_plan_in_a_new_session() {
     let (p, mut run, _) = hung_run();
     run.signal(Signal::INT);

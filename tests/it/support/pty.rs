@@ -36,13 +36,7 @@ impl Scratch {
 
     pub fn terminal_running(&self, program: &str, rows: u16, cols: u16, args: &[&str]) -> Terminal {
         let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
-        let mut command = CommandBuilder::new(program);
-        command.args(args);
-        command.cwd(&self.root);
-        command.env_clear();
-        command.env("TERM", "xterm-256color");
-        self.env.iter().for_each(|(name, value)| command.env(name, value));
-        let child = pair.slave.spawn_command(command).unwrap();
+        let child = pair.slave.spawn_command(self.terminal_command(program, args)).unwrap();
         let display = Arc::new(Mutex::new(vt100::Parser::new(cells(rows), cells(cols), 0)));
         let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), Arc::clone(&display));
         let reader = std::thread::spawn(move || {
@@ -52,6 +46,29 @@ impl Scratch {
             }
         });
         Terminal { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, display, reader }
+    }
+
+    /// Runs `hank` in a terminal that is closed once the condition holds, and gives the exit code.
+    pub fn close_terminal_when(&self, args: &[&str], mut condition: impl FnMut() -> bool) -> u32 {
+        let pair = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut child = pair.slave.spawn_command(self.terminal_command(HANK, args)).unwrap();
+        drop(pair.slave);
+        let mut output = pair.master.try_clone_reader().unwrap();
+        // The live line keeps the reads coming.
+        until("it is time to close the terminal", || output.read(&mut [0; 4096]).is_ok() && condition());
+        drop((output, pair.master));
+        until("hank has exited", || child.try_wait().unwrap().is_some());
+        child.wait().unwrap().exit_code()
+    }
+
+    fn terminal_command(&self, program: &str, args: &[&str]) -> CommandBuilder {
+        let mut command = CommandBuilder::new(program);
+        command.args(args);
+        command.cwd(&self.root);
+        command.env_clear();
+        command.env("TERM", "xterm-256color");
+        self.env.iter().for_each(|(name, value)| command.env(name, value));
+        command
     }
 }
 
