@@ -75,6 +75,12 @@ impl Branches {
         self.git.run(["update-ref", "-d", &format!("{OFFERED}{branch}")]).map(drop)
     }
 
+    /// Whether each of its commits is on the user's branch, rebased or not.
+    pub fn has_landed(&self, branch: &str) -> bool {
+        let unlanded = self.git.run(["rev-list", "--cherry-pick", "--right-only", &format!("HEAD...{branch}"), "--"]);
+        unlanded.is_ok_and(|commits| commits.is_empty())
+    }
+
     pub fn delete(&self, branch: &str) -> Result<()> {
         let commands = format!("delete refs/heads/{branch}\ndelete {OFFERED}{branch}\n");
         self.git.command(["update-ref", "--stdin"]).input(commands).text().map(drop)

@@ -273,7 +273,10 @@ impl Dispatcher<'_, '_> {
 }
 
 pub fn failure(error: &anyhow::Error) -> Ending {
-    Ending::new(ExitReason::Error, format!("{error:#}"), "Put that right, then run `hank`.")
+    let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
+    let disk_is_full = causes.any(|cause| cause.kind() == std::io::ErrorKind::StorageFull);
+    let remedy = if disk_is_full { "The disk is full. Free some space" } else { "Put that right" };
+    Ending::new(ExitReason::Error, format!("{error:#}"), format!("{remedy}, then run `hank`."))
 }
 
 /// A bug in one thread must still end the run with its cost recorded and nothing left running.

@@ -23,13 +23,19 @@ impl Dispatcher<'_, '_> {
         if !self.run.mission.builds() || self.run.switches.pull_requests {
             return Ok(());
         }
-        let (left, offered) = Branches::of(&self.run.project).list()?;
+        let branches = Branches::of(&self.run.project);
+        let (left, mut offered) = branches.list()?;
         self.crew.left_branches = left;
         let tasks = if offered.is_empty() { Vec::new() } else { self.tasks.ready(Order::Serial) };
-        let tasks = tasks.into_iter().filter(|task| offered.contains(&branches::name(&self.run.project, task)));
+        let tasks = tasks.into_iter().filter(|task| offered.remove(&branches::name(&self.run.project, task)));
         for task in tasks.cloned().collect::<Vec<_>>() {
             let seat = self.new_seat(task)?;
             self.crew.offered.extend(seat);
+        }
+        // The last run may have been killed between ticking a task and deleting its branch.
+        for branch in offered.iter().filter(|branch| branches.has_landed(branch)) {
+            branches.delete(branch)?;
+            self.crew.left_branches.remove(branch);
         }
         Ok(())
     }

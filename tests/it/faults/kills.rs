@@ -71,38 +71,56 @@ fn a_kill_after_the_agent_deleted_everything_loses_nothing() {
     assert_eq!(p.read(".hankrc"), "VERIFY_COMMAND=true\n");
 }
 
-#[test]
-fn kills_at_random_points_lose_no_cost_and_double_none() {
-    const TASKS: usize = 12;
-    let seeds = std::env::var("HANK_TEST_SEEDS").map_or(2, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+const TASKS: usize = 12;
+
+/// Kills ten runs, each at a random point, lets an eleventh finish, and checks the books.
+fn survive_random_kills(args: &[&str], work: &str) {
+    for seed in 0..std::env::var("HANK_TEST_SEEDS").map_or(2, |count| count.parse().unwrap()) {
+        println!("seed {seed}");
         let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
         let mut p = Scratch::with_tasks(TASKS);
-        // git's own locks would be the agent's to clear, had it been cut off while committing.
-        let work = bash(&["echo >> \"$HOME/paid\"", "rm -f .git/*.lock .git/refs/heads/*.lock", CHANGE, TICK, COMMIT]);
-        p.set("MAX_CALLS_PER_HOUR", 1000).script(&[vec![work, Step::PauseMs(10), finished()]]);
-        let events =
-            || std::fs::read(p.path(".hank/audit_log.jsonl")).unwrap_or_default().split(|&b| b == b'\n').count();
+        let turn = vec![bash(&["echo >> \"$HOME/paid\"", work]), Step::PauseMs(10), finished()];
+        p.set("MAX_CALLS_PER_HOUR", 1000).script(&[turn]);
+        let journal = || std::fs::read(p.path(".hank/audit_log.jsonl")).unwrap_or_default();
+        let events = || memchr::memchr_iter(b'\n', &journal()).count();
         for _ in 0..10 {
             // Counting events spreads the kills over a run's steps however fast the machine is.
-            let (target, mut run) = (events() + random.next_u32() as usize % 10, p.start(&[]));
+            let (target, mut run) = (events() + random.next_u32() as usize % 16, p.start(args));
             while events() < target && run.0.try_wait().unwrap().is_none() {
                 std::thread::sleep(Duration::from_micros(200));
             }
             std::thread::sleep(Duration::from_micros(u64::from(random.next_u32() % 8).pow(5)));
             drop(run);
-            assert!(["idle", "crashed", "completed"].contains(&p.status()["status"].as_str().unwrap()), "seed {seed}");
+            // A child that has been forked but not yet executed holds the lock a moment longer.
+            until("the status is true", || {
+                ["idle", "crashed", "completed"].contains(&p.status()["status"].as_str().unwrap())
+            });
         }
-        p.hank(&[]).exits(0);
-
-        let totals = p.sh("for file in ../agent/sessions/*; do cat \"$file\"; echo; done");
-        let spent: u32 = totals.split_whitespace().map(|replies| replies.parse::<u32>().unwrap()).sum();
-        let recorded = p.costs().into_iter().flatten().sum::<f64>() / REPLY_COST_USD;
-        assert!((recorded - f64::from(spent)).abs() < 1e-6, "seed {seed}: spent {spent}, recorded {:?}", p.costs());
-        assert!(spent as usize >= p.read("../home/paid").len(), "seed {seed}: the agent died without saving its total");
-        assert_eq!((p.read(PLAN).matches("[x]").count(), p.sh("git status --porcelain")), (TASKS, "".into()));
-        for log in [".hank/audit_log.jsonl", ".hank/cost_log.jsonl"] {
-            assert_eq!(p.rows(log).len(), p.read(log).lines().count(), "seed {seed}: {log} is torn");
-        }
+        p.hank(args).exits(0);
+        assert_books_balance(&p);
     }
+}
+
+fn assert_books_balance(p: &Scratch) {
+    let totals = p.sh("for file in ../agent/sessions/*; do cat \"$file\"; echo; done");
+    let spent: u32 = totals.split_whitespace().map(|replies| replies.parse::<u32>().unwrap()).sum();
+    let recorded = p.costs().into_iter().flatten().sum::<f64>() / REPLY_COST_USD;
+    assert!((recorded - f64::from(spent)).abs() < 1e-6, "spent {spent} replies, recorded {:?}", p.costs());
+    assert!(spent as usize >= p.read("../home/paid").len(), "an agent died without saving its total");
+    assert_eq!(p.read(PLAN).matches("[x]").count(), TASKS);
+    assert_eq!(p.sh("git status --porcelain; git branch --format='%(refname:short)'"), "main");
+    for log in [".hank/audit_log.jsonl", ".hank/cost_log.jsonl"] {
+        assert_eq!(p.rows(log).len(), p.read(log).lines().count(), "{log} is torn");
+    }
+}
+
+#[test]
+fn kills_at_random_points_lose_no_cost_and_double_none() {
+    // git's own locks would be the agent's to clear, had it been cut off while committing.
+    survive_random_kills(&[], &["rm -f .git/*.lock .git/refs/heads/*.lock", CHANGE, TICK, COMMIT].join(" && "));
+}
+
+#[test]
+fn kills_at_random_points_of_a_parallel_run_leave_no_branch_behind() {
+    survive_random_kills(&["--workers", "3"], &[CHANGE, COMMIT].join(" && "));
 }
