@@ -67,7 +67,7 @@ impl Lane {
             self.prepare(run)?;
         }
         let called = self.call(run, assignment, grant);
-        self.put_back_missing(run)?;
+        self.put_back_missing(run, !called.as_ref().is_ok_and(|called| called.fault.is_none()))?;
         let called = called?;
         let mut attempt = Attempt { fault: called.fault, ..Attempt::default() };
         if let Some(fault) = called.fault {
@@ -127,7 +127,7 @@ impl Lane {
             Err(error) if error.is::<Stopped>() => attempt.cut_short = true,
             verdict => attempt.verdict = verdict?,
         }
-        self.outdated |= self.put_back_missing(run)?;
+        self.outdated |= self.put_back_missing(run, false)?;
         if let Some(failure) = attempt.verdict.as_ref().and_then(Verdict::red).map(|red| &red.failure) {
             attempt.error =
                 Some(self.note_error(run, failure.category, &failure.headline, failure.signature.clone())?);
@@ -154,9 +154,9 @@ impl Lane {
         Ok(history)
     }
 
-    fn put_back_missing(&mut self, run: &Run) -> Result<bool> {
+    fn put_back_missing(&mut self, run: &Run, cut_off: bool) -> Result<bool> {
         match (&self.worktree, &self.workspace) {
-            (None, Some(workspace)) => self.keepsakes.put_back_missing(run, workspace),
+            (None, Some(workspace)) => self.keepsakes.put_back_missing(run, workspace, cut_off),
             _ => Ok(false),
         }
     }

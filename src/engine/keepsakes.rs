@@ -43,10 +43,10 @@ impl Keepsakes {
     }
 
     /// Returns whether any file was missing.
-    pub fn put_back_missing(&mut self, run: &Run, workspace: &Workspace) -> Result<bool> {
+    pub fn put_back_missing(&mut self, run: &Run, workspace: &Workspace, cut_off: bool) -> Result<bool> {
         let vault = locked(&run.vault);
         let (mut contents, hashes) = (Vec::new(), vault.hashes());
-        for path in vault.missing() {
+        for path in vault.missing(cut_off) {
             let blob = |commit: &str| workspace.git.resolve(&format!("{commit}:{}", workspace.name_of(&path)?));
             // The agent may have ticked and committed the file since the vault last saw it.
             let copy_is_old = hashes.get(&path) == self.hashes.get(&path);

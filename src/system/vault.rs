@@ -33,7 +33,7 @@ impl Vault {
         Ok(vault)
     }
 
-    /// Copies what is new or changed. The copy of a file that is missing stays.
+    /// Copies what is new or changed. The copy of a file that is missing or has been emptied stays.
     pub fn refresh(&mut self) -> Result<()> {
         let records = RECORDS.map(|name| self.project.hank_dir().join(name));
         let wanted =
@@ -49,7 +49,9 @@ impl Vault {
             if self.kept.get(path).is_none_or(|kept| kept.0 != stamp)
                 && let Ok(content) = std::fs::read(path)
             {
-                keep(&copy_of(&self.project, path), &content, metadata.permissions())?;
+                if !content.is_empty() || !self.kept.contains_key(path) {
+                    keep(&copy_of(&self.project, path), &content, metadata.permissions())?;
+                }
                 self.kept.insert(path.to_owned(), (stamp, xxh3_64(&content)));
             }
         }
@@ -58,14 +60,16 @@ impl Vault {
 
     /// Lets go of files that went while no agent was at work: the user deleted those.
     pub fn forget_missing(&mut self) {
-        for path in self.missing() {
+        for path in self.missing(true) {
             self.kept.remove(&path);
             let _ = std::fs::remove_file(copy_of(&self.project, &path));
         }
     }
 
-    pub fn missing(&self) -> Vec<PathBuf> {
-        let mut missing: Vec<_> = self.files().filter(|path| path.symlink_metadata().is_err()).cloned().collect();
+    /// A writer that is cut off leaves its file empty, so after that an emptied file counts too.
+    pub fn missing(&self, emptied_too: bool) -> Vec<PathBuf> {
+        let is_missing = |path: &&PathBuf| is_lost(path, emptied_too.then(|| copy_of(&self.project, path)).as_deref());
+        let mut missing: Vec<_> = self.files().filter(is_missing).cloned().collect();
         missing.sort();
         missing
     }
@@ -101,20 +105,26 @@ pub fn close(project: &Project) {
     let _ = std::fs::remove_dir_all(store(project));
 }
 
-/// After a crash, puts back the files that are missing, and returns them.
+/// After a crash, puts back the files that are missing or emptied, and returns them.
 pub fn recover(project: &Project) -> Result<Vec<PathBuf>> {
     let mut restored = Vec::new();
     if project.guard_marker().exists() {
         let copies = WalkDir::new(store(project)).sort_by_file_name().into_iter().flatten();
         for copy in copies.filter(|entry| entry.file_type().is_file() && !is_temporary(entry)) {
             let path = project.work_tree.join(copy.path().strip_prefix(store(project))?);
-            if path.symlink_metadata().is_err() {
+            if is_lost(&path, Some(copy.path())) {
                 put_back(&path, &fs_err::read(copy.path())?, copy.path())?;
                 restored.push(path);
             }
         }
     }
     Ok(restored)
+}
+
+/// Whether the file is gone, or is empty although this copy of it is not.
+fn is_lost(path: &Path, copy: Option<&Path>) -> bool {
+    let has_content = |copy: &Path| copy.metadata().is_ok_and(|found| found.len() > 0);
+    path.symlink_metadata().map_or(true, |found| found.is_file() && found.len() == 0 && copy.is_some_and(has_content))
 }
 
 fn put_back(path: &Path, content: &[u8], copy: &Path) -> Result<()> {

@@ -71,6 +71,21 @@ fn a_kill_after_the_agent_deleted_everything_loses_nothing() {
     assert_eq!(p.read(".hankrc"), "VERIFY_COMMAND=true\n");
 }
 
+#[test]
+fn a_plan_that_was_cut_off_while_being_rewritten_is_put_back_and_closes_no_task() {
+    for signal in [Signal::KILL, Signal::TERM] {
+        let p = Scratch::with_tasks(2);
+        // The pause lets hank's periodic copying see the empty file.
+        p.script(&[vec![vec![bash(&[CHANGE, &format!(": > {PLAN}"), "sleep 1.5", HANG])]], honest(2)].concat());
+        let mut run = p.start(&[]);
+        p.hanging();
+        run.signal(signal);
+        run.wait();
+        p.hank(&[]).exits(0);
+        assert_eq!((p.read(PLAN).matches("[x]").count(), p.events("task_closed").len()), (2, 2));
+    }
+}
+
 const TASKS: usize = 12;
 
 /// Kills ten runs, each at a random point, lets an eleventh finish, and checks the books.
