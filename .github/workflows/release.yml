@@ -47,7 +47,8 @@ jobs:
         run: |
           name=hank-$GITHUB_REF_NAME-$TARGET
           mkdir "$name"
-          cp -R "target/$TARGET/release/hank" README.md CHANGELOG.md LICENSE docs "$name"
+          cp -R "target/$TARGET/release/hank" install.sh uninstall.sh README.md CHANGELOG.md LICENSE docs "$name"
+          cp assets/vendor/uplot/LICENSE "$name/LICENSE-uPlot"
           tar -czf "$name.tar.gz" "$name"
       - uses: actions/upload-artifact@v5
         with:
