@@ -154,7 +154,10 @@ impl Overview {
     /// The text with one more phase after the last.
     pub fn with_phase(&self, id: &str, title: &str) -> String {
         let (before, after) = self.text.split_at(self.phases.last().map_or(self.text.len(), |last| last.end));
-        format!("{before}{}- [ ] {id}: {title} → pending{after}", plan::line_ending(&self.text))
+        let newline = plan::line_ending(&self.text);
+        // Without a phase to follow, the line could fall under any heading.
+        let heading = if self.phases.is_empty() { format!("{newline}{newline}# Phases") } else { String::new() };
+        format!("{before}{heading}{newline}- [ ] {id}: {title} → pending{after}")
     }
 }
 

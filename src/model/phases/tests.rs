@@ -89,3 +89,9 @@ proptest! {
         prop_assert_eq!(settled.phases.len(), plan.all().len());
     }
 }
+
+#[test]
+fn a_phase_can_be_added_to_an_overview_that_has_none() {
+    let overview = Overview::parse("# [x] Plan\ncurrent_phase:".into()).unwrap();
+    assert_eq!(Overview::parse(overview.with_phase("first", "Start")).unwrap().position("first"), Some(0));
+}
