@@ -37,8 +37,9 @@ pub fn warn(text: impl Display) {
 
 /// Whether a person is there to answer. A background job that read its terminal would be suspended.
 pub fn can_ask() -> bool {
-    let in_foreground = rustix::termios::tcgetpgrp(std::io::stdin()) == Ok(rustix::process::getpgrp());
-    in_foreground && std::io::stderr().is_terminal()
+    // A terminal that is not the controlling one, as under `setsid`, has no background.
+    let in_background = rustix::termios::tcgetpgrp(std::io::stdin()).is_ok_and(|job| job != rustix::process::getpgrp());
+    std::io::stdin().is_terminal() && std::io::stderr().is_terminal() && !in_background
 }
 
 /// A line that has been typed at the terminal, without waiting for one.
