@@ -13,7 +13,7 @@ const COMPARED_WORDS: usize = 40;
 pub struct PlanChange {
     /// Were open and are done; as they were before.
     pub ticked: Vec<Task>,
-    /// Those of `vanished` that count as closed, since the number of open tasks fell.
+    /// `vanished` if the number of open tasks fell, which makes them closed; otherwise none.
     pub removed: Vec<Task>,
     /// Were open and are gone. A reworded task is not gone.
     pub vanished: Vec<Task>,
@@ -21,27 +21,33 @@ pub struct PlanChange {
     pub turned_optional: Vec<Task>,
     /// Were open; as they are now.
     pub turned_blocked: Vec<Task>,
+    /// Are not done and have another key; as they are now, by their old keys.
+    pub reworded: HashMap<String, Task>,
 }
 
 pub fn compare(before: &Board, after: &Board) -> PlanChange {
     let mut change = PlanChange::default();
-    let mut still_open = 0;
     for (old, new) in before.tasks.iter().zip(Pairing::of(&before.tasks, &after.tasks)) {
+        let new = new.map(|index| &after.tasks[index]);
+        if let Some(new) = new.filter(|new| new.key != old.key && new.state != TaskState::Done) {
+            change.reworded.insert(old.key.clone(), new.clone());
+        }
         if old.state != TaskState::Open {
             continue;
         }
-        match new.map(|index| &after.tasks[index]) {
+        match new {
             None => change.vanished.push(old.clone()),
             Some(new) => match new.state {
-                TaskState::Open => still_open += 1,
+                TaskState::Open => {}
                 TaskState::Done => change.ticked.push(old.clone()),
                 TaskState::Optional => change.turned_optional.push(new.clone()),
                 TaskState::Blocked => change.turned_blocked.push(new.clone()),
             },
         }
     }
-    let newly_open = after.in_state(TaskState::Open).count() - still_open;
-    change.removed = change.vanished[..change.vanished.len().saturating_sub(newly_open)].to_vec();
+    if after.in_state(TaskState::Open).count() < before.in_state(TaskState::Open).count() {
+        change.removed.clone_from(&change.vanished);
+    }
     change
 }
 
@@ -160,9 +166,10 @@ mod tests {
             ("- [x] Add part 1\n- [ ] Write the user docs", "Add part 1||||"),
             ("- [ ] Add part 1\n- [ ] (optional) Write docs", "|||(optional) Write docs|"),
             ("- [!] Add part 1: needs a key\n## Future\n- [ ] Write docs", "|||Write docs|Add part 1: needs a key"),
+            ("- [ ] Ship", "|Add part 1,Write docs|Add part 1,Write docs||"),
             ("", "|Add part 1,Write docs|Add part 1,Write docs||"),
         ] {
-            let PlanChange { ticked, removed, vanished, turned_optional, turned_blocked } =
+            let PlanChange { ticked, removed, vanished, turned_optional, turned_blocked, .. } =
                 compare(&before, &parse(after));
             let titles = |tasks: Vec<Task>| tasks.into_iter().map(|task| task.title).collect::<Vec<_>>().join(",");
             let found = [ticked, vanished, removed, turned_optional, turned_blocked].map(titles).join("|");

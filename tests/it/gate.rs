@@ -212,3 +212,26 @@ fn a_project_in_a_subfolder_works_with_a_plan_of_its_own_naming() {
     p.hank_in("app/.hank", &["--plan", "../TODO.md"], "").exits(0).says("Done: One");
     assert_eq!(p.calls()[0].dir, p.path("app"));
 }
+
+#[test]
+fn a_blocked_task_stays_aside_when_the_agent_writes_on_it() {
+    let p = Scratch::with_plan("- [ ] Call the API\n- [ ] Write docs\n");
+    let edit = |script: &str| format!("t=$(sed '{script}' {PLAN}) && echo \"$t\" > {PLAN}");
+    let annotate = edit("1s/$/ (see notes)/");
+    p.script(&[
+        vec![bash(&[&annotate]), blocked("needs a licence")],
+        vec![bash(&[CHANGE, &annotate, &edit(r"2s/\[ \]/[x]/"), COMMIT]), finished()],
+    ]);
+    p.hank(&[]).exits(3).says("halted (blocked)").says("(see notes): needs a licence");
+    let tasks: Vec<_> = p.calls().iter().map(|call| call.env["HANK_TASK"].clone()).collect();
+    assert_eq!(tasks, ["Call the API", "Write docs"]);
+}
+
+#[test]
+fn tasks_that_were_swapped_for_others_are_shown_to_the_agent() {
+    let p = Scratch::with_tasks(2);
+    let swap = format!("printf -- '- [ ] Rest\\n- [ ] Relax\\n' > {PLAN}");
+    p.script(&[vec![bash(&[&swap]), going_on()]]);
+    p.hank(&["--max-loops", "2"]).exits(4).never_says("Removed from the plan");
+    assert!(p.calls()[1].prompt.contains("Build part 1, Build part 2"));
+}

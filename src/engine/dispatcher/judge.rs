@@ -65,6 +65,9 @@ impl Dispatcher<'_, '_> {
             };
             self.tasks.set_aside(task, why, open.number)?;
         }
+        if let Some(task) = lane.seat.key().and_then(|key| change.reworded.get(key)) {
+            lane.seat.task = Some(task.clone());
+        }
         if attempt.cut_short {
             return Ok(());
         }
@@ -128,11 +131,13 @@ impl Dispatcher<'_, '_> {
     fn follow_plan(&mut self, lane: &mut Lane) -> Result<PlanChange> {
         lane.outdated |= self.settle()?;
         let before = self.tasks.sync()?;
-        Ok(plan_change::compare(&before, &self.tasks.board))
+        let change = plan_change::compare(&before, &self.tasks.board);
+        self.tasks.follow(&change.reworded);
+        Ok(change)
     }
 
     fn evidence(&self, lane: &mut Lane, attempt: &Attempt, whole_run: bool, change: &PlanChange) -> Result<Evidence> {
-        if !attempt.change.content && change.vanished.len() > 1 && !change.removed.is_empty() {
+        if !attempt.change.content && change.vanished.len() > 1 {
             lane.seat.vanished.extend(change.vanished.iter().map(title_of));
         }
         // An offer has no verdict yet, and will get one as it lands.

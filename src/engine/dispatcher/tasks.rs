@@ -1,6 +1,6 @@
 //! The source's board as this run sees it: with the tasks that it has set aside, and why.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -109,6 +109,13 @@ impl<'a> Tasks<'a> {
             self.run.recorder.emit_in(loop_number, TaskBlocked { task: title_of(task), reason: reason.to_owned() })?;
         }
         self.report()
+    }
+
+    /// A note added to its title does not bring back a task that was set aside. `reworded` is by the old keys.
+    pub fn follow(&mut self, reworded: &HashMap<String, Task>) {
+        let now = |key: String| reworded.get(&key).map_or(key, |task| task.key.clone());
+        self.set_aside = self.set_aside.drain().map(now).collect();
+        self.reasons = self.reasons.drain(..).map(|(key, reason)| (now(key), reason)).collect();
     }
 
     /// Sets the task aside and tells the source.
