@@ -11,6 +11,7 @@ use super::lane::{Lane, Seat};
 use super::lifecycle::Conclusion;
 use super::prompt::read_main_prompt;
 use super::user_changes::UserChanges;
+use super::verification::Red;
 use super::workspace::Workspace;
 use super::{Mission, Request, test_changes};
 use crate::config::TaskSource;
@@ -87,18 +88,17 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
     let (start_head, start_branch) = (workspace.now.head.clone(), workspace.now.branch.clone());
     seat.session = first_session(run, previous);
     seat.base = if run.switches.review { review_base(project, &workspace)? } else { None };
-    let failed = previous.last_verification.as_ref().filter(|last| !last.passed);
+    let green = previous.last_verification.as_ref().is_none_or(|last| last.passed);
     if seat.purpose == Purpose::Build {
-        seat.notes.extend(
-            failed.map(|last| format!("When the last run ended, `{}` was failing. See {}.", last.command, last.log)),
-        );
+        let failed = previous.carry.failed_verification.as_ref().and_then(|failed| Red::recall(run, failed));
+        seat.notes.extend(failed.map(|red| format!("This is how an earlier run ended.\n\n{}", red.note())));
         let left = Some(listing(&workspace.ownership.left, 10)).filter(|left| !left.is_empty());
         seat.notes.extend(
             left.map(|left| format!("An earlier loop left these uncommitted. Finish and commit them: {left}.")),
         );
     }
 
-    let (conclusion, lane) = dispatcher::dispatch(run, source, Lane::in_checkout(workspace, seat), failed.is_none());
+    let (conclusion, lane) = dispatcher::dispatch(run, source, Lane::in_checkout(workspace, seat), green);
     if let Some(mut workspace) =
         lane.and_then(|lane| lane.workspace).filter(|_| run.recorder.state(|state| state.loop_count > 0))
     {

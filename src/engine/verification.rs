@@ -48,6 +48,14 @@ impl Verdict {
 }
 
 impl Red {
+    /// The failure that an earlier run left, if the command is still the same and its log is still there.
+    pub fn recall(run: &Run, Verified { command, log, .. }: &Verified) -> Option<Self> {
+        let log = run.project.root.join(log);
+        let command = run.verify_command().filter(|now| now == command)?;
+        let failure = verify::digest(&std::fs::File::open(&log).ok()?).ok()?;
+        Some(Self { command, failure, log: log.display().to_string() })
+    }
+
     /// For the next prompt.
     pub fn note(&self) -> String {
         let Self { command, failure, log } = self;

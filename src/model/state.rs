@@ -81,6 +81,8 @@ pub struct Carry {
     pub session: Option<Session>,
     /// The verify command that last passed here.
     pub proven_verify_command: Option<String>,
+    /// The latest verification, if it failed.
+    pub failed_verification: Option<Verified>,
 }
 
 impl Carry {
@@ -192,6 +194,7 @@ impl RunState {
                 if verified.passed {
                     self.carry.proven_verify_command = Some(verified.command.clone());
                 }
+                self.carry.failed_verification = Some(verified.clone()).filter(|verified| !verified.passed);
                 self.last_verification = Some(verified.clone());
             }
             Event::LoopCompleted(done) => {

@@ -38,7 +38,7 @@ pub fn run(mut command: Command, log: &File, timeout: Duration, stop: &Stop) -> 
     Ok(Some(failure))
 }
 
-fn digest(mut log: &File) -> io::Result<Failure> {
+pub fn digest(mut log: &File) -> io::Result<Failure> {
     // Something that the command left behind may still be writing.
     let length = log.metadata()?.len();
     log.rewind()?;

@@ -181,3 +181,17 @@ fn the_demo_catches_a_false_done_whatever_the_users_settings() {
         .says("project_complete");
     p.hank(&["demo", "--workers", "3"]).exits(0).says("[worker 3]").says("Not landed");
 }
+
+#[test]
+fn a_failure_that_an_earlier_run_left_is_in_the_first_prompt() {
+    let mut p = Scratch::with_tasks(3);
+    p.set("VERIFY_COMMAND", "test -f mended || { echo wanted $((6 * 7)); false; }").set("MAX_LOOPS", 1);
+    p.hank(&[]).exits(4);
+    p.script(&[vec![going_on()]]);
+    p.hank(&["--dry-run"]).exits(0);
+    p.script(&[vec![bash(&["touch mended", COMMIT]), going_on()]]);
+    p.hank(&["--no-continue"]).exits(4);
+    p.hank(&[]).exits(4);
+    let told: Vec<_> = p.calls().iter().map(|call| call.prompt.contains("wanted 42")).collect();
+    assert_eq!(told, [false, false, true, false]);
+}
