@@ -54,7 +54,7 @@ impl Lane {
     pub fn call(&mut self, run: &Run, assignment: &Assignment, mut grant: Grant) -> Result<Called> {
         let earlier = self.session_to_resume(run)?;
         let (seat, workspace, loop_number) = (&self.seat, self.workspace()?, self.seat.loop_number());
-        let start = CallStarted {
+        let mut start = CallStarted {
             call_id: uuid::Uuid::new_v4().to_string(),
             worker: self.number,
             purpose: seat.purpose,
@@ -63,6 +63,7 @@ impl Lane {
             resumed: earlier.is_some(),
             session: earlier.unwrap_or_else(|| Session { id: uuid::Uuid::new_v4().to_string(), ..Session::default() }),
         };
+        start.session.named_model = self.named_model(run);
         let prompt = prompt::compose(run, seat, workspace, assignment, &start.session.told)?;
         let command = self.command(run, &start, grant.share_usd)?;
         let (log, log_path) = logs::create(&run.project, logs::CALL_LOG, &format!("loop{loop_number}"))
@@ -95,8 +96,9 @@ impl Lane {
         let (spend, total) = self.find_cost(run, &start, &transcript)?;
         grant.charge_usd =
             spend.as_ref().map_or_else(|| run.allowance.own().estimate(transcript.tokens_seen), |spend| spend.cost_usd);
-        let session =
-            carry_on(&start, &transcript, total, prompt.told).filter(|_| !fault.is_some_and(Fault::spoils_session));
+        // A request that is refused outright may be refused for the history in it, and then would be every time.
+        let spoilt = fault.is_some_and(Fault::spoils_session) || fault == Some(Fault::Other) && !transcript.replied;
+        let session = carry_on(&start, &transcript, total, prompt.told).filter(|_| !spoilt);
         let mut row = cost_row(&run.id, loop_number, &start, spend);
         (row.duration_ms, row.num_turns, row.model) =
             (began.elapsed().as_millis() as u64, transcript.turns, transcript.model.clone());
@@ -122,10 +124,17 @@ impl Lane {
             "the last one expired"
         } else if session.context_tokens > run.settings.session_max_tokens && run.settings.session_max_tokens > 0 {
             "the last one's context was full"
+        } else if session.named_model.is_some() && self.named_model(run).is_none() {
+            "the last one was on another model"
         } else {
             return Ok(Some(session));
         };
         self.drop_session(run, reason).map(|()| None)
+    }
+
+    fn named_model(&self, run: &Run) -> Option<String> {
+        let planning = matches!(self.seat.purpose, Purpose::Plan | Purpose::Import);
+        run.settings.plan_model.clone().filter(|_| planning).or(run.settings.model.clone())
     }
 
     pub fn drop_session(&mut self, run: &Run, reason: &str) -> Result<()> {
@@ -145,12 +154,10 @@ impl Lane {
     fn command(&self, run: &Run, start: &CallStarted, share_usd: Option<f64>) -> Result<Command> {
         let (mut command, settings) = (self.bare_command(run)?, &run.settings);
         command.args([if start.resumed { "--resume" } else { "--session-id" }, &start.session.id]);
-        let planning = matches!(start.purpose, Purpose::Plan | Purpose::Import);
-        let model = settings.plan_model.clone().filter(|_| planning).or(settings.model.clone());
         let schema = (start.purpose == Purpose::Review).then(|| FINDINGS_SCHEMA.to_owned());
         let budget = share_usd.map(|dollars| dollars.to_string());
         for (flag, value) in [
-            ("--model", model),
+            ("--model", self.named_model(run)),
             ("--effort", settings.effort.clone()),
             ("--max-budget-usd", budget),
             ("--json-schema", schema),

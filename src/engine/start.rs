@@ -154,7 +154,14 @@ fn first_session(run: &Run, previous: &RunState) -> Option<Session> {
     let total = claude::saved_total(command, id).unwrap_or_default();
     let told = carried.filter(|session| session.id == *id).map(|session| session.told).unwrap_or_default();
     let (total_cost_usd, total_tokens) = (total.cost_usd, total.tokens);
-    Some(Session { id: id.clone(), total_cost_usd, total_tokens, context_tokens: 0, last_used: Timestamp::now(), told })
+    Some(Session {
+        id: id.clone(),
+        total_cost_usd,
+        total_tokens,
+        last_used: Timestamp::now(),
+        told,
+        ..Session::default()
+    })
 }
 
 /// Holds the commit after which nothing has passed a review, so that work from a run that ended early is not missed.

@@ -54,6 +54,8 @@ pub struct Session {
     pub total_tokens: Tokens,
     pub context_tokens: u64,
     pub last_used: Timestamp,
+    /// The model that was last asked for by name. The CLI keeps to it when a resumed call names none.
+    pub named_model: Option<String>,
     /// Digests of the standing texts (prompt, notes, specs) that it already holds.
     pub told: Vec<String>,
 }

@@ -78,7 +78,7 @@ impl Fault {
             ("model_not_found", ..) => Self::UnknownModel,
             ("rate_limit", ..) | (.., Some(429)) => Self::RateLimit,
             ("server_error" | "overloaded", ..) | (.., Some(500..)) => Self::Server,
-            _ if !failure.startup_failure.is_empty() => Self::NoStart,
+            _ if !failure.startup_failure.is_empty() || !transcript.started && !transcript.replied => Self::NoStart,
             _ => Self::Other,
         })
     }

@@ -195,3 +195,21 @@ fn a_failure_that_an_earlier_run_left_is_in_the_first_prompt() {
     let told: Vec<_> = p.calls().iter().map(|call| call.prompt.contains("wanted 42")).collect();
     assert_eq!(told, [false, false, true, false]);
 }
+
+#[test]
+fn a_model_named_for_one_run_does_not_stick_to_the_next() {
+    let p = Scratch::with_tasks(3);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    p.hank(&["--max-loops", "1", "--model", "haiku"]).exits(4);
+    p.hank(&[]).exits(0);
+    assert_eq!(resumed(&p), [false, true, false]);
+}
+
+#[test]
+fn a_session_that_the_api_refuses_is_not_resumed_again() {
+    let p = Scratch::with_tasks(2);
+    let [first, second] = honest(2).try_into().unwrap();
+    p.script(&[first, vec![Step::Fail("invalid_request".into())], second]);
+    p.hank(&[]).exits(0);
+    assert_eq!(resumed(&p), [false, true, false]);
+}
