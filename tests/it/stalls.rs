@@ -116,10 +116,11 @@ fn a_cli_that_will_not_start_is_quoted() {
 
 #[test]
 fn a_denial_halts_only_a_loop_without_progress() {
-    let p = Scratch::with_tasks(2);
+    let mut p = Scratch::with_tasks(2);
+    p.set("EXTRA_TOOLS", "WebSearch");
     let denied = || Step::Denied("terraform apply".into());
     p.script(&[vec![denied(), bash(&[CHANGE, TICK, COMMIT]), going_on()], vec![denied(), going_on()]]);
-    p.hank(&[]).exits(3).says("permission_denied").says("EXTRA_TOOLS='Bash(terraform *)'");
+    p.hank(&[]).exits(3).says("permission_denied").says(r#"EXTRA_TOOLS="WebSearch,Bash(terraform *)""#);
     assert_eq!(p.calls().len(), 2);
 }
 

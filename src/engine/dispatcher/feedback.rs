@@ -1,5 +1,8 @@
 //! What the agent, and the user, are told about a loop that did not go well.
 
+use std::collections::BTreeSet;
+
+use crate::config::hankrc;
 use crate::engine::attempt::Attempt;
 use crate::engine::lane::Lane;
 use crate::engine::verification::Verdict as Verification;
@@ -36,16 +39,14 @@ pub fn reasons(vetoes: &[Veto]) -> String {
     vetoes.iter().map(Veto::to_string).collect::<Vec<_>>().join(", and ")
 }
 
-/// Empty if no rule would help.
-pub fn allow_hint(attempt: &Attempt) -> String {
-    let mut rules: Vec<_> =
-        attempt.denials.iter().map(|denial| denial.rule.as_str()).filter(|rule| !rule.is_empty()).collect();
-    rules.sort_unstable();
-    rules.dedup();
-    match rules.join(",").replace(['\'', '\n'], "?") {
-        none if none.is_empty() => none,
-        rules => format!(
-            "To allow it, add this to .hankrc (or to its EXTRA_TOOLS line), then run `hank`:\n  EXTRA_TOOLS='{rules}'\n"
-        ),
+/// Empty if no rule would help. The line keeps the `present` rules, since a later assignment replaces an earlier one.
+pub fn allow_hint(attempt: &Attempt, present: &[String]) -> String {
+    let missing = attempt.denials.iter().map(|denial| denial.rule.as_str()).filter(|rule| !rule.is_empty());
+    let missing: BTreeSet<_> = missing.collect();
+    if missing.is_empty() {
+        return String::new();
     }
+    let rules: Vec<_> = present.iter().map(String::as_str).chain(missing).collect();
+    let line = hankrc::assignment("EXTRA_TOOLS", &rules.join(","));
+    format!("To allow it, add this line at the end of .hankrc, then run `hank`:\n  {line}\n")
 }

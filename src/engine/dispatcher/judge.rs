@@ -116,7 +116,7 @@ impl Dispatcher<'_, '_> {
         }
         if whole_run && self.green && self.tasks.any_unfinished() && self.tasks.ready(Order::Serial).is_empty() {
             let mut ending = self.tasks.blocked_ending();
-            ending.next = [allow_hint(&attempt), ending.next].join(" ").trim().to_owned();
+            ending.next.insert_str(0, &allow_hint(&attempt, &self.run.settings.extra_tools));
             self.end(ending);
         }
         self.check_denials(lane, &attempt, &seen)?;
@@ -196,7 +196,7 @@ impl Dispatcher<'_, '_> {
         let denials = listing(attempt.denials.iter().map(|denial| format!("{} `{}`", denial.tool, denial.input)), 3);
         let message = format!("The agent made no progress, and was denied {denials}.");
         note_error(self.run, lane.seat.loop_number(), ErrorCategory::PermissionDenied, &message, signature(&message))?;
-        let next = Some(allow_hint(attempt)).filter(|hint| !hint.is_empty());
+        let next = Some(allow_hint(attempt, &self.run.settings.extra_tools)).filter(|hint| !hint.is_empty());
         let next = next
             .unwrap_or_else(|| "No rule should allow that. Do it yourself or change the task, then run `hank`.".into());
         self.end(Ending::new(ExitReason::PermissionDenied, message, next));

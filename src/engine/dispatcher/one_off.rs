@@ -54,7 +54,7 @@ impl Dispatcher<'_, '_> {
         let name = self.run.project.relative(&file).display();
         let has_prose = lane.seat.purpose == Purpose::Plan && read_document(&file).is_ok_and(|text| !is_stub(&text));
         if self.tasks.board.tasks.is_empty() && !has_prose {
-            let next = [allow_hint(attempt), TRY_AGAIN.to_owned()].concat();
+            let next = [allow_hint(attempt, &self.run.settings.extra_tools), TRY_AGAIN.to_owned()].concat();
             self.end(Ending::new(ExitReason::AgentError, format!("The agent left no task in {name}."), next));
         } else if matches!(self.run.mission, Mission::Goal(_)) {
             (lane.seat.purpose, lane.seat.session) = (Purpose::Build, None);
