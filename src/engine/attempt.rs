@@ -146,7 +146,8 @@ impl Lane {
             (workspace.look(actor), history.join().unwrap_or_default())
         });
         attempt.change = change?;
-        if self.worktree.is_none() && self.keepsakes.put_back_reverted(run, workspace, &history)? {
+        let worked_on = self.seat.task.as_ref().filter(|_| attempt.change.novel);
+        if self.worktree.is_none() && self.keepsakes.put_back_reverted(run, workspace, &history, worked_on)? {
             let wiped = workspace.fingerprint;
             workspace.look(Actor::User)?;
             attempt.change.novel &= wiped == workspace.fingerprint;

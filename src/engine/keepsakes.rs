@@ -1,13 +1,14 @@
 //! Puts back the prompts, specs, plan, settings and logs that an agent in the user's checkout deleted or reverted.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use super::context::{Run, locked};
 use super::workspace::Workspace;
 use crate::model::event::Topic;
+use crate::model::task::Task;
 use crate::model::text::listing;
 use crate::system::git::history::History;
 
@@ -67,11 +68,20 @@ impl Keepsakes {
         Ok(any)
     }
 
-    /// Returns whether any edits had been wiped. `history` is the loop's.
-    pub fn put_back_reverted(&mut self, run: &Run, workspace: &Workspace, history: &History) -> Result<bool> {
+    /// Returns whether any edits had been wiped. `history` is the loop's, and `worked_on` its task if it did any work.
+    pub fn put_back_reverted(
+        &mut self,
+        run: &Run,
+        workspace: &Workspace,
+        history: &History,
+        worked_on: Option<&Task>,
+    ) -> Result<bool> {
         let name = |path: &PathBuf| workspace.name_of(path).unwrap_or_default();
         self.edited.retain(|path, _| !history.paths.contains(&name(path)));
-        let reverted = self.edited.iter().filter(|(path, _)| !workspace.now.dirty.contains_key(&name(path)));
+        let is_clean = |path: &PathBuf| !workspace.now.dirty.contains_key(&name(path));
+        self.edited
+            .retain(|path, before| !(is_clean(path) && worked_on.is_some_and(|task| only_lost(task, path, before))));
+        let reverted = self.edited.iter().filter(|(path, _)| is_clean(path));
         let contents = reverted.map(|(path, content)| (path.clone(), content.clone())).collect();
         self.restore(run, contents, "reverted")
     }
@@ -89,4 +99,11 @@ impl Keepsakes {
         self.restored.extend_from_slice(&names);
         Ok(!names.is_empty())
     }
+}
+
+/// Deleting a finished task that was never committed leaves the plan just as `git checkout` would.
+fn only_lost(task: &Task, path: &Path, before: &[u8]) -> bool {
+    let solid = |byte: &&u8| !byte.is_ascii_whitespace();
+    let rest = before.iter().take(task.span.start).chain(before.iter().skip(task.span.end));
+    std::fs::read(path).is_ok_and(|now| rest.filter(solid).eq(now.iter().filter(solid)))
 }

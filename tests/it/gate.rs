@@ -235,3 +235,12 @@ fn tasks_that_were_swapped_for_others_are_shown_to_the_agent() {
     p.hank(&["--max-loops", "2"]).exits(4).never_says("Removed from the plan");
     assert!(p.calls()[1].prompt.contains("Build part 1, Build part 2"));
 }
+
+#[test]
+fn a_finished_task_that_was_never_committed_may_be_deleted_too() {
+    let p = Scratch::with_plan("# Plan\n");
+    p.write(PLAN, "# Plan\n\n- [ ] One more\n");
+    p.script(&[vec![bash(&[CHANGE, &format!("echo '# Plan' > {PLAN}"), COMMIT]), finished()]]);
+    p.hank(&[]).exits(0).says("Removed from the plan: One more");
+    assert_eq!(p.calls().len(), 1);
+}
