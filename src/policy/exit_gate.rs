@@ -99,7 +99,9 @@ fn sounds_finished(prose: &str) -> bool {
         let words: Vec<_> = sentence.split(|c: char| !c.is_alphabetic()).collect();
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
         let nothing_left = has(&["nothing", "no"]) && has(&["left", "remains", "remain", "remaining"]);
-        (nothing_left || has(&WHOLE) && has(&DONE) && !has(&["no", "nothing"])) && !has(&HEDGES)
+        let stock =
+            ["done", "finished", "ready for review"].contains(&sentence.trim()) || sentence.contains("nothing to do");
+        (stock || nothing_left || has(&WHOLE) && has(&DONE) && !has(&["no", "nothing"])) && !has(&HEDGES)
     })
 }
 
@@ -171,9 +173,14 @@ mod tests {
 
     #[test]
     fn hedged_or_partial_claims_are_not_completion_language() {
-        for prose in
-            ["All tasks are complete.", "Good. The project is finished!", "Nothing left to do", "No work remains"]
-        {
+        for prose in [
+            "All tasks are complete.",
+            "Good. The project is finished!",
+            "Nothing left to do",
+            "No work remains",
+            "Done.",
+            "Ready for review",
+        ] {
             assert!(sounds_finished(prose), "{prose}");
         }
         for prose in

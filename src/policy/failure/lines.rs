@@ -39,11 +39,7 @@ const RULES: &[(Kind, Sequel, &str)] = {
         (Routine, Nothing, r"^\s*(?:[✓✔√○] |PASS(?:\s|$)|ok\s|--- (?:PASS|SKIP)|=== [A-Z]+ |Compiling |Downloaded )"),
         (Routine, Nothing, r"^(?:FAIL(?:$|\t)|FAILED \(|failures:|test result:|Tests?(?: Suites)?: |[=!]{3,} )"),
         (Routine, Nothing, r"^(?:stack backtrace:|note: |warning: build failed|For more information|exit status )"),
-        (
-            Routine,
-            Nothing,
-            r"^error: (?:could not compile|aborting due|(?:doc)?test(?: run)? failed|\d+ targets? fail)",
-        ),
+        (Routine, Nothing, r"^error: (?:aborting due|(?:doc)?test(?: run)? failed|\d+ targets? fail)"),
         (Routine, Nothing, r"^\s*(?:● (?:Console|Test suite failed to run)|✖ failing tests:|[✕×] )"),
         // cargo, nextest, pytest (three forms), unittest, go, jest and node, vitest, TAP, Gradle, Maven, RSpec
         (Test, Nothing, r"^test (.+) \.\.\. FAILED"),
@@ -70,7 +66,11 @@ const RULES: &[(Kind, Sequel, &str)] = {
         (Dependency, Quotation, r"no required module provides|missing go\.sum entry|cannot find module providing"),
         (Dependency, Quotation, r"No matching distribution found|No solution found when resolving"),
         (Dependency, Quotation, r"Could not resolve (?:dependencies|all (?:files|dependencies))"),
-        (Dependency, Nothing, r"^\S*sh: .*: (?:command )?not found$"),
+        (Dependency, Nothing, r"^(?:\S*sh: .*|\S+: \d+: \S+): not found$|: command not found$"),
+        (Dependency, Quotation, r"(?i-u)^(?:error: )?(?:(?:module|package) not found|missing dependenc)"),
+        (Build, Nothing, r"^error: could not compile|^Failed to compile"),
+        // In capitals it is what Gradle and Ant say of a failing test too.
+        (Build, Nothing, r"^(?:(?i-u:error): )?(?:[Bb]uild|[Cc]ompilation) failed"),
         (Build, Quotation, r"^error(?:\[E\d+\]: |: (?:expected|unexpected|cannot find|mismatched|unclosed|linking) )"),
         (Build, Quotation, r"^error: (?:this file contains|failed to (?:run custom build|parse manifest))"),
         (Build, Quotation, r"^(?:E)?\s*(?:Syntax|Indentation|Tab|Import)Error: "),

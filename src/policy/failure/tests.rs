@@ -49,6 +49,23 @@ fn real_output_is_classified_and_quoted_wherever_the_failure_is() {
 }
 
 #[test]
+fn a_tools_own_summary_gives_the_category_when_nothing_else_does() {
+    for (output, category) in [
+        ("error: unused variable: `a`\nerror: could not compile `cart` (lib)", BuildError),
+        ("Build failed with 2 errors", BuildError),
+        ("Error: compilation failed", BuildError),
+        ("Failed to compile.", BuildError),
+        ("./check: 3: jest: not found", DependencyError),
+        ("./check: line 3: jest: command not found", DependencyError),
+        ("Module not found: Can't resolve 'money'", DependencyError),
+        ("BUILD FAILED in 3s", TestFailure),
+        ("test reports_that_the_build failed ... FAILED\nBuild failed", TestFailure),
+    ] {
+        assert_eq!(read(output).category, category, "{output}");
+    }
+}
+
+#[test]
 fn a_rerun_of_the_same_failure_has_the_same_signature() {
     let changes = [
         ("/project", "/home/me/other-worktree"),
