@@ -16,10 +16,11 @@ use crate::config::Settings;
 use crate::model::event::{Paused, Unpaused};
 use crate::model::state::Payer;
 use crate::model::text::clip;
-use crate::policy::permissions::Permissions;
+use crate::policy::permissions::{Permissions, file_rule};
 use crate::sources::github::TOKEN_VARIABLES;
 use crate::system::control::Control;
 use crate::system::detect::{Detected, detect};
+use crate::system::files::locate;
 use crate::system::git::LOCATION_VARIABLES;
 use crate::system::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
 use crate::system::process_table::ProcessTable;
@@ -85,7 +86,11 @@ impl Run {
     /// For an agent that works in `root`.
     pub fn permissions(&self, root: &Path) -> Permissions {
         let team_tools = TEAM_TOOLS.into_iter().filter(|_| self.settings.teams).map(str::to_owned);
-        let extra: Vec<_> = self.settings.extra_tools.iter().cloned().chain(team_tools).collect();
+        let plan = self.switches.plan.as_deref().and_then(|plan| locate(plan).ok());
+        let outside_plan =
+            plan.filter(|plan| !plan.starts_with(&self.project.root) && self.settings.allowed_tools.is_none());
+        let plan_rule = outside_plan.map(|plan| file_rule(&plan));
+        let extra: Vec<_> = self.settings.extra_tools.iter().cloned().chain(team_tools).chain(plan_rule).collect();
         let (verify_command, detected) = (self.verify_command(), locked(&self.detected));
         Permissions::new(
             root,

@@ -26,7 +26,7 @@ impl PlanFile {
     /// A relative `explicit` path starts from the working directory.
     pub fn open(project: &Project, explicit: Option<&Path>, may_be_missing: bool) -> Result<Self> {
         let path = match explicit {
-            Some(path) => locate(path)?,
+            Some(path) => files::locate(path)?,
             None => project.root.join(PLAN_FILES[0]),
         };
         ensure!(
@@ -77,13 +77,6 @@ impl PlanFile {
         files::write_atomic(&self.path, changed)?;
         Ok(self.files())
     }
-}
-
-/// The absolute path, spelled as the project's own paths are.
-fn locate(path: &Path) -> Result<PathBuf> {
-    let path = std::path::absolute(path)?;
-    let resolved = path.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(path.file_name()?)));
-    Ok(resolved.unwrap_or(path))
 }
 
 /// The start of a text from this file, saying so if that is not all.

@@ -36,6 +36,13 @@ pub fn read_document(path: &Path) -> Result<String> {
     read_text(path, DOCUMENT_LIMIT)?.with_context(|| format!("{} does not exist. Check the path.", path.display()))
 }
 
+/// The absolute path, spelled as the project's own paths are.
+pub fn locate(path: &Path) -> Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let resolved = path.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(path.file_name()?)));
+    Ok(resolved.unwrap_or(path))
+}
+
 /// Replaces the file in one step, through any symbolic link, keeping its permissions and making its folder.
 pub fn write_atomic(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
     let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());

@@ -3,16 +3,19 @@
 
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::files::write_atomic;
+use super::files::{locate, write_atomic};
 use super::git::exclude::RECORDS;
 use super::git::snapshot::{LARGE_FILE, stamp};
 use super::project::Project;
+
+/// The store's folder for a plan or prompt outside the work tree. No file of the work tree can be under this name.
+const ELSEWHERE: &str = ".git";
 
 pub struct Vault {
     project: Project,
@@ -26,7 +29,14 @@ impl Vault {
     pub fn open(project: &Project, others: Vec<PathBuf>) -> Result<Self> {
         let _ = std::fs::remove_dir_all(store(project));
         let mut roots = [".hankrc", ".hank", ".plan"].map(|name| project.root.join(name)).to_vec();
-        roots.extend(others);
+        // A `..` in its name would lead its copy out of the store.
+        roots.extend(others.into_iter().map(|path| {
+            if path.components().any(|part| part == Component::ParentDir) {
+                locate(&path).unwrap_or(path)
+            } else {
+                path
+            }
+        }));
         let mut vault = Self { project: project.clone(), roots, kept: HashMap::new() };
         vault.refresh()?;
         fs_err::write(project.guard_marker(), "")?;
@@ -38,8 +48,7 @@ impl Vault {
         let records = RECORDS.map(|name| self.project.hank_dir().join(name));
         let wanted =
             |entry: &walkdir::DirEntry| !records.iter().any(|record| record == entry.path()) && !is_temporary(entry);
-        let roots = self.roots.iter().filter(|root| root.starts_with(&self.project.work_tree));
-        for entry in roots.flat_map(|root| WalkDir::new(root).into_iter().filter_entry(wanted)).flatten() {
+        for entry in self.roots.iter().flat_map(|root| WalkDir::new(root).into_iter().filter_entry(wanted)).flatten() {
             let path = entry.path();
             let Some(metadata) = path.metadata().ok().filter(|found| found.is_file() && found.len() <= LARGE_FILE)
             else {
@@ -111,7 +120,10 @@ pub fn recover(project: &Project) -> Result<Vec<PathBuf>> {
     if project.guard_marker().exists() {
         let copies = WalkDir::new(store(project)).sort_by_file_name().into_iter().flatten();
         for copy in copies.filter(|entry| entry.file_type().is_file() && !is_temporary(entry)) {
-            let path = project.work_tree.join(copy.path().strip_prefix(store(project))?);
+            let name = copy.path().strip_prefix(store(project))?;
+            let path = name
+                .strip_prefix(ELSEWHERE)
+                .map_or_else(|_| project.work_tree.join(name), |name| Path::new("/").join(name));
             if is_lost(&path, Some(copy.path())) {
                 put_back(&path, &fs_err::read(copy.path())?, copy.path())?;
                 restored.push(path);
@@ -137,7 +149,10 @@ fn store(project: &Project) -> PathBuf {
 }
 
 fn copy_of(project: &Project, path: &Path) -> PathBuf {
-    store(project).join(path.strip_prefix(&project.work_tree).unwrap_or(path))
+    match path.strip_prefix(&project.work_tree) {
+        Ok(name) => store(project).join(name),
+        Err(_) => store(project).join(ELSEWHERE).join(path.strip_prefix("/").unwrap_or(path)),
+    }
 }
 
 /// Whole or not at all if hank is killed. It is not flushed, as this is done between every two calls.

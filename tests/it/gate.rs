@@ -244,3 +244,17 @@ fn a_finished_task_that_was_never_committed_may_be_deleted_too() {
     p.hank(&[]).exits(0).says("Removed from the plan: One more");
     assert_eq!(p.calls().len(), 1);
 }
+
+#[test]
+fn a_plan_outside_the_repository_is_editable_guarded_and_watched() {
+    let p = Scratch::with_tasks(0);
+    p.write("../plan.md", "Write the parser.\n");
+    p.script(&[vec![bash(&[CHANGE, COMMIT, "rm ../plan.md"]), finished()]]);
+    let run = || p.hank(&["--plan", "../plan.md"]).exits(0);
+    run().says("Put back");
+    assert_eq!(p.read("../plan.md"), "Write the parser.\n");
+    assert!(p.calls()[0].args.contains(&format!("Edit(/{}/plan.md)", p.base.display())));
+    run().says("nothing_to_do");
+    p.write("../plan.md", "Write the printer.\n");
+    run().says("project_complete");
+}

@@ -114,9 +114,18 @@ fn confined(rule: &str, root: &Path) -> String {
     }
 }
 
-/// The path is a .gitignore pattern inside a rule, so it is escaped for each. An escaped `?` would match nothing.
+/// Allows edits to the one file at this absolute path.
+pub fn file_rule(path: &Path) -> String {
+    format!("Edit(/{})", literal(path))
+}
+
 fn edit_rule(root: &Path, pattern: &str) -> String {
-    format!("Edit(/{}/{pattern})", escape(&escape(&root.to_string_lossy(), "\\[]*"), "\\()"))
+    format!("Edit(/{}/{pattern})", literal(root))
+}
+
+/// The path is a .gitignore pattern inside a rule, so it is escaped for each. An escaped `?` would match nothing.
+fn literal(path: &Path) -> String {
+    escape(&escape(&path.to_string_lossy(), "\\[]*"), "\\()")
 }
 
 fn escape(text: &str, special: &str) -> String {
