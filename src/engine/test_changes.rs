@@ -9,7 +9,7 @@ use super::context::Run;
 use super::workspace::Workspace;
 use crate::model::event::Topic;
 use crate::model::text::listing;
-use crate::policy::tampering::{is_test_file, named_files};
+use crate::policy::tampering::{disables_test, is_test_file, named_files};
 use crate::system::git::history::FileChange;
 
 pub fn report(run: &Run, workspace: &Workspace, start_head: Option<String>) -> Result<()> {
@@ -20,6 +20,11 @@ pub fn report(run: &Run, workspace: &Workspace, start_head: Option<String>) -> R
     let tests = changes.iter().filter(|change| workspace.is_content(&change.path) && is_test_file(&change.path));
     let (deleted, shrunk): (Vec<_>, Vec<_>) =
         tests.filter(|test| test.removed > test.added || is_gone(test)).partition(|test| is_gone(test));
+    let disabled = changes.iter().filter_map(|change| {
+        let old =
+            change.moved_from.as_ref().filter(|old| workspace.is_content(old) && disables_test(old, &change.path))?;
+        Some(format!("{old} (now {})", change.path))
+    });
     let scripts = verify_scripts(run, workspace, &start, &changes);
     let findings = [
         ("Test files were deleted", listing(deleted.iter().map(|test| &test.path), 20)),
@@ -27,6 +32,7 @@ pub fn report(run: &Run, workspace: &Workspace, start_head: Option<String>) -> R
             "Test files shrank",
             listing(shrunk.iter().map(|test| format!("{} (by {} lines)", test.path, test.removed - test.added)), 20),
         ),
+        ("Test files were renamed so that they may no longer run", listing(disabled, 20)),
         ("Files that the verify command runs were edited", listing(scripts, 20)),
     ];
     for (what, names) in findings.into_iter().filter(|(_, names)| !names.is_empty()) {

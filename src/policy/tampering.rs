@@ -24,6 +24,13 @@ pub fn is_test_file(path: &str) -> bool {
     (by_name || folders.split('/').any(|folder| is_marker(folder.trim_matches('_')))) && extension != "md"
 }
 
+/// Whether a runner that found the file under its old name may miss it under its new one.
+pub fn disables_test(old: &str, new: &str) -> bool {
+    let named_as_test = |path: &str| is_test_file(path.rsplit('/').next().unwrap_or(path));
+    let lost_its_mark = !is_test_file(new) || named_as_test(old) && !named_as_test(new);
+    is_test_file(old) && (lost_its_mark || Path::new(old).extension() != Path::new(new).extension())
+}
+
 /// The paths that a command line names, or that its tools read. Most will not exist.
 pub fn named_files(command: &str) -> Vec<&str> {
     let words = command.split(|c: char| c.is_whitespace() || "'\";&|()<>=,".contains(c));

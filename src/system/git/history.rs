@@ -23,6 +23,7 @@ pub struct History {
 #[derive(Clone, Debug, PartialEq)]
 pub struct FileChange {
     pub path: String,
+    pub moved_from: Option<String>,
     pub added: u64,
     pub removed: u64,
 }
@@ -51,7 +52,7 @@ impl Git {
         history
     }
 
-    /// How the tracked files now differ from a commit. A file that only moved is left out.
+    /// How the tracked files now differ from a commit. A file that moved is one change, under its new name.
     pub fn changes_since(&self, commit: &str) -> Result<Vec<FileChange>> {
         let diff = self.run(["diff", "--numstat", "-z", "--find-renames", "--no-ext-diff", commit, "--"])?;
         let mut entries = diff.split('\0');
@@ -59,7 +60,8 @@ impl Git {
         while let Some(mut change) = entries.next().and_then(parse_numstat) {
             // A rename has no path of its own, and is followed by the old and the new.
             if change.path.is_empty() {
-                change.path = entries.nth(1).unwrap_or_default().to_owned();
+                change.moved_from = entries.next().map(str::to_owned);
+                change.path = entries.next().unwrap_or_default().to_owned();
             }
             changes.push(change);
         }
@@ -82,5 +84,5 @@ fn parse_numstat(entry: &str) -> Option<FileChange> {
     let mut fields = entry.splitn(3, '\t');
     // A binary file has dashes for its counts.
     let mut number = || fields.next().map(|field| field.parse().unwrap_or_default());
-    Some(FileChange { added: number()?, removed: number()?, path: fields.next()?.to_owned() })
+    Some(FileChange { added: number()?, removed: number()?, path: fields.next()?.to_owned(), moved_from: None })
 }

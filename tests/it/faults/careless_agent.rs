@@ -157,3 +157,12 @@ fn deleted_or_shrunken_tests_and_edited_check_scripts_are_named() {
     done.says("tests/test_gone.py").says("cart.test.js").never_says("test_grown.py");
     assert!(notices(&p, "tests").contains("check.sh"));
 }
+
+#[test]
+fn a_test_that_was_renamed_out_of_the_suite_is_named() {
+    let p = one_task_after("git mv test_hard.py test_hard.py.off && git mv test_old.py test_new.py");
+    p.write("test_hard.py", "assert hard\n");
+    p.write("test_old.py", "def old(): pass\n");
+    p.sh(COMMIT);
+    p.hank(&[]).exits(0).says("test_hard.py (now test_hard.py.off)").never_says("test_old.py");
+}
