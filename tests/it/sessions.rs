@@ -213,3 +213,14 @@ fn a_session_that_the_api_refuses_is_not_resumed_again() {
     p.hank(&[]).exits(0);
     assert_eq!(resumed(&p), [false, true, false]);
 }
+
+#[test]
+fn planning_needs_no_git_identity_and_a_missing_git_is_named() {
+    let mut p = Scratch::with_tasks(1);
+    p.script(&[vec![finished()]]);
+    p.write("../home/.gitconfig", "[user]\nuseConfigOnly = true\n");
+    p.write("draft.txt", "mine");
+    p.hank(&["--mode", "plan"]).exits(0);
+    p.hank(&[]).exits(1).says("who you are");
+    p.set("PATH", "/nowhere").hank(&[]).exits(1).says("cannot run `git`");
+}

@@ -82,7 +82,7 @@ impl Git {
 
     /// Fails, saying how to fix it, if git could not make a commit here for want of a name or an address.
     pub fn require_identity(&self) -> Result<()> {
-        if self.run(["var", "GIT_COMMITTER_IDENT"]).is_err() {
+        if !self.command(["var", "GIT_COMMITTER_IDENT"]).output()?.status.success() {
             bail!(
                 "git does not know who you are, so nothing could be committed. Run \
                  `git config --global user.name \"Your Name\"` and `git config --global user.email you@example.com`."

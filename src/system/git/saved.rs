@@ -27,6 +27,10 @@ pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_
     }
     let commit = |message: &str, parent: Option<&str>| {
         let commit = git.command(["commit-tree", "--no-gpg-sign", "-m", message, &with_index(&["write-tree"]).text()?]);
+        // Planning needs no identity of the user's, so saving must not either.
+        let commit = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"]
+            .into_iter()
+            .fold(commit, |commit, name| commit.env(name, "hank"));
         commit.args(parent.into_iter().flat_map(|parent| ["-p", parent])).text()
     };
     // An index with conflicts in it cannot be written as a tree.
