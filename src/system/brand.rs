@@ -19,8 +19,8 @@ pub struct Brand(u64);
 
 impl Brand {
     fn new(run_id: &str, loop_number: u32) -> Self {
-        let run = 1 << RUN_BITS | xxh3_64(run_id.as_bytes()) >> (u64::BITS - RUN_BITS);
-        Self(run << LOOP_BITS | u64::from(loop_number) % (1 << LOOP_BITS))
+        let run = (1 << RUN_BITS) | (xxh3_64(run_id.as_bytes()) >> (u64::BITS - RUN_BITS));
+        Self((run << LOOP_BITS) | (u64::from(loop_number) % (1 << LOOP_BITS)))
     }
 
     /// `None` for a command that is not given a run's variables.
