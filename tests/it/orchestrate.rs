@@ -60,7 +60,9 @@ fn the_budget_and_the_call_limit_are_shared() {
     p.hank(&["--orchestrate", "--budget", "0.02"]).exits(4).says("halted (budget)");
     assert_eq!(p.calls().len(), 2);
     let mut run = p.start(&["--orchestrate", "--calls", "2"]);
-    until("the last one waits", || p.hank_in("../docs", &["--status", "--json"], "").stdout.contains("\"waiting\""));
+    p.await_status("waiting");
+    p.hank(&["--pause"]).exits(0);
+    p.await_status("paused");
     p.hank(&["--stop", "."]).exits(0);
     assert_eq!((run.wait(), p.calls().len()), (Some(143), 2));
 }

@@ -5,6 +5,7 @@ use jiff::Timestamp;
 
 use super::Status;
 use crate::model::cost::tidy;
+use crate::model::ending::RunStatus;
 use crate::model::state::RunState;
 use crate::model::task::TaskState;
 use crate::report::logs::costs;
@@ -66,6 +67,7 @@ impl Status {
 
     /// A hub's journal has a repository's loops and cost only once it has finished, and its other figures never.
     fn add_repositories(&mut self, hub: &Project, state: &RunState) {
+        let mut doing = Vec::new();
         for repo in repos::list(hub).unwrap_or_default() {
             let Ok(own) = repos::locate(hub, &repo).and_then(|project| journal::latest_state(&project.journal()))
             else {
@@ -77,6 +79,7 @@ impl Status {
                 continue;
             }
             if active {
+                doing.push((own.status(), own.waits.values().next().cloned()));
                 self.loop_count += own.loop_count;
                 self.cost_usd = tidy(self.cost_usd + own.cost_usd);
             }
@@ -85,6 +88,13 @@ impl Status {
             self.tokens = self.tokens.plus(own.tokens);
             self.tasks_closed += own.tasks_closed;
             self.commits += own.commits;
+        }
+        // It makes no call itself, so it is paused or waiting when all that it is working in are.
+        if let Some((idle @ (RunStatus::Paused | RunStatus::Waiting), wait)) = doing.pop()
+            && self.status == RunStatus::Running
+            && doing.iter().all(|(status, _)| *status == idle)
+        {
+            (self.status, self.wait) = (idle, wait);
         }
     }
 }
