@@ -16,10 +16,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 
 use super::errand;
-use super::stop::Stop;
+use super::stop::{POLL, Stop};
 
 /// Set when hank is started from a git hook or alias. They would point every command at the wrong work tree.
 pub const LOCATION_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
+/// An editor or a prompt that runs `git status` locks the index for a moment.
+const LOCK_TRIES: usize = 20;
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -123,7 +125,14 @@ impl Invocation {
     }
 
     pub fn bytes(mut self) -> Result<Vec<u8>> {
-        let output = self.output()?;
+        let mut output = self.output()?;
+        for _ in 0..LOCK_TRIES {
+            if output.status.success() || memchr::memmem::find(&output.stderr, b"index.lock").is_none() {
+                break;
+            }
+            std::thread::sleep(POLL);
+            output = self.output()?;
+        }
         if !output.status.success() {
             let words = self.command.get_args().map(OsStr::to_string_lossy);
             let name = words.into_iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
