@@ -9,7 +9,7 @@ use crate::model::error_category::ErrorCategory;
 use crate::model::event::Commit;
 use crate::model::text::one_line;
 use crate::system::git::Git;
-use crate::system::git::worktree::{Replayed, Worktree};
+use crate::system::git::worktree::{Replayed, Worktree, submodules};
 
 /// How often a batch is put together again because the user has committed meanwhile.
 const TRIES: usize = 10;
@@ -152,7 +152,10 @@ impl Landing {
     fn fast_forward(&self, checkout: &Git, top: &str) -> Result<()> {
         let left = format!("your checkout is no longer on {}", self.target.as_deref().unwrap_or("a detached HEAD"));
         anyhow::ensure!(checkout.branch() == self.target, left);
-        checkout.run(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", top]).map(drop)
+        checkout.run(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", top])?;
+        // So that `git submodule update` finds what a worker committed there. It is kept either way.
+        let _ = submodules::fetch_kept(checkout);
+        Ok(())
     }
 }
 

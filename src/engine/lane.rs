@@ -43,6 +43,8 @@ pub struct Lane {
 pub struct Seat {
     pub task: Option<Task>,
     pub branch: Option<String>,
+    /// The worktree lane that held it last.
+    pub last_lane: Option<u32>,
     /// What the next loop is for.
     pub purpose: Purpose,
     pub work: Work,
@@ -154,18 +156,21 @@ impl Lane {
     /// Completes a worktree that has just changed commit: the user's untracked prompts and specs, and the first time,
     /// `WORKTREE_SETUP_COMMAND`.
     pub fn settle_in(&mut self, run: &Run) -> Result<()> {
-        let Some(worktree) = &self.worktree else { return Ok(()) };
+        let Some(worktree) = &mut self.worktree else { return Ok(()) };
         worktree.complete(&run.project)?;
-        if let Some(workspace) = &mut self.workspace {
-            return workspace.start_afresh();
+        if self.workspace.is_none() || worktree.lacks_setup_files() {
+            self.set_up(run)?;
         }
-        self.set_up(run)?;
-        self.workspace = Some(open_workspace(worktree, &run.plan_paths, Actor::User)?);
+        match (&mut self.workspace, &self.worktree) {
+            (Some(workspace), _) => workspace.start_afresh()?,
+            (none, Some(worktree)) => *none = Some(open_workspace(worktree, &run.plan_paths, Actor::User)?),
+            _ => {}
+        }
         Ok(())
     }
 
-    pub fn set_up(&self, run: &Run) -> Result<()> {
-        let Some((worktree, line)) = self.worktree.as_ref().zip(run.settings.worktree_setup_command.as_ref()) else {
+    pub fn set_up(&mut self, run: &Run) -> Result<()> {
+        let Some((worktree, line)) = self.worktree.as_mut().zip(run.settings.worktree_setup_command.as_ref()) else {
             return Ok(());
         };
         let (output, marks) = (tempfile::tempfile()?, self.seat.marks(self.number));
@@ -177,7 +182,7 @@ impl Lane {
         if !status.success() {
             bail!("WORKTREE_SETUP_COMMAND (`{line}`) ended with {status}: {}", process::last_words(&output));
         }
-        Ok(())
+        worktree.note_setup_files()
     }
 
     /// Frees the lane. In a worktree, whatever the task's agent did, committed or not, is then on its branch.

@@ -64,6 +64,91 @@ fn worktrees_are_prepared_once_and_have_the_untracked_specs() {
 }
 
 #[test]
+fn files_that_set_up_and_verification_leave_about_may_be_committed() {
+    let mut p = project("- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n", &["test -f ready", "touch out", MAKE, COMMIT]);
+    p.set("WORKTREE_SETUP_COMMAND", "touch ready; echo $HANK_WORKER >> ~/prepared");
+    p.hank(&["--workers", "2", "--verify", "test -f ready && touch out"]).exits(0);
+    assert_eq!(p.sh("sort ~/prepared | xargs; ls | xargs"), "0 1 2\nREADME.md made-a made-b made-c out ready");
+}
+
+#[test]
+fn set_up_runs_again_when_a_task_has_removed_its_files() {
+    let mut p = project("- [ ] a: Make a\n- [ ] Make b (after: a)\n", &["rm ready", CHANGE, COMMIT]);
+    p.set("WORKTREE_SETUP_COMMAND", "touch ready").hank(&["--workers", "2"]).exits(0);
+    assert_eq!(p.sh("cat work-* | wc -l | xargs"), "2");
+}
+
+#[test]
+fn notes_that_every_worker_adds_to_are_no_conflict() {
+    let p = project("- [ ] Make a\n- [ ] Make b\n", &[&meet(2), "echo $HANK_TASK >> .hank/AGENTS.md", MAKE, COMMIT]);
+    p.hank(&["--workers", "2"]).exits(0);
+    assert_eq!((p.calls().len(), p.sh("sort .hank/AGENTS.md").as_str()), (2, "Make a\nMake b"));
+}
+
+#[test]
+fn a_commit_in_a_submodule_lands_and_outlives_its_worktree() {
+    let p = project("- [ ] Make a\n", &["cd lib", MAKE, COMMIT, "cd ..", COMMIT]);
+    p.sh("git config --global protocol.file.allow always && git clone -q . ../lib && git submodule add -q ../lib lib");
+    p.sh(&format!("(cd lib && touch unpushed && {COMMIT}) && {COMMIT}"));
+    p.hank(&["--workers", "2", "--verify", "test -f lib/unpushed"]).exits(0);
+    assert_eq!(p.sh("git submodule -q update && ls lib | xargs"), "README.md made-a unpushed");
+}
+
+#[test]
+fn an_agent_that_leaves_its_branch_loses_no_commit() {
+    for (detour, landed) in [("true", "made-a"), ("touch other && git add other && git commit -qm other", "other")] {
+        let p = project("- [ ] Make a\n", &[MAKE, COMMIT, "git checkout -q HEAD~1", detour]);
+        p.hank(&["--workers", "2"]).exits(0);
+        assert_eq!(p.sh("ls | xargs; git log --branches --format=%s -- made-a"), format!("README.md {landed}\nwork"));
+    }
+}
+
+#[test]
+fn a_passing_lock_on_the_index_does_not_hold_up_a_landing() {
+    let p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
+    let locked = p.path(".git/index.lock");
+    std::fs::write(&locked, "").unwrap();
+    let mut run = p.start(&["--workers", "2"]);
+    until("the offer is verified", || p.events("verification").len() == 2);
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    std::fs::remove_file(locked).unwrap();
+    assert_eq!((run.wait(), p.sh("git status --porcelain").as_str()), (Some(0), ""));
+}
+
+#[test]
+fn no_continue_gives_each_of_a_workers_loops_a_new_session() {
+    let p = Scratch::with_tasks(1);
+    p.script(&[vec![bash(&[MAKE, COMMIT]), going_on()], vec![finished()]]);
+    p.hank(&["--workers", "2", "--no-continue"]).exits(0);
+    assert!(!p.calls()[1].resumed);
+}
+
+#[test]
+fn a_task_that_comes_back_to_another_worktree_is_told_where_it_is() {
+    let hold = "case $HANK_TASK in *a) ;; *b) until test -f ~/met; do sleep 0.05; done; sleep 1;; \
+                *c) touch ~/met; until test -f ~/mended; do sleep 0.05; done;; esac";
+    let work = format!("if test -f made-a && test $HANK_LOOP = 4; then rm made-a; touch ~/mended; else {MAKE}; fi");
+    let p = project("- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n", &[hold, &work, COMMIT]);
+    p.hank(&["--workers", "2", "--verify", "test ! -f made-a"]).exits(0);
+    let again = &p.calls()[3];
+    assert!(again.prompt.contains(&format!("now checked out in {}.", again.dir.display())), "{}", again.prompt);
+}
+
+#[test]
+fn offering_the_same_failing_work_again_is_a_stall() {
+    let p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
+    p.hank(&["--workers", "2", "--verify", "test ! -f made-a"]).exits(3).says("made no progress");
+    assert_eq!(p.calls().len(), 4);
+}
+
+#[test]
+fn a_task_that_the_user_finishes_is_verified_before_the_run_is_complete() {
+    let p = Scratch::with_tasks(1);
+    p.script(&[vec![bash(&["cd ~/../project", TICK, "touch broken", COMMIT]), going_on()], vec![going_on()]]);
+    p.hank(&["--workers", "2", "--verify", "test ! -f broken", "--max-loops", "2"]).exits(4).says("The base fails");
+}
+
+#[test]
 fn a_failing_setup_command_stops_the_run_before_any_call() {
     let mut p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
     p.set("WORKTREE_SETUP_COMMAND", "echo no network; false");
@@ -188,7 +273,15 @@ fn tasks_that_stall_one_after_another_open_the_breaker() {
     let p = Scratch::with_tasks(20);
     p.script(&[vec![going_on()]]);
     p.hank(&["--workers", "2"]).exits(3).says("circuit_open");
-    assert!(p.calls().len() <= 12);
+    let before = p.calls().len();
+    assert!(before <= 12);
+    p.sh("git commit -q --allow-empty -m mine");
+    p.hank(&["--workers", "2"]).exits(3).says("the trial loop made no progress");
+    assert_eq!(p.calls().len(), before + 2);
+    p.sh("git commit -q --allow-empty -m mine");
+    p.script(&[vec![bash(&[MAKE, COMMIT]), finished()]]);
+    p.hank(&["--workers", "2", "--max-loops", "1"]).exits(4);
+    assert_eq!(p.status()["circuit"], "CLOSED");
 }
 
 #[test]

@@ -123,6 +123,7 @@ impl Dispatcher<'_, '_> {
     /// The user may have edited the plan, or anything else, meanwhile.
     pub(super) fn time_has_passed(&mut self) {
         self.checkout.iter_mut().for_each(|lane| lane.outdated = true);
+        self.crew.doubt_base();
         (self.tasks.stale, self.wake_at) = (true, Some(Timestamp::MIN));
     }
 

@@ -11,6 +11,7 @@ use super::{Dispatcher, Pick, open_breaker};
 use crate::engine::attempt::Attempt;
 use crate::engine::branches::{self, Branches};
 use crate::engine::lane::{Lane, Seat};
+use crate::model::ending::ExitReason;
 use crate::model::event::Topic;
 use crate::model::state::Breaker;
 use crate::model::task::Task;
@@ -84,6 +85,13 @@ impl Crew {
         self.checkout_was_green = attempt.verified() != Some(false);
         if self.base != Base::RedInWorktrees && attempt.change.anything {
             self.base = if self.checkout_was_green { Base::Unknown } else { Base::Red };
+        }
+    }
+
+    /// The user may have committed since the last landing. An unchanged tree is not verified twice.
+    pub fn doubt_base(&mut self) {
+        if self.base == Base::Green {
+            self.base = Base::Unknown;
         }
     }
 
@@ -166,10 +174,12 @@ impl Dispatcher<'_, '_> {
             let mut lane = self.crew.idle.remove(index);
             let released = self.release(&mut lane);
             self.crew.idle.push(lane);
+            self.crew.doubt_base();
             released?;
         }
         while let Some(index) = self.crew.returned.iter().position(|seat| withdrawn(self, seat)) {
             let Seat { task, work, .. } = self.crew.returned.remove(index);
+            self.crew.doubt_base();
             task.map_or(Ok(()), |task| self.tasks.source.release(&task, &work))?;
         }
         Ok(())
@@ -177,26 +187,35 @@ impl Dispatcher<'_, '_> {
 
     /// `None` if another runner has the task.
     pub(super) fn seat_in_worktree(&mut self, task: Task) -> Result<Option<Lane>> {
-        let seat = match self.crew.returned.iter().position(|seat| seat.key() == Some(&task.key)) {
+        let mut seat = match self.crew.returned.iter().position(|seat| seat.key() == Some(&task.key)) {
             Some(index) => self.crew.returned.remove(index),
             None => match self.new_seat(task)? {
                 Some(seat) => seat,
                 None => return Ok(None),
             },
         };
-        let mut lane = match self.crew.idle.iter().position(|lane| lane.seat.task.is_none()) {
-            Some(index) => self.crew.idle.remove(index),
+        // A session remembers its files by their full paths, so a task goes back to its own worktree if it can.
+        let free = self.crew.idle.iter().enumerate().filter(|(_, lane)| lane.seat.task.is_none());
+        let mut lane = match free.min_by_key(|(_, lane)| Some(lane.number) != seat.last_lane) {
+            Some((index, _)) => self.crew.idle.remove(index),
             None => {
                 self.crew.lanes_made += 1;
                 self.new_lane(self.crew.lanes_made)
             }
         };
+        let moved = seat.last_lane.replace(lane.number).is_some_and(|last| last != lane.number);
+        seat.notes.extend(lane.worktree.iter().filter(|_| moved).map(|worktree| {
+            let root = worktree.root.display();
+            format!("Your branch is now checked out in {root}. Stay out of the folder that you were in: it is another task's.")
+        }));
         lane.seat = seat;
         Ok(Some(lane))
     }
 
     pub(super) fn new_lane(&self, number: u32) -> Lane {
-        Lane::in_worktree(number, Worktree::named(&self.run.project, &number.to_string(), &self.run.plan_paths))
+        let mut worktree = Worktree::named(&self.run.project, &number.to_string(), &self.run.plan_paths);
+        worktree.publishes = self.run.switches.pull_requests;
+        Lane::in_worktree(number, worktree)
     }
 
     pub(super) fn new_seat(&mut self, task: Task) -> Result<Option<Seat>> {
@@ -217,19 +236,37 @@ impl Dispatcher<'_, '_> {
         };
         let taken_up = "This branch may hold work on the task from an earlier run. Read its log, and go on from there.";
         let notes = (branches.tip(&branch) != base).then(|| taken_up.to_owned()).into_iter().collect();
-        Ok(Some(Seat { task: Some(task), branch: Some(branch), base, notes, ..Seat::default() }))
+        let breaker = self.trial().unwrap_or_default();
+        Ok(Some(Seat { task: Some(task), branch: Some(branch), base, notes, breaker, ..Seat::default() }))
+    }
+
+    /// The project's breaker, while this run is its trial.
+    fn trial(&self) -> Option<Breaker> {
+        Some(self.run.recorder.state(|state| state.carry.breaker.clone())).filter(|breaker| breaker.opened_at.is_some())
+    }
+
+    /// A worker's progress closes the project's breaker.
+    pub(super) fn note_progress(&mut self, number: u32) -> Result<()> {
+        if self.ending.as_ref().is_some_and(|ending| ending.exit_reason == ExitReason::CircuitOpen) {
+            return Ok(());
+        }
+        self.checkout.iter_mut().for_each(|lane| lane.seat.breaker = Breaker::default());
+        record_breaker(self.run, &Breaker::default(), number)
     }
 
     /// One stalled task is that task's trouble. Several in a row are the run's.
     pub(super) fn note_stall(&mut self, breaker: Breaker) -> Result<()> {
         self.crew.stalls += 1;
         let limits = &self.run.settings.breaker;
-        if limits.no_progress > 0 && self.crew.stalls >= limits.no_progress {
-            let breaker =
-                Breaker { reason: format!("{} in a row stalled", count(self.crew.stalls, "task")), ..breaker };
-            record_breaker(self.run, &breaker, self.loops)?;
-            self.end(open_breaker(&breaker, limits));
-        }
+        let breaker = match self.crew.stalls {
+            _ if self.trial().is_some() => breaker,
+            stalls if limits.no_progress > 0 && stalls >= limits.no_progress => {
+                Breaker { reason: format!("{} in a row stalled", count(stalls, "task")), ..breaker }
+            }
+            _ => return Ok(()),
+        };
+        record_breaker(self.run, &breaker, self.loops)?;
+        self.end(open_breaker(&breaker, limits));
         Ok(())
     }
 

@@ -72,6 +72,9 @@ impl Dispatcher<'_, '_> {
             return Ok(());
         }
         let seen = observation(&mut lane.seat, &open, &attempt, task_closed, self.tasks.board.counted);
+        if lane.worktree.is_some() && attempt.change.novel {
+            self.note_progress(open.number)?;
+        }
         lane.seat.signalled = attempt.status.exit_signal;
         lane.seat.notes = notes(lane, &attempt, &evidence, &verdict);
         self.decide(lane, attempt, verdict, seen, whole_run)
@@ -92,7 +95,9 @@ impl Dispatcher<'_, '_> {
         }
         match verdict {
             Verdict::Complete if !whole_run => {
-                lane.seat.offering_loop = seen;
+                // Offering the same work again is no progress. Only the merge queue can still send it back.
+                let progress = lane.worktree.is_none() || attempt.change.novel;
+                lane.seat.offering_loop = Observation { progress, ..seen };
                 return self.hand_in(lane, false);
             }
             Verdict::Complete if !self.tasks.any_unfinished() => {

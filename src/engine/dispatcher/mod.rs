@@ -199,6 +199,8 @@ impl Dispatcher<'_, '_> {
         match &mut seat.open_loop {
             Some(open) => open.retry_at.take().map_or(Ok(()), |_| run.recorder.emit(WaitEnded { worker }))?,
             None => {
+                // Only the first loop has a session that `--resume` named.
+                seat.session.take_if(|_| !run.settings.session_continuity && self.loops > 0);
                 self.loops += 1;
                 let (task, issue_number, purpose) = (seat.title(), seat.issue_number(), seat.purpose);
                 run.recorder
@@ -218,7 +220,7 @@ impl Dispatcher<'_, '_> {
                 self.put_back(lane);
                 judged
             }
-            Report::Landing(lane, landing, result) => self.receive_landing(lane, *landing).and(result),
+            Report::Landing(lane, landing, result) => self.receive_landing(lane, *landing, result),
         }
     }
 

@@ -44,6 +44,10 @@ impl Dispatcher<'_, '_> {
     pub(super) fn hand_in(&mut self, lane: &mut Lane, reviewed: bool) -> Result<()> {
         if self.run.switches.review && !reviewed && !self.closes_by_checkbox() {
             lane.seat.purpose = Purpose::Review;
+            // A task that came back has been rebased, and the others' work is not its own.
+            if let Some(branch) = lane.seat.branch.as_ref().filter(|_| !self.run.switches.pull_requests) {
+                lane.seat.base = Branches::of(&self.run.project).fork_point("HEAD", branch);
+            }
             return Ok(());
         }
         if lane.worktree.is_some() && self.tasks.source.closing() != Closing::PullRequest {
@@ -66,6 +70,7 @@ impl Dispatcher<'_, '_> {
             return Ok(());
         }
         self.tasks.closed.insert(task.key.clone());
+        self.note_progress(work.loop_number)?;
         self.run.recorder.emit_in(work.loop_number, TaskClosed { task: title_of(task), ..TaskClosed::default() })
     }
 
@@ -93,12 +98,13 @@ impl Dispatcher<'_, '_> {
         });
     }
 
-    pub(super) fn receive_landing(&mut self, lane: Lane, landing: Landing) -> Result<()> {
+    pub(super) fn receive_landing(&mut self, lane: Lane, landing: Landing, result: Result<()>) -> Result<()> {
         (self.crew.lander, self.crew.landing) = (Some(lane), None);
         let (fates, red_base) = landing.into_results();
         self.checkout.iter_mut().for_each(|lane| lane.outdated = true);
         let results: Vec<_> = fates.into_iter().map(|(seat, fate)| self.meet_fate(seat, fate)).collect();
-        results.into_iter().collect::<Result<()>>()?;
+        // A landing that was cut short says nothing of the base.
+        results.into_iter().collect::<Result<()>>().and(result)?;
         let Some(red) = red_base else {
             (self.crew.base, self.green, self.crew.checkout_was_green) = (Base::Green, true, false);
             return self.settle().map(drop);

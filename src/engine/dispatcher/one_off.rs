@@ -85,7 +85,10 @@ impl Dispatcher<'_, '_> {
                 let _ = std::fs::remove_file(review_base_file(&self.run.project));
                 self.complete(lane, true)?;
             }
-            (true, false) => self.hand_in(lane, true)?,
+            (true, false) => {
+                seat.reviews = 0;
+                self.hand_in(lane, true)?
+            }
             (false, true) => {
                 let files = self.tasks.source.add(&format!("Review {}", seat.reviews), &findings)?;
                 lane.outdated |= self.tasks.commit(&files, "Add the review's findings to the plan")?;

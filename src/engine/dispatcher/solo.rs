@@ -45,9 +45,6 @@ impl Dispatcher<'_, '_> {
             self.checkout = Some(lane);
             return seated.map(|_| None);
         }
-        if !self.run.settings.session_continuity && lane.seat.open_loop.is_none() && self.loops > 0 {
-            lane.seat.session = None;
-        }
         Ok(Some(lane))
     }
 

@@ -58,6 +58,19 @@ fn an_issue_becomes_one_pull_request_and_the_checkout_is_left_alone() {
 }
 
 #[test]
+fn prompts_and_specs_that_origin_lacks_are_there_to_read_but_stay_out_of_the_pull_request() {
+    let (scratch, _github) = project();
+    scratch.write(".hank/specs/unpushed.md", "Committed");
+    scratch.sh(COMMIT);
+    scratch.write(".hank/specs/[draft].md", "Untracked");
+    scratch.write(PLAN, "Edited");
+    let read = "cat .hank/specs/unpushed.md '.hank/specs/[draft].md'";
+    scratch.script(&[vec![bash(&[read, SOLVE, COMMIT]), finished()]]);
+    run(&scratch, &["--pr"]).exits(0);
+    assert_eq!(scratch.sh("git -C ../origin.git diff --name-only main hank/issue-1"), "solved.txt");
+}
+
+#[test]
 fn two_machines_with_two_workers_each_never_take_the_same_issue() {
     let (scratch, github) = project();
     for n in 2..=8 {

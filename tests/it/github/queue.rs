@@ -182,6 +182,20 @@ fn workers_close_each_issue_after_it_lands() {
 }
 
 #[test]
+fn an_issue_that_came_back_from_the_merge_queue_is_reviewed_afresh_on_its_own_diff() {
+    let (scratch, github) = project();
+    github.file("One", &["hank"]);
+    let verdict = |findings: &[&str]| vec![Step::Structured(json!({"findings": findings}))];
+    let change = |command| vec![bash(&[command, COMMIT]), finished()];
+    let others = "(cd ~/../project && touch others && git add others && git commit -qm others) && touch broken";
+    let mend = change("mv broken mended");
+    scratch.script(&[change(others), verdict(&[]), mend, verdict(&["Add more"]), solving(), verdict(&[])]);
+    run(&scratch, &["--workers", "2", "--review", "--verify", "test ! -f broken"]).exits(0);
+    let review = &scratch.calls()[3].prompt;
+    assert!(review.contains("b/mended") && !review.contains("b/others") && github.closed() == [1], "{review}");
+}
+
+#[test]
 fn workers_that_run_out_of_budget_leave_no_issue_in_progress() {
     let (scratch, github) = project();
     for n in 1..=4 {

@@ -1,38 +1,39 @@
 //! A worktree of hank's own, outside the project. It is reused from task to task, so that build caches stay warm.
 
+mod replay;
+pub mod submodules;
+
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 
+pub use self::replay::Replayed;
 use super::Git;
 use super::exclude::is_record;
 use crate::model::text::digest;
-use crate::policy::ownership::is_bookkeeping;
 use crate::system::files::user_state_dir;
-use crate::system::plan_tree::CHECKLIST;
 use crate::system::project::Project;
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
 static REGISTRY: Mutex<()> = Mutex::new(());
 /// Replaying commits is not the user's committing: their hooks have seen each one already.
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+/// Where the user's prompts, specs and phases are.
+const OWN_FOLDERS: [&str; 2] = [".hank", ".plan"];
 
 pub struct Worktree {
     pub git: Git,
     /// The project's root inside it.
     pub root: PathBuf,
+    /// Its commits are pushed as they are, so nothing that is copied in may get into them.
+    pub publishes: bool,
     /// The plan's files, from the top. Like the `copied` ones, they never go into a landing.
     plan_paths: Vec<String>,
     /// hank's files that are untracked or edited in the user's checkout, and so have to be copied in.
     copied: Vec<String>,
-}
-
-/// What came of putting a branch's commits on top of another.
-#[derive(Debug, PartialEq)]
-pub enum Replayed {
-    Clean,
-    Conflict(Vec<String>),
+    /// What the set-up command made that git would offer to track, and an agent may therefore commit.
+    setup_files: Vec<String>,
 }
 
 impl Worktree {
@@ -42,7 +43,8 @@ impl Worktree {
         let top = Self::home(project).join(name).join(project.work_tree.file_name().unwrap_or_default());
         let inner = project.root.strip_prefix(&project.work_tree).unwrap_or(Path::new(""));
         let root = top.join(inner).components().collect();
-        Self { root, git: Git::new(top), plan_paths: plan_paths.to_vec(), copied: Vec::new() }
+        let (copied, setup_files) = Default::default();
+        Self { root, git: Git::new(top), publishes: false, plan_paths: plan_paths.to_vec(), copied, setup_files }
     }
 
     /// Those that this run, or one that was killed, has made.
@@ -82,28 +84,75 @@ impl Worktree {
         for path in self.copied.drain(..) {
             let _ = std::fs::remove_file(self.git.dir.join(path));
         }
+        self.spare_setup_files()?;
         self.git
             .command(NO_HOOKS)
             .args(["checkout", "--quiet", "--force", "--ignore-other-worktrees", target, "--"])
             .text()?;
-        let folders = [".hank", ".plan"].map(|name| project.root.join(name).into_os_string());
-        let list = ["ls-files", "-z", "--others", "--modified", "--"].map(std::ffi::OsString::from).into_iter();
-        self.copied = checkout.names(list.chain(folders).chain(self.plan_paths.iter().map(Into::into)))?;
-        self.copied.retain(|path| !is_record(path));
+        let own = OWN_FOLDERS.map(|name| project.root.join(name).into_os_string());
+        // A pull request starts from the remote's files, and gets only those of the user's that it lacks.
+        let (kind, plans) = if self.publishes { ("--cached", &[][..]) } else { ("--modified", &self.plan_paths[..]) };
+        let list = ["ls-files", "-z", "--others", kind, "--"].map(std::ffi::OsString::from).into_iter();
+        self.copied = checkout.names(list.chain(own).chain(plans.iter().map(Into::into)))?;
+        self.copied.retain(|path| !(is_record(path) || self.publishes && self.git.dir.join(path).exists()));
         Ok(())
     }
 
     /// Adds what a checkout lacks: submodules, and the user's uncommitted prompts, specs and plan.
-    pub fn complete(&self, project: &Project) -> Result<()> {
-        if self.git.dir.join(".gitmodules").exists() {
-            self.git.run(["submodule", "update", "--init", "--recursive", "--force"])?;
-        }
+    pub fn complete(&mut self, project: &Project) -> Result<()> {
+        submodules::update(&self.git, &Git::new(&project.work_tree))?;
         for path in self.copied.iter().filter(|path| project.work_tree.join(path).is_file()) {
             let copy = self.git.dir.join(path);
             fs_err::create_dir_all(copy.parent().unwrap_or(&copy))?;
             fs_err::copy(project.work_tree.join(path), copy)?;
         }
+        if self.publishes {
+            OWN_FOLDERS.iter().try_for_each(|name| self.ignore_copies_in(name))?;
+        }
         Ok(fs_err::create_dir_all(&self.root)?)
+    }
+
+    /// `info/exclude` is shared with the user's checkout, so this takes a `.gitignore`, which names itself too.
+    fn ignore_copies_in(&mut self, folder: &str) -> Result<()> {
+        let folder = self.root.strip_prefix(&self.git.dir)?.join(folder);
+        let file = folder.join(".gitignore").to_string_lossy().into_owned();
+        let copies: Vec<_> = self.copied.iter().filter_map(|path| Path::new(path).strip_prefix(&folder).ok()).collect();
+        let is_tracked = self.git.dir.join(&file).exists() && !self.copied.contains(&file);
+        if copies.is_empty() || is_tracked {
+            return Ok(());
+        }
+        let mut patterns = std::fs::read_to_string(self.git.dir.join(&file)).unwrap_or_default() + "\n/.gitignore\n";
+        for copy in copies {
+            patterns += &format!("/{}\n", copy.to_string_lossy().replace(['[', '\\'], "?"));
+        }
+        fs_err::create_dir_all(self.git.dir.join(folder))?;
+        fs_err::write(self.git.dir.join(&file), patterns)?;
+        self.copied.push(file);
+        Ok(())
+    }
+
+    /// Call this after the set-up command.
+    pub fn note_setup_files(&mut self) -> Result<()> {
+        self.setup_files = self.untracked()?;
+        self.setup_files.retain(|path| !self.copied.contains(path));
+        Ok(())
+    }
+
+    pub fn lacks_setup_files(&self) -> bool {
+        self.setup_files.iter().any(|path| self.git.dir.join(path).symlink_metadata().is_err())
+    }
+
+    /// Once they are committed, moving to another commit would delete them.
+    fn spare_setup_files(&self) -> Result<()> {
+        if !self.setup_files.is_empty() {
+            let forget = self.git.command(["update-index", "--force-remove", "-z", "--stdin"]);
+            forget.input(self.setup_files.join("\0") + "\0").text()?;
+        }
+        Ok(())
+    }
+
+    fn untracked(&self) -> Result<Vec<String>> {
+        self.git.names(["ls-files", "-z", "--others", "--exclude-standard"])
     }
 
     /// Notes whose work this holds, since the agent may leave the branch and hank may be killed.
@@ -114,8 +163,11 @@ impl Worktree {
     /// Leaves all of the work on the noted branch, committing the `unfinished` paths, and lets go of that branch.
     pub fn park(&self, unfinished: &[String]) -> Result<()> {
         let Ok(branch) = std::fs::read_to_string(self.beside("branch")) else { return Ok(()) };
-        // Mid-rebase, HEAD lacks commits that the branch still has.
         let git_dir = Project::at(&self.git.dir)?.git_dir().to_owned();
+        // Nothing is at work here any more, so a lock is one that a killed git left.
+        let _ = std::fs::remove_file(git_dir.join("index.lock"));
+        submodules::keep_commits(&self.git)?;
+        // Mid-rebase, HEAD lacks commits that the branch still has.
         if ["rebase-merge", "rebase-apply"].iter().any(|name| git_dir.join(name).exists()) {
             self.git.run(["rebase", "--abort"])?;
         } else if !unfinished.is_empty() {
@@ -126,79 +178,21 @@ impl Worktree {
         }
         let head = self.git.run(["rev-parse", "HEAD"])?;
         self.git.run(["update-ref", "--no-deref", "HEAD", &head])?;
-        self.git.run(["update-ref", "--create-reflog", &format!("refs/heads/{branch}"), &head])?;
+        self.move_branch(&branch, &head)?;
         Ok(fs_err::remove_file(self.beside("branch"))?)
     }
 
-    /// Puts a branch's commits on top of `HEAD`, one by one and without the kept-out paths. On a conflict, `HEAD` is
-    /// left where it was.
-    pub fn replay(&self, branch: &str) -> Result<Replayed> {
-        let start = self.git.run(["rev-parse", "HEAD"])?;
-        let listed = self.git.run([
-            "rev-list",
-            "--reverse",
-            "--topo-order",
-            "--parents",
-            "--cherry-pick",
-            "--right-only",
-            &format!("HEAD...{branch}"),
-        ])?;
-        let commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
-        // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
-        let steps = match commits.iter().find(|ids| ids.len() <= 2) {
-            Some(first) if commits.iter().any(|ids| ids.len() > 2) => {
-                vec![(["merge", "--squash", "--ff", branch], first[0])]
+    /// The agent may have left its branch: to look at an older commit, or to begin again. That loses no commit.
+    fn move_branch(&self, branch: &str, head: &str) -> Result<()> {
+        let reference = format!("refs/heads/{branch}");
+        match self.git.resolve(&reference) {
+            Some(tip) if tip == head || self.git.is_ancestor(head, &tip) => return Ok(()),
+            Some(tip) if !self.git.is_ancestor(&tip, head) => {
+                self.git.run(["update-ref", &format!("{reference}-kept-{tip:.8}"), &tip])?;
             }
-            _ => commits.iter().map(|ids| (["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0])).collect(),
-        };
-        for (apply, message_from) in steps {
-            let applied = self.git.run(apply);
-            let conflicts = self.git.names(["diff", "--name-only", "-z", "--diff-filter=U"])?;
-            if conflicts.is_empty() {
-                applied?;
-            }
-            let (dropped, conflicts): (Vec<_>, Vec<_>) = conflicts.into_iter().partition(|path| self.keeps_out(path));
-            if !conflicts.is_empty() {
-                self.git.run(["reset", "--quiet", "--hard", &start])?;
-                return Ok(Replayed::Conflict(conflicts));
-            }
-            self.commit_staged(message_from, dropped)?;
+            _ => {}
         }
-        Ok(Replayed::Clean)
-    }
-
-    fn commit_staged(&self, message_from: &str, conflicted: Vec<String>) -> Result<()> {
-        let staged = self.git.names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
-        // A worker that tidies away the prompts, specs or settings must not do so in the user's checkout.
-        let deletes_ours =
-            |path: &str| (is_bookkeeping(path) || path.ends_with(".hankrc")) && !self.git.dir.join(path).exists();
-        let (mut dropped, kept): (Vec<_>, Vec<_>) =
-            staged.into_iter().partition(|path| self.keeps_out(path) || deletes_ours(path));
-        dropped.extend(conflicted);
-        if !dropped.is_empty() {
-            self.git.names(["reset", "--quiet", "HEAD", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
-        }
-        if !kept.is_empty() {
-            self.git
-                .command(NO_HOOKS)
-                .args(["commit", "--quiet", "--allow-empty-message", "-C", message_from])
-                .text()?;
-        }
-        if !dropped.is_empty() {
-            self.git.run(["reset", "--quiet", "--hard"])?;
-            self.git.names(["clean", "-fdqx", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
-        }
-        Ok(())
-    }
-
-    fn keeps_out(&self, path: &str) -> bool {
-        // Of a plan that is a folder, only the ticks are hank's. Decisions and specs land like any other file.
-        let holds_ticks = |plan: &String| {
-            plan == path
-                || Path::new(path).starts_with(plan)
-                    && ["overview.md", CHECKLIST].iter().any(|name| path.ends_with(name))
-        };
-        is_record(path) || self.plan_paths.iter().any(holds_ticks) || self.copied.iter().any(|copied| copied == path)
+        self.git.run(["update-ref", "--create-reflog", &reference, head]).map(drop)
     }
 
     /// Call [`Self::park`] first if it holds work.

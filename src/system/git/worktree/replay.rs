@@ -1,0 +1,112 @@
+//! Puts a task's commits on top of what a worktree has checked out, for the merge queue.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::{NO_HOOKS, Worktree};
+use crate::policy::ownership::is_bookkeeping;
+use crate::system::git::exclude::is_record;
+use crate::system::plan_tree::CHECKLIST;
+
+/// Every worker adds to the end of these, which is no conflict worth a call.
+const SHARED_NOTES: &str = "**/.plan/decisions.md merge=union\n**/.plan/errors.md merge=union\n\
+                            **/.hank/AGENT*.md merge=union\n";
+
+/// What came of putting a branch's commits on top of another.
+#[derive(Debug, PartialEq)]
+pub enum Replayed {
+    Clean,
+    Conflict(Vec<String>),
+}
+
+impl Worktree {
+    /// Puts a branch's commits on top of `HEAD`, one by one and without the kept-out paths. On a conflict, `HEAD` is
+    /// left where it was.
+    pub fn replay(&self, branch: &str) -> Result<Replayed> {
+        let start = self.git.run(["rev-parse", "HEAD"])?;
+        let listed = self.git.run([
+            "rev-list",
+            "--reverse",
+            "--topo-order",
+            "--parents",
+            "--cherry-pick",
+            "--right-only",
+            &format!("HEAD...{branch}"),
+        ])?;
+        let commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
+        // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
+        let steps = match commits.iter().find(|ids| ids.len() <= 2) {
+            Some(first) if commits.iter().any(|ids| ids.len() > 2) => {
+                vec![(["merge", "--squash", "--ff", branch], first[0])]
+            }
+            _ => commits.iter().map(|ids| (["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0])).collect(),
+        };
+        self.make_way_for(branch)?;
+        fs_err::write(self.beside("attributes"), SHARED_NOTES)?;
+        let attributes = format!("core.attributesFile={}", self.beside("attributes").display());
+        for (apply, message_from) in steps {
+            let applied = self.git.command(["-c", &attributes]).args(apply).text();
+            let conflicts = self.git.names(["diff", "--name-only", "-z", "--diff-filter=U"])?;
+            if conflicts.is_empty() {
+                applied?;
+            }
+            let (dropped, conflicts): (Vec<_>, Vec<_>) = conflicts.into_iter().partition(|path| self.keeps_out(path));
+            if !conflicts.is_empty() {
+                self.spare_setup_files()?;
+                self.git.run(["reset", "--quiet", "--hard", &start])?;
+                return Ok(Replayed::Conflict(conflicts));
+            }
+            self.commit_staged(message_from, dropped)?;
+        }
+        Ok(Replayed::Clean)
+    }
+
+    /// The set-up or verify command may have left a file here that the branch has committed, and git overwrites none.
+    fn make_way_for(&self, branch: &str) -> Result<()> {
+        let untracked = self.untracked()?;
+        if untracked.is_empty() {
+            return Ok(());
+        }
+        let range = format!("HEAD..{branch}");
+        let touched = self.git.names(["log", "--no-show-signature", "--format=", "--name-only", "-z", &range, "--"])?;
+        let touched: HashSet<_> = touched.iter().map(Path::new).collect();
+        let mut in_the_way = untracked.iter().filter(|path| touched.contains(Path::new(path)));
+        Ok(in_the_way.try_for_each(|path| fs_err::remove_file(self.git.dir.join(path)))?)
+    }
+
+    fn commit_staged(&self, message_from: &str, conflicted: Vec<String>) -> Result<()> {
+        let staged = self.git.names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
+        // A worker that tidies away the prompts, specs or settings must not do so in the user's checkout.
+        let deletes_ours =
+            |path: &str| (is_bookkeeping(path) || path.ends_with(".hankrc")) && !self.git.dir.join(path).exists();
+        let (mut dropped, kept): (Vec<_>, Vec<_>) =
+            staged.into_iter().partition(|path| self.keeps_out(path) || deletes_ours(path));
+        dropped.extend(conflicted);
+        if !dropped.is_empty() {
+            self.git.names(["reset", "--quiet", "HEAD", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
+        }
+        if !kept.is_empty() {
+            self.git
+                .command(NO_HOOKS)
+                .args(["commit", "--quiet", "--allow-empty-message", "-C", message_from])
+                .text()?;
+        }
+        if !dropped.is_empty() {
+            self.git.run(["reset", "--quiet", "--hard"])?;
+            self.git.names(["clean", "-fdqx", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
+        }
+        Ok(())
+    }
+
+    fn keeps_out(&self, path: &str) -> bool {
+        // Of a plan that is a folder, only the ticks are hank's. Decisions and specs land like any other file.
+        let holds_ticks = |plan: &String| {
+            plan == path
+                || Path::new(path).starts_with(plan)
+                    && ["overview.md", CHECKLIST].iter().any(|name| path.ends_with(name))
+        };
+        is_record(path) || self.plan_paths.iter().any(holds_ticks) || self.copied.iter().any(|copied| copied == path)
+    }
+}
