@@ -86,8 +86,15 @@ const RULES: &[(Kind, Sequel, &str)] = {
 };
 
 static ANY: LazyLock<RegexSet> =
-    LazyLock::new(|| RegexSet::new(RULES.iter().map(|rule| rule.2)).expect("the rules are valid"));
-static EACH: LazyLock<Vec<Regex>> = LazyLock::new(|| RULES.iter().map(|rule| pattern(rule.2)).collect());
+    LazyLock::new(|| RegexSet::new(RULES.iter().map(|rule| ascii_classes(rule.2))).expect("the rules are valid"));
+static NAMES: LazyLock<Vec<Option<Regex>>> = LazyLock::new(|| {
+    RULES.iter().map(|rule| (rule.0 == Kind::Test).then(|| pattern(&ascii_classes(rule.2)))).collect()
+});
+
+/// Unicode's words and digits would make these patterns take megabytes.
+pub fn ascii_classes(source: &str) -> String {
+    source.replace(r"\w", "[[:word:]]").replace(r"\d", "[0-9]")
+}
 
 /// The line's kind, what follows it, and the test's name or else the whole line.
 pub fn recognise(line: &str) -> Option<(Kind, Sequel, &str)> {
@@ -96,6 +103,6 @@ pub fn recognise(line: &str) -> Option<(Kind, Sequel, &str)> {
     }
     let index = ANY.matches(line).iter().next()?;
     let (kind, sequel, _) = RULES[index];
-    let subject = if kind == Kind::Test { EACH[index].captures(line)?.get(1)?.as_str() } else { line };
+    let subject = if let Some(name) = &NAMES[index] { name.captures(line)?.get(1)?.as_str() } else { line };
     Some((kind, sequel, subject.trim()))
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::lines::ascii_classes;
 use crate::model::text::{digest, pattern};
 
 /// What differs between two runs of the same failing command.
@@ -22,7 +23,7 @@ static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b0x[0-9a-f]+|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{10,}\b|@[0-9a-f]{6,8}\b",
         r"\breq_\w+|_{3,}",
     ];
-    pattern(&parts.map(|part| format!("(?:{part})")).join("|"))
+    pattern(&ascii_classes(&parts.map(|part| format!("(?:{part})")).join("|")))
 });
 
 /// Lines past this many are not compared, which bounds time and memory.
