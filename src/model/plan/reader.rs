@@ -88,14 +88,20 @@ pub fn read(text: &str, earlier: &[Task]) -> Vec<Found> {
 
 /// The lists whose items are tasks without needing a box.
 fn bare_task_lists(entries: &[Entry], lines: &[Line], earlier: &[Task]) -> HashSet<usize> {
-    let known: HashSet<_> = earlier.iter().filter(|task| task.bare).map(|task| task.title.as_str()).collect();
-    let list_of = |(entry, line): (&Entry, &Line)| match entry.kind {
-        Kind::Item { list } if line.has_done_mark || (line.form == Form::Bare && known.contains(&*line.title)) => {
-            Some(list)
-        }
-        _ => None,
-    };
-    entries.iter().zip(lines).filter_map(list_of).collect()
+    let items = entries.iter().zip(lines).filter_map(|(entry, line)| match entry.kind {
+        Kind::Item { list } => Some((list, line)),
+        Kind::Heading(_) => None,
+    });
+    let mut lists: HashSet<_> = items.clone().filter(|(_, line)| line.has_done_mark).map(|(list, _)| list).collect();
+    // A list that has lost its last mark is known by its tasks. A note that repeats one of a marked list's is no task.
+    let mut unplaced: HashSet<_> = earlier.iter().filter(|task| task.bare).map(|task| task.title.as_str()).collect();
+    for (_, line) in items.clone().filter(|(list, _)| lists.contains(list)) {
+        unplaced.remove(&*line.title);
+    }
+    lists.extend(
+        items.filter(|(_, line)| line.form == Form::Bare && unplaced.contains(&*line.title)).map(|(list, _)| list),
+    );
+    lists
 }
 
 /// A task with the names that it gives itself and its dependencies.

@@ -154,3 +154,10 @@ proptest! {
         prop_assert!(added.in_state(TaskState::Open).any(|task| task.title.starts_with("new")));
     }
 }
+
+#[test]
+fn a_note_that_repeats_a_tasks_title_never_becomes_a_task() {
+    let text = "## Notes\n- Parser\n- Mind the gap\n\n## Work\n- [DONE] Parser\n- Printer\n";
+    let board = parse(text);
+    assert_eq!((board.tasks.len(), &parse_after(text, &board)), (2, &board));
+}
