@@ -1,6 +1,6 @@
 //! Runs several repositories in dependency order, each as a run of its own under the hub's budget and call limit.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::channel;
 
 use anyhow::Result;
@@ -40,11 +40,14 @@ pub fn orchestrate(locked: Locked, request: Request, stop: &Stop, configure: Con
 fn run_all<'a>(hub: &Run, repos: &'a [(Repo, Project)], configure: Configure) -> Result<HashMap<&'a str, Finished>> {
     std::thread::scope(|scope| {
         let (reports, inbox) = channel();
-        let (mut pending, mut running) = (Vec::from_iter(repos), 0);
+        // Projects in one work tree would take each other's changes for their own, so those run in turn.
+        let (mut pending, mut running) = (Vec::from_iter(repos), HashSet::new());
         let mut finished: HashMap<&str, Finished> = HashMap::new();
         loop {
-            let is_due = |(repo, _): &&(Repo, Project)| repo.deps.iter().all(|dep| finished.contains_key(dep.as_str()));
-            let may_start = running < hub.settings.workers && hub.stop.ending().is_none();
+            let is_due = |(repo, project): &&(Repo, Project)| {
+                !running.contains(&project.work_tree) && repo.deps.iter().all(|dep| finished.contains_key(dep.as_str()))
+            };
+            let may_start = running.len() < hub.settings.workers as usize && hub.stop.ending().is_none();
             if let Some(index) = pending.iter().position(is_due).filter(|_| may_start) {
                 let (repo, project) = pending.remove(index);
                 let upstream =
@@ -57,16 +60,18 @@ fn run_all<'a>(hub: &Run, repos: &'a [(Repo, Project)], configure: Configure) ->
                     }
                     Ok(news) => {
                         hub.recorder.emit(RepoStarted { repo: repo.name.clone() })?;
-                        running += 1;
+                        running.insert(&project.work_tree);
                         let reports = reports.clone();
-                        scope.spawn(move || reports.send((repo, run_one(hub, repo, project, &news, configure))));
+                        scope.spawn(move || {
+                            reports.send((repo, project, run_one(hub, repo, project, &news, configure)))
+                        });
                     }
                 }
-            } else if running == 0 {
+            } else if running.is_empty() {
                 return Ok(finished);
             } else {
-                let (repo, (outcome, news)) = inbox.recv()?;
-                running -= 1;
+                let (repo, project, (outcome, news)) = inbox.recv()?;
+                running.remove(&project.work_tree);
                 finished.insert(&repo.name, record(hub, repo, outcome)?.map(|()| news));
             }
         }

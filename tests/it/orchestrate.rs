@@ -77,6 +77,18 @@ fn independent_repositories_run_together_with_workers() {
 }
 
 #[test]
+fn projects_that_share_a_work_tree_run_in_turn() {
+    let p = Scratch::new();
+    ["a", "b"].iter().for_each(|folder| p.enable(folder, "- [ ] Build it\n"));
+    p.write(".hank/.repos.json", json!([{"name": "a", "path": "a"}, {"name": "b", "path": "b"}]).to_string());
+    p.script(&honest(1));
+    p.hank(&["--orchestrate", "--workers", "2"]).exits(0);
+    let steps = p.rows(".hank/audit_log.jsonl").into_iter().filter(|row| row["details"]["repo"].is_string());
+    let repos: Vec<_> = steps.map(|row| row["details"]["repo"].clone()).collect();
+    assert_eq!(repos, ["a", "a", "b", "b"]);
+}
+
+#[test]
 fn plan_mode_and_a_dry_run_apply_to_each_repository() {
     let p = chain();
     p.script(&[vec![finished()]]);
