@@ -126,7 +126,7 @@ impl Landing {
         for &offer in batch {
             let (seat, fate) = &mut self.offers[offer];
             let below = layers.last().map_or(base, |layer| &layer.top).to_owned();
-            match worktree.replay(seat.branch.as_deref().context("an offer has no branch")?)? {
+            match worktree.replay(seat.branch.as_deref().context("an offer has no branch")?, seat.base.as_deref())? {
                 Replayed::Clean => {
                     *fate = Fate::Waiting;
                     layers.push(Layer { offer, below, top: head(&worktree.git)? });

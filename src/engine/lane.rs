@@ -48,7 +48,7 @@ pub struct Seat {
     /// What the next loop is for.
     pub purpose: Purpose,
     pub work: Work,
-    /// The commit from which the work started, for the review.
+    /// The commit from which the work started.
     pub base: Option<String>,
     pub session: Option<Session>,
     /// What the next prompt must say about the last loop.

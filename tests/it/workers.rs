@@ -99,7 +99,7 @@ fn an_agent_that_leaves_its_branch_loses_no_commit() {
     for (detour, landed) in [("true", "made-a"), ("touch other && git add other && git commit -qm other", "other")] {
         let p = project("- [ ] Make a\n", &[MAKE, COMMIT, "git checkout -q HEAD~1", detour]);
         p.hank(&["--workers", "2"]).exits(0);
-        assert_eq!(p.sh("ls | xargs; git log --branches --format=%s -- made-a"), format!("README.md {landed}\nwork"));
+        assert_eq!(p.sh("ls | xargs; git log --all --format=%s -- made-a"), format!("README.md {landed}\nwork"));
     }
 }
 
@@ -230,6 +230,14 @@ fn a_commit_that_the_user_makes_during_verification_is_verified_with_the_work() 
     .exits(0);
     assert_eq!(p.sh("tail -1 ~/trees"), p.sh("ls | xargs"));
     assert_eq!(p.sh("ls | xargs"), "README.md made-a users");
+}
+
+#[test]
+fn a_commit_that_the_user_drops_meanwhile_does_not_come_back() {
+    let p = project("- [ ] Make a\n", &[MAKE, COMMIT, "git -C ~/../project reset -q --hard HEAD~1"]);
+    p.sh(&format!("touch mistake && {COMMIT}"));
+    p.hank(&["--workers", "2"]).exits(0);
+    assert_eq!(p.sh("ls | xargs"), "README.md made-a");
 }
 
 #[test]

@@ -188,7 +188,7 @@ impl Worktree {
         match self.git.resolve(&reference) {
             Some(tip) if tip == head || self.git.is_ancestor(head, &tip) => return Ok(()),
             Some(tip) if !self.git.is_ancestor(&tip, head) => {
-                self.git.run(["update-ref", &format!("{reference}-kept-{tip:.8}"), &tip])?;
+                self.git.run(["update-ref", &format!("refs/hank/kept/{tip}"), &tip])?;
             }
             _ => {}
         }

@@ -23,18 +23,12 @@ pub enum Replayed {
 
 impl Worktree {
     /// Puts a branch's commits on top of `HEAD`, one by one and without the kept-out paths. On a conflict, `HEAD` is
-    /// left where it was.
-    pub fn replay(&self, branch: &str) -> Result<Replayed> {
+    /// left where it was. What the branch was `cut_from` is not its own, even if the user has since amended or dropped it.
+    pub fn replay(&self, branch: &str, cut_from: Option<&str>) -> Result<Replayed> {
         let start = self.git.run(["rev-parse", "HEAD"])?;
-        let listed = self.git.run([
-            "rev-list",
-            "--reverse",
-            "--topo-order",
-            "--parents",
-            "--cherry-pick",
-            "--right-only",
-            &format!("HEAD...{branch}"),
-        ])?;
+        let list = ["rev-list", "--reverse", "--topo-order", "--parents", "--cherry-pick", "--right-only"];
+        let range = [format!("HEAD...{branch}")].into_iter().chain(cut_from.map(|commit| format!("^{commit}")));
+        let listed = self.git.command(list).args(range).text()?;
         let commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
         // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
         let steps = match commits.iter().find(|ids| ids.len() <= 2) {
