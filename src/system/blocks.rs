@@ -24,6 +24,13 @@ impl<'a> Block<'a> {
         ends.map(move |end| (offset + start as u64, &bytes[std::mem::replace(&mut start, end)..end]))
             .filter(|(_, line)| !line.trim_ascii_start().is_empty())
     }
+
+    /// Maps the lines into a list that is allocated once.
+    pub fn parse<T>(&self, parse: impl Fn(u64, &'a [u8]) -> T) -> Vec<T> {
+        let mut parsed = Vec::with_capacity(memchr::memchr_iter(b'\n', self.bytes).count() + 1);
+        parsed.extend(self.lines().map(|(offset, line)| parse(offset, line)));
+        parsed
+    }
 }
 
 /// A block's place in the queue for the state, which is handed from each block to the next.

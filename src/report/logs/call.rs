@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::value::RawValue;
+use serde::Serialize;
 
+use super::row::{Row, Text};
 use crate::model::cost::{Purpose, Tokens};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -31,45 +31,10 @@ pub struct Call<'a> {
     pub models: BTreeMap<String, f64>,
 }
 
-/// A string that is borrowed unless it has escapes.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-#[derive(Deserialize)]
-struct Row<'a> {
-    timestamp: Timestamp,
-    #[serde(rename = "loop")]
-    loop_number: Option<u32>,
-    #[serde(default, deserialize_with = "present")]
-    cost_usd: Option<Option<f64>>,
-    total_cost_usd: Option<f64>,
-    duration_ms: Option<u64>,
-    input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    #[serde(borrow)]
-    session_id: Option<Text<'a>>,
-    /// A string, or a number in a row that was written by hand.
-    issue_number: Option<&'a RawValue>,
-    model: Option<Text<'a>>,
-    run_id: Option<Text<'a>>,
-    task: Option<Text<'a>>,
-    #[serde(default)]
-    purpose: Purpose,
-    #[serde(default)]
-    models: BTreeMap<String, f64>,
-}
-
-/// Tells `null` from a missing field.
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<f64>>, D::Error> {
-    Option::deserialize(deserializer).map(Some)
-}
-
 impl<'a> Call<'a> {
     /// `None` for a damaged line. The cost of a row of bash Hank's is its figure as written, perhaps a running total.
     pub(super) fn parse(line: &'a [u8]) -> Option<Self> {
-        let row: Row = serde_json::from_str(std::str::from_utf8(super::trimmed(line)).ok()?).ok()?;
+        let row = Row::parse(std::str::from_utf8(super::trimmed(line)).ok()?)?;
         let text = |text: Option<Text<'a>>| text.map(|text| text.0).unwrap_or_default();
         let estimated = matches!(row.cost_usd, None | Some(Some(0.0))) && text(row.session_id).is_empty();
         let cost_usd = if estimated { row.total_cost_usd } else { row.cost_usd.unwrap_or(row.total_cost_usd) };
@@ -86,7 +51,7 @@ impl<'a> Call<'a> {
                 cache_read_input_tokens: row.cache_read_input_tokens.unwrap_or_default(),
             },
             run_id: text(row.run_id),
-            issue_number: row.issue_number.map_or("", |raw| raw.get().trim_matches('"')).into(),
+            issue_number: text(row.issue_number),
             model: text(row.model),
             task: text(row.task),
             purpose: row.purpose,

@@ -70,7 +70,7 @@ impl CostReader {
     fn read_on(&mut self, file: &File, emit: impl FnMut(&Call) + Send) -> std::io::Result<bool> {
         let mut state = (self, emit, None);
         blocks::fold(file, state.0.left.clone(), &mut state, |block, turn| {
-            let rows: Vec<_> = block.lines().map(|(offset, line)| (offset, line, Call::parse(line))).collect();
+            let rows = block.parse(|offset, line| (offset, line, Call::parse(line)));
             turn.take(|(reader, emit, continued)| {
                 for (offset, line, call) in rows {
                     reader.torn = call.is_none() && !line.ends_with(b"\n");

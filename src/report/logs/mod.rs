@@ -4,6 +4,7 @@ pub mod call;
 pub mod costs;
 pub mod events;
 mod field;
+mod row;
 mod stretch;
 
 use crate::model::text::count;
