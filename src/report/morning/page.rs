@@ -129,6 +129,7 @@ impl Morning {
     fn problems(&self, page: &mut Page) {
         let work = &self.work;
         page.list("Blocked", work.blocked.values(), |blocked| with_reason(&blocked.task, &blocked.reason));
+        page.list("Ticked, but verification fails", &work.unverified, |task| inline(task, TITLE));
         page.list("Blocked repositories", &work.repos_blocked, |repo| with_reason(&repo.repo, &repo.reason));
         page.list("Not landed", work.unlanded.values(), |task| {
             format!("{} (kept on {})", with_reason(&task.task, &task.reason), code(&task.branch, TITLE))

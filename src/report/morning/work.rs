@@ -8,6 +8,8 @@ use crate::model::event::*;
 #[derive(Debug, Default, Serialize)]
 pub struct Work {
     pub done: Vec<String>,
+    /// Ticked, with no verification passing since.
+    pub unverified: Vec<String>,
     /// They vanished from the plan instead of being ticked.
     pub removed: Vec<String>,
     /// By task. The reason is empty for one that the plan marks as blocked.
@@ -50,7 +52,11 @@ impl Work {
         match event {
             Event::TaskClosed(closed) => {
                 self.settle(&closed.task);
-                if closed.removed { &mut self.removed } else { &mut self.done }.push(closed.task);
+                match (closed.removed, closed.failing) {
+                    (true, _) => self.removed.push(closed.task),
+                    (_, true) => self.unverified.push(closed.task),
+                    _ => self.done.push(closed.task),
+                }
             }
             Event::TaskBlocked(blocked) => drop(self.blocked.insert(blocked.task.clone(), blocked)),
             Event::TaskReturned(returned) => drop(self.unlanded.insert(returned.task.clone(), returned)),
@@ -66,6 +72,9 @@ impl Work {
             }
             Event::Verified(check) => {
                 *if check.passed { &mut self.verification.passed } else { &mut self.verification.failed } += 1;
+                if check.passed {
+                    self.done.append(&mut self.unverified);
+                }
                 self.verification.last = Some(check);
             }
             Event::Notice(notice) if notice.topic != Topic::Info => self.notices.push(notice),

@@ -199,3 +199,12 @@ fn the_morning_report_puts_problems_first_and_keeps_the_agents_text_as_text() {
         project.hank(args).never_says("\x1b");
     }
 }
+
+#[test]
+fn a_task_ticked_while_verification_fails_is_not_done_until_it_passes() {
+    let mut logs = Logs::new();
+    let red = logs.begin("r").event("task_closed", json!({"task": "One", "failing": true})).project();
+    red.hank(&["--report"]).says("## Ticked, but verification fails (1)").never_says("## Done");
+    let green = logs.event("verification", json!({"passed": true})).project();
+    green.hank(&["--report"]).says("## Done (1)").never_says("verification fails");
+}
