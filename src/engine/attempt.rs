@@ -24,7 +24,6 @@ use crate::policy::failure::signature;
 use crate::policy::ownership::Actor;
 use crate::policy::permissions::rule_for;
 use crate::policy::retry::{self, Fault, Response, Situation, later};
-use crate::system::git::history::History;
 use crate::system::stop::Stopped;
 
 /// The facts of a finished loop, for the dispatcher to judge.
@@ -63,9 +62,7 @@ impl Attempt {
 impl Lane {
     /// Makes one call. `None` means that the loop stays open for another.
     pub fn attempt(&mut self, run: &Run, assignment: &Assignment, grant: Grant) -> Result<Option<Attempt>> {
-        if self.seat.open_loop.as_ref().is_some_and(|open| open.faults.is_none()) {
-            self.prepare(run)?;
-        }
+        self.prepare(run)?;
         let called = self.call(run, assignment, grant);
         self.put_back_missing(run, !called.as_ref().is_ok_and(|called| called.fault.is_none()))?;
         let called = called?;
@@ -77,7 +74,12 @@ impl Lane {
                 .map(|category| self.note_error(run, category, &message, signature(&message)))
                 .transpose()?;
             match self.respond(run, fault, &called, &message)? {
-                Response::Retry { .. } | Response::AwaitReset { .. } => return Ok(None),
+                Response::Retry { .. } | Response::AwaitReset { .. } => {
+                    // The wait may last hours, and what changes during it is the user's.
+                    self.inspect(run)?;
+                    self.outdated = true;
+                    return Ok(None);
+                }
                 Response::Halt(ending) => attempt.halt = Some(ending),
                 Response::Conclude => {}
             }
@@ -96,8 +98,13 @@ impl Lane {
 
     /// Adds what git and the verify command say to what the call did.
     pub fn conclude(&mut self, run: &Run, mut attempt: Attempt) -> Result<Attempt> {
-        let history = self.inspect(run, &mut attempt)?;
-        attempt.commits = history.commits;
+        if self.outdated {
+            self.prepare(run)?;
+        }
+        self.inspect(run)?;
+        let (change, history) =
+            self.seat.open_loop.as_mut().map(|open| std::mem::take(&mut open.done)).unwrap_or_default();
+        (attempt.change, attempt.commits) = (change, history.commits);
         attempt.cut_short |= run.stop.ending().is_some();
         let Some(workspace) = &mut self.workspace else { return Ok(attempt) };
         let changed = history.paths.into_iter().chain(attempt.change.paths.iter().cloned());
@@ -135,8 +142,9 @@ impl Lane {
         Ok(attempt)
     }
 
-    fn inspect(&mut self, run: &Run, attempt: &mut Attempt) -> Result<History> {
-        let Some(workspace) = &mut self.workspace else { return Ok(History::default()) };
+    /// Adds what the last call did to the open loop's account.
+    fn inspect(&mut self, run: &Run) -> Result<()> {
+        let (Some(workspace), Some(open)) = (&mut self.workspace, &mut self.seat.open_loop) else { return Ok(()) };
         // An agent that can only read has changed nothing.
         let actor =
             if matches!(self.seat.purpose, Purpose::DryRun | Purpose::Review) { Actor::User } else { Actor::Agent };
@@ -145,14 +153,17 @@ impl Lane {
             let history = scope.spawn(|| git.history(before.as_deref(), "HEAD"));
             (workspace.look(actor), history.join().unwrap_or_default())
         });
-        attempt.change = change?;
-        let worked_on = self.seat.task.as_ref().filter(|_| attempt.change.novel);
+        let mut change = change?;
+        let worked_on = self.seat.task.as_ref().filter(|_| change.novel);
         if self.worktree.is_none() && self.keepsakes.put_back_reverted(run, workspace, &history, worked_on)? {
             let wiped = workspace.fingerprint;
             workspace.look(Actor::User)?;
-            attempt.change.novel &= wiped == workspace.fingerprint;
+            change.novel &= wiped == workspace.fingerprint;
         }
-        Ok(history)
+        open.done.0.add(change);
+        open.done.1.commits.extend(history.commits);
+        open.done.1.paths.extend(history.paths);
+        Ok(())
     }
 
     fn put_back_missing(&mut self, run: &Run, cut_off: bool) -> Result<bool> {

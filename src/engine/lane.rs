@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::context::{Marks, Run};
 use super::keepsakes::Keepsakes;
-use super::workspace::Workspace;
+use super::workspace::{Change, Workspace};
 use crate::model::cost::Purpose;
 use crate::model::state::{Breaker, Session};
 use crate::model::task::Task;
@@ -17,6 +17,7 @@ use crate::policy::ownership::Actor;
 use crate::policy::retry::Fault;
 use crate::sources::Work;
 use crate::system::control::Message;
+use crate::system::git::history::History;
 use crate::system::git::worktree::Worktree;
 use crate::system::process::{self, TimeLimit};
 
@@ -75,11 +76,21 @@ pub struct OpenLoop {
     /// The last call's fault, and how many calls in a row have had one like it.
     pub faults: Option<(Fault, u32)>,
     pub retry_at: Option<Timestamp>,
+    /// What its calls have changed and committed so far.
+    pub done: (Change, History),
 }
 
 impl OpenLoop {
     pub fn new(number: u32) -> Self {
-        Self { number, started: Instant::now(), cost_usd: 0.0, output_tokens: 0, faults: None, retry_at: None }
+        Self {
+            number,
+            started: Instant::now(),
+            cost_usd: 0.0,
+            output_tokens: 0,
+            faults: None,
+            retry_at: None,
+            done: Default::default(),
+        }
     }
 }
 
@@ -125,7 +136,7 @@ impl Lane {
         self.workspace.as_ref().context("the worktree was never prepared")
     }
 
-    /// Brings the place up to date before a loop's first call.
+    /// Brings the place up to date before a call.
     pub fn prepare(&mut self, run: &Run) -> Result<()> {
         match self.seat.branch.clone() {
             Some(branch) if self.branch.as_ref() != Some(&branch) => {

@@ -44,6 +44,15 @@ pub struct Change {
     pub paths: Vec<String>,
 }
 
+impl Change {
+    pub fn add(&mut self, later: Self) {
+        self.anything |= later.anything;
+        self.content |= later.content;
+        self.novel |= later.novel;
+        self.paths.extend(later.paths);
+    }
+}
+
 impl Workspace {
     /// `last_actor` is whoever was at work since the stored ownership was written.
     pub fn open(top: &Path, root: &Path, store: PathBuf, plan_paths: &[String], last_actor: Actor) -> Result<Self> {

@@ -107,3 +107,18 @@ fn a_long_wait_can_be_paused_and_stopped() {
         assert_eq!((run.wait(), p.calls().len()), (Some(143), 1));
     }
 }
+
+#[test]
+fn what_the_user_edits_during_a_wait_is_theirs_and_the_work_before_it_still_counts() {
+    let p = Scratch::with_tasks(1);
+    p.script(&[vec![bash(&[CHANGE, TICK, COMMIT]), Step::UsageLimit(2)], vec![finished()]]);
+    let mut run = p.start(&[]);
+    p.await_status("waiting");
+    p.hank(&["--pause"]).exits(0);
+    p.write("draft.txt", "mine");
+    p.hank(&["--unpause"]).exits(0);
+    assert_eq!((run.wait(), p.calls().len()), (Some(0), 2));
+    assert!(p.calls()[1].prompt.contains("not yours: draft.txt"));
+    let done = p.events("loop_complete").remove(0);
+    assert_eq!((&done["files_changed"], &done["commits"][0]["subject"]), (&json!(1), &json!("work")));
+}
