@@ -1,6 +1,6 @@
 //! Puts back the prompts, specs, plan, settings and logs that an agent in the user's checkout deleted or reverted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -8,8 +8,10 @@ use anyhow::Result;
 use super::context::{Run, locked};
 use super::workspace::Workspace;
 use crate::model::event::Topic;
-use crate::model::task::Task;
+use crate::model::plan;
+use crate::model::task::{Task, TaskState};
 use crate::model::text::listing;
+use crate::policy::plan_change;
 use crate::system::git::history::History;
 
 #[derive(Default)]
@@ -77,13 +79,35 @@ impl Keepsakes {
         worked_on: Option<&Task>,
     ) -> Result<bool> {
         let name = |path: &PathBuf| workspace.name_of(path).unwrap_or_default();
+        let is_rewritten = |name: &String| history.paths.contains(name) || workspace.now.dirty.contains_key(name);
+        let plans = self.edited.keys().filter(|path| run.plan_paths.contains(&name(path)) && is_rewritten(&name(path)));
+        let mut contents: Vec<_> = plans
+            .filter_map(|path| Some((path.clone(), self.with_wiped_tasks(workspace, path, worked_on?)?)))
+            .collect();
         self.edited.retain(|path, _| !history.paths.contains(&name(path)));
         let is_clean = |path: &PathBuf| !workspace.now.dirty.contains_key(&name(path));
         self.edited
             .retain(|path, before| !(is_clean(path) && worked_on.is_some_and(|task| only_lost(task, path, before))));
         let reverted = self.edited.iter().filter(|(path, _)| is_clean(path));
-        let contents = reverted.map(|(path, content)| (path.clone(), content.clone())).collect();
+        contents.extend(reverted.map(|(path, content)| (path.clone(), content.clone())));
         self.restore(run, contents, "reverted")
+    }
+
+    /// An agent that reverts the plan and then ticks it leaves a changed file without the tasks that were never
+    /// committed. Gives the plan with both, if that happened.
+    fn with_wiped_tasks(&self, workspace: &Workspace, path: &Path, in_hand: &Task) -> Option<Vec<u8>> {
+        let (before, now) = (str::from_utf8(&self.edited[path]).ok()?, std::fs::read_to_string(path).ok()?);
+        let board = plan::parse(before);
+        let mut gone = plan_change::compare(&board, &plan::parse(&now)).vanished;
+        let is_other = |task: &Task| !in_hand.span.contains(&task.span.start);
+        gone.retain(is_other);
+        gone.first()?;
+        let blob = format!("{}:{}", self.head.as_ref()?, workspace.name_of(path)?);
+        let committed =
+            String::from_utf8(workspace.git.command(["cat-file", "--filters", &blob]).bytes().ok()?).ok()?;
+        let known: HashSet<_> = plan::parse(&committed).tasks.into_iter().map(|task| task.key).collect();
+        let added = board.in_state(TaskState::Open).filter(|task| !known.contains(&task.key) && is_other(task));
+        added.eq(&gone).then(|| workspace.git.merge_texts(&now, &committed, before).ok())?
     }
 
     fn restore(&mut self, run: &Run, contents: Vec<(PathBuf, Vec<u8>)>, what_happened: &str) -> Result<bool> {

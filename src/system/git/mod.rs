@@ -82,6 +82,14 @@ impl Git {
         self.run(["branch", "--show-current"]).ok().filter(|name| !name.is_empty())
     }
 
+    /// Both sides' changes to `base`. Where they clash, both sides' lines are kept.
+    pub fn merge_texts(&self, ours: &str, base: &str, theirs: &str) -> Result<Vec<u8>> {
+        let folder = tempfile::tempdir()?;
+        let files = ["ours", "base", "theirs"].map(|name| folder.path().join(name));
+        files.iter().zip([ours, base, theirs]).try_for_each(|(file, text)| fs_err::write(file, text))?;
+        self.command(["merge-file", "--union", "--stdout"]).args(files).bytes()
+    }
+
     /// Fails, saying how to fix it, if git could not make a commit here for want of a name or an address.
     pub fn require_identity(&self) -> Result<()> {
         if !self.command(["var", "GIT_COMMITTER_IDENT"]).output()?.status.success() {

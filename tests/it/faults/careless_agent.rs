@@ -166,3 +166,12 @@ fn a_test_that_was_renamed_out_of_the_suite_is_named() {
     p.sh(COMMIT);
     p.hank(&[]).exits(0).says("test_hard.py (now test_hard.py.off)").never_says("test_old.py");
 }
+
+#[test]
+fn an_uncommitted_task_survives_a_revert_that_a_tick_covers_up() {
+    let p = Scratch::with_tasks(2);
+    p.sh(&format!("echo '- [ ] Mine' >> {PLAN}"));
+    p.script(&[vec![bash(&["git checkout .", CHANGE, TICK, COMMIT]), going_on()]]);
+    p.hank(&["--max-loops", "1"]).exits(4).says("Put back").never_says("Removed from the plan");
+    assert_eq!(p.read(PLAN), "- [x] Build part 1\n- [ ] Build part 2\n- [ ] Mine\n");
+}
