@@ -140,6 +140,9 @@ impl Transcript {
 
     fn read_result(&mut self, result: &Value) {
         self.settled = true;
+        if self.session_id.is_empty() {
+            self.session_id = one_line(text(&result["session_id"]), 100);
+        }
         self.total = Spend::running_total(result).or(self.total.take());
         if let own @ Value::Object(_) = &result["model_usage_since_last_result"] {
             self.own.get_or_insert_default().add(own);
@@ -232,6 +235,11 @@ mod tests {
         let stream = String::from_utf8(recording("resumed")).unwrap().replace("model_usage_since_last_result", "x");
         let before = Session { total_cost_usd: 0.036, ..Session::default() };
         assert_eq!(fold(stream.as_bytes()).spend(&before).unwrap().cost_usd, 0.018);
+    }
+
+    #[test]
+    fn the_result_names_the_session_if_the_first_line_was_lost() {
+        assert_eq!(fold(br#"{"type":"result","session_id":"abc"}"#).session_id, "abc");
     }
 
     #[test]
