@@ -61,7 +61,8 @@ fn the_next_run_ends_leftovers_of_the_killed_one_and_no_other_process() {
 fn a_kill_after_the_agent_deleted_everything_loses_nothing() {
     let p = Scratch::with_tasks(2);
     let [first, last] = honest(2).try_into().unwrap();
-    p.script(&[first, vec![bash(&["rm -rf .hank .hankrc", HANG])], last]);
+    // `rm` fails if hank writes to its log at that very moment.
+    p.script(&[first, vec![bash(&["until rm -rf .hank .hankrc; do :; done", HANG])], last]);
     let mut run = p.start(&[]);
     p.hanging();
     run.signal(Signal::KILL);

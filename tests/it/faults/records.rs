@@ -73,7 +73,9 @@ fn closed_outputs_do_not_end_the_run() {
 fn old_and_huge_loop_logs_are_pruned_but_no_other_file() {
     let p = Scratch::with_tasks(4);
     p.hank(&["--max-loops", "3"]).exits(4);
-    let logs = p.sh("ls .hank/logs/claude_output_*");
+    // Renamed, since a run that starts within the same second would use the first name again.
+    let logs =
+        p.sh("for log in .hank/logs/claude_output_*; do mv $log $log-earlier.log && echo $log-earlier.log; done");
     let [old, huge, recent] = logs.lines().collect::<Vec<_>>()[..] else { panic!("{logs}") };
     p.write(".hank/logs/my-notes.txt", "mine");
     let open = |name: &str| std::fs::File::options().write(true).open(p.path(name)).unwrap();
