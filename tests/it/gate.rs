@@ -258,3 +258,13 @@ fn a_plan_outside_the_repository_is_editable_guarded_and_watched() {
     p.write("../plan.md", "Write the printer.\n");
     run().says("project_complete");
 }
+
+#[test]
+fn a_detected_command_that_hangs_at_the_start_names_its_time_limit() {
+    let p = Scratch::with_tasks(1);
+    p.write(".hankrc", "VERIFY_TIMEOUT_MINUTES=1s\n");
+    p.write("Makefile", "test:\n\ttrue\n");
+    p.write("../bin/make", "#!/bin/sh\nexec sleep 300\n");
+    p.sh("chmod +x ../bin/make");
+    p.hank(&[]).exits(1).says("(VERIFY_TIMEOUT_MINUTES)");
+}

@@ -143,8 +143,10 @@ impl Dispatcher<'_, '_> {
         if let Some(red) = workspace.verify(run, marks)?.as_ref().and_then(|verdict| verdict.red()) {
             let (command, excerpt) = (&red.command, red.failure.excerpt.trim_end().replace('\n', "\n  "));
             let quoted = shlex::try_quote(command)?;
-            let message =
-                format!("The detected verify command, `{command}`, fails before any work is done:\n  {excerpt}");
+            let message = format!(
+                "The detected verify command, `{command}`, fails before any work is done: {}\n  {excerpt}",
+                red.failure.headline
+            );
             let next = format!(
                 "To have the agent fix it, run `hank --verify {quoted}`. To use another, set VERIFY_COMMAND in .hankrc; \
                  to go without, run `hank --verify ''`."
