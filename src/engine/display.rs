@@ -7,11 +7,12 @@ use jiff::Timestamp;
 use tracing::Dispatch;
 
 use super::context::locked;
+use super::printer;
 use crate::config::Settings;
 use crate::model::event::{Event, Notice, Topic};
 use crate::model::record::Record;
 use crate::model::state::RunState;
-use crate::model::text::{count, dollars, elapsed, one_line, plain};
+use crate::model::text::{clip, count, dollars, elapsed, one_line, plain};
 use crate::model::transcript::Act;
 use crate::report::line::{Tone, describe, waiting};
 use crate::report::status::milliseconds_between;
@@ -20,10 +21,11 @@ use crate::system::logs::{self, JOURNAL_TARGET};
 use crate::system::project::Project;
 
 const NOTICES_KEPT: usize = 30;
+/// The most characters of one text that `--live` shows. The loop's log has the rest.
+const LIVE_TEXT_LIMIT: usize = 20_000;
 
 /// The terminal, which the runs of several repositories may share. It draws nothing unless stderr is one.
 static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
-static DRAWING: Mutex<()> = Mutex::new(());
 
 #[derive(Clone)]
 pub struct Display {
@@ -33,6 +35,8 @@ pub struct Display {
     live: bool,
     names_workers: bool,
     line: ProgressBar,
+    /// Asked once, since the screen is locked for as long as a write to it is stuck.
+    has_live_line: bool,
     tracer: Dispatch,
     notices: Arc<Mutex<Vec<Notice>>>,
 }
@@ -49,6 +53,7 @@ impl Display {
             verbose: settings.verbose,
             live,
             names_workers: settings.workers > 1,
+            has_live_line: !SCREEN.is_hidden(),
             line: SCREEN.add(ProgressBar::new_spinner().with_style(style)),
             tracer,
             notices: Arc::default(),
@@ -77,7 +82,7 @@ impl Display {
         if self.verbose || !line.detail && !shown_later {
             let time = record.timestamp.to_zoned_datetime(jiff::tz::TimeZone::system());
             let text = format!("{} {}{}", paint(DIM, time.strftime("%H:%M:%S")), paint(ACCENT, prefix), line.painted());
-            self.above_live_line(|| console::say(text));
+            self.say(text);
         }
     }
 
@@ -89,18 +94,24 @@ impl Display {
             format!("{}{}", paint(ACCENT, self.prefix(Some(worker))), if act.by_subagent { "    " } else { "  " });
         let text = match &act.tool {
             Some(tool) => format!("{} {}", paint(ACCENT, tool), paint(DIM, one_line(&act.text, 300))),
-            None => plain(act.text.trim()).replace('\n', &format!("\n{margin}")),
+            None => plain(&clip(act.text.trim(), LIVE_TEXT_LIMIT)).replace('\n', &format!("\n{margin}")),
         };
-        self.above_live_line(|| console::print(format_args!("{margin}{text}")));
+        self.print(format!("{margin}{text}"));
+    }
+
+    /// Data, for stdout.
+    pub fn print(&self, text: String) {
+        self.above_live_line(|| console::print(text));
     }
 
     /// Text of the run's own, already painted.
-    pub fn say(&self, text: &str) {
+    pub fn say(&self, text: impl Into<String>) {
+        let text = text.into();
         self.above_live_line(|| console::say(text));
     }
 
     /// For what cannot go in the journal, as the run may have ended.
-    pub fn warn(&self, text: &str) {
+    pub fn warn(&self, text: String) {
         tracing::dispatcher::with_default(&self.tracer, || tracing::warn!(target: JOURNAL_TARGET, "{text}"));
         self.above_live_line(|| console::warn(text));
     }
@@ -115,7 +126,7 @@ impl Display {
     }
 
     pub fn has_live_line(&self) -> bool {
-        !SCREEN.is_hidden()
+        self.has_live_line
     }
 
     /// The task, the time that it has taken, and the run's spend; or the countdown of a wait.
@@ -140,23 +151,28 @@ impl Display {
     }
 
     pub fn show_live(&self, text: String) {
-        let _drawing = locked(&DRAWING);
-        self.line.set_message(text);
-        self.line.tick();
+        let line = self.line.clone();
+        printer::submit(move || {
+            line.set_message(text);
+            line.tick();
+        });
     }
 
     pub fn clear_live(&self) {
-        self.line.finish_and_clear();
+        let line = self.line.clone();
+        printer::submit(move || line.finish_and_clear());
     }
 
     /// Not `MultiProgress::suspend`, which panics once the terminal has been closed.
-    fn above_live_line(&self, write: impl FnOnce()) {
-        let _drawing = locked(&DRAWING);
-        let _ = SCREEN.clear();
-        write();
-        if !self.line.is_finished() && !self.line.message().is_empty() {
-            self.line.force_draw();
-        }
+    fn above_live_line(&self, write: impl FnOnce() + Send + 'static) {
+        let line = self.line.clone();
+        printer::submit(move || {
+            let _ = SCREEN.clear();
+            write();
+            if !line.is_finished() && !line.message().is_empty() {
+                line.force_draw();
+            }
+        });
     }
 
     fn prefix(&self, worker: Option<u32>) -> String {

@@ -122,6 +122,6 @@ pub fn notify(run: &Run, text: &str) {
     for warning in
         notifier::send(&run.settings, &run.project.root, &json, &format!("hank in {}: {text}", run.project.name()))
     {
-        run.display.warn(&warning);
+        run.display.warn(warning);
     }
 }

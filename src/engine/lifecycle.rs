@@ -10,7 +10,7 @@ use super::allowance::Allowance;
 use super::context::{self, Run};
 use super::dispatcher::{self, failure};
 use super::display::Display;
-use super::{Mission, Request, housekeeping, recovery, start, summary};
+use super::{Mission, Request, housekeeping, printer, recovery, start, summary};
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::{PayerLearned, RunEnded, RunStarted, SessionReset, Topic};
 use crate::model::record::FORMAT_VERSION;
@@ -125,6 +125,7 @@ pub fn conduct(
     if notify {
         housekeeping::notify(&run, &format!("{} {}", outcome.ending.message, outcome.ending.next));
     }
+    printer::flush();
     Ok(outcome)
 }
 

@@ -16,6 +16,7 @@ mod landing;
 mod lane;
 mod lifecycle;
 mod orchestrator;
+mod printer;
 mod prompt;
 mod recovery;
 mod start;

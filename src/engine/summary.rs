@@ -59,7 +59,7 @@ pub fn opening(run: &Run, start: &RunStarted, payer: Payer) {
         ("Limits", commas(limits)),
     ];
     if run.display.label().is_empty() {
-        run.display.say(&format!("{}\n{}", paint(BOLD, title), table(rows)));
+        run.display.say(format!("{}\n{}", paint(BOLD, title), table(rows)));
     }
 }
 
@@ -99,7 +99,7 @@ pub fn closing(run: &Run, end: &RunEnded) {
         .map(|notice| format!("{} {}\n", paint(WARN.bold(), "!"), one_line(&notice.message, 2000)));
     let next = format!("{} {}", paint(BOLD, "Next:"), plain(ending.next.trim_end()));
     run.display.clear_live();
-    run.display.say(&format!(
+    run.display.say(format!(
         "\n{verdict}\n{}\n{}{}{next}",
         plain(&ending.message),
         table(rows),

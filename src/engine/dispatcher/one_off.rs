@@ -15,7 +15,7 @@ use crate::model::plan::is_stub;
 use crate::model::text::{count, listing, one_line, plain};
 use crate::policy::retry::Fault;
 use crate::report::line::counts_text;
-use crate::system::console;
+
 use crate::system::files::read_document;
 
 const REVIEW_ROUNDS: u32 = 2;
@@ -40,7 +40,7 @@ impl Dispatcher<'_, '_> {
                 self.end(Ending::new(ExitReason::AgentError, format!("The agent did not finish: {said}"), TRY_AGAIN));
             }
             (_, _, Purpose::DryRun) => {
-                console::print(plain(attempt.closing_prose.trim()));
+                self.run.display.print(plain(attempt.closing_prose.trim()));
                 self.end(Ending::new(ExitReason::DryRun, "The dry run changed nothing.", "Run `hank` to do the work."));
             }
             _ => self.judge_plan(lane, &attempt)?,

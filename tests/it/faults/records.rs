@@ -70,6 +70,14 @@ fn closed_outputs_do_not_end_the_run() {
 }
 
 #[test]
+fn an_output_that_nobody_reads_does_not_hold_the_run() {
+    let p = Scratch::with_tasks(1);
+    p.script(&[[vec![Step::Say("chatter ".repeat(200)); 400], honest(1).remove(0)].concat()]);
+    let mut run = Running(p.command(HANK, &["--live"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    assert_eq!((run.wait(), p.calls().len()), (Some(0), 1));
+}
+
+#[test]
 fn old_and_huge_loop_logs_are_pruned_but_no_other_file() {
     let p = Scratch::with_tasks(4);
     p.hank(&["--max-loops", "3"]).exits(4);
