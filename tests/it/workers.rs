@@ -149,6 +149,14 @@ fn a_task_that_the_user_finishes_is_verified_before_the_run_is_complete() {
 }
 
 #[test]
+fn claudes_own_untracked_settings_hold_for_workers_and_stay_out_of_git() {
+    let p = project("- [ ] Make a\n", &["cp .claude/settings.local.json seen", COMMIT]);
+    p.write(".claude/settings.local.json", "{}");
+    p.hank(&["--workers", "2"]).exits(0);
+    assert_eq!(p.sh("git status --porcelain; git show HEAD:seen"), "?? .claude/\n{}");
+}
+
+#[test]
 fn a_failing_setup_command_stops_the_run_before_any_call() {
     let mut p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
     p.set("WORKTREE_SETUP_COMMAND", "echo no network; false");

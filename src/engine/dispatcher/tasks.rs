@@ -149,7 +149,7 @@ impl<'a> Tasks<'a> {
         let message = format!("Only blocked tasks are left:\n  {}", lines.join("\n  "));
         let next = match self.source.closing() {
             Closing::Checkbox => "Unblock them, or answer with `hank --say \"…\"`; then run `hank`.",
-            _ => "Answer on each issue and remove its label `hank:blocked`; then run `hank`.",
+            _ => "Put each right, and take `hank:blocked` off those that have it; then run `hank`.",
         };
         Ending::new(ExitReason::Blocked, message, next)
     }

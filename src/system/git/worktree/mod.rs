@@ -21,6 +21,9 @@ static REGISTRY: Mutex<()> = Mutex::new(());
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 /// Where the user's prompts, specs and phases are.
 const OWN_FOLDERS: [&str; 2] = [".hank", ".plan"];
+/// Claude Code's own files for a project, which are often kept out of git. Their rules must hold for workers too.
+const CLAUDE_FILES: [&str; 4] =
+    ["CLAUDE.md", "CLAUDE.local.md", ".claude/settings.json", ".claude/settings.local.json"];
 
 pub struct Worktree {
     pub git: Git,
@@ -94,6 +97,9 @@ impl Worktree {
         let (kind, plans) = if self.publishes { ("--cached", &[][..]) } else { ("--modified", &self.plan_paths[..]) };
         let list = ["ls-files", "-z", "--others", kind, "--"].map(std::ffi::OsString::from).into_iter();
         self.copied = checkout.names(list.chain(own).chain(plans.iter().map(Into::into)))?;
+        let only_ignored = ["--ignored", "--exclude-standard"].into_iter().filter(|_| self.publishes);
+        let list = ["ls-files", "-z", "--full-name", "--others"].into_iter().chain(only_ignored).chain(CLAUDE_FILES);
+        self.copied.extend(Git::new(&project.root).names(list)?);
         self.copied.retain(|path| !(is_record(path) || self.publishes && self.git.dir.join(path).exists()));
         Ok(())
     }
