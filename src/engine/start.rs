@@ -10,7 +10,7 @@ use super::dispatcher::{self, breaker_context, open_breaker, record_breaker};
 use super::lane::{Lane, Seat};
 use super::lifecycle::Conclusion;
 use super::prompt::read_main_prompt;
-use super::user_changes::UserChanges;
+use super::user_changes::{self, UserChanges};
 use super::verification::Red;
 use super::workspace::Workspace;
 use super::{Mission, Request, test_changes};
@@ -84,6 +84,7 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
     }
     let workspace = open_checkout(run, previous)?;
     warn_of_tracked_records(run)?;
+    user_changes::recall(run, &workspace, previous)?;
     let user_changes = UserChanges::save(run, &workspace)?;
     let (start_head, start_branch) = (workspace.now.head.clone(), workspace.now.branch.clone());
     seat.session = first_session(run, previous);

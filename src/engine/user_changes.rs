@@ -6,6 +6,7 @@ use super::Mission;
 use super::context::Run;
 use super::workspace::Workspace;
 use crate::model::event::Topic;
+use crate::model::state::RunState;
 use crate::model::text::listing;
 use crate::policy::ownership::Actor;
 use crate::system::git::saved;
@@ -65,11 +66,27 @@ impl UserChanges {
         for (index, what) in fates.into_iter().enumerate() {
             let names = listing(self.files.iter().filter(|file| fate(file) == Some(index)).map(|(name, _)| name), 10);
             if !names.is_empty() {
-                let restore =
-                    format!("Get a file back as it was with `git restore --source={} -- FILE`.", self.reference);
+                let restore = how_to_restore(&self.reference);
                 run.recorder.notice(Topic::UserChanges, format!("Your own changes to {names} {what}. {restore}"))?;
             }
         }
         Ok(())
     }
+}
+
+/// A run that was killed never said what became of them, so the next one says at least where they are.
+pub fn recall(run: &Run, workspace: &Workspace, previous: &RunState) -> Result<()> {
+    let reference = saved::reference(&previous.run_id);
+    if previous.ending.is_some() || previous.run_id.is_empty() || workspace.git.resolve(&reference).is_none() {
+        return Ok(());
+    }
+    let message = format!(
+        "The last run was killed. Your uncommitted changes from before it are saved. {}",
+        how_to_restore(&reference)
+    );
+    run.recorder.notice(Topic::UserChanges, message)
+}
+
+fn how_to_restore(reference: &str) -> String {
+    format!("Get a file back as it was with `git restore --source={reference} -- FILE`.")
 }

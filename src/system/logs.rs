@@ -8,12 +8,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tracing::Dispatch;
 use tracing::level_filters::LevelFilter;
+use tracing::{Dispatch, Event, Subscriber};
 use tracing_subscriber::Layer;
 use tracing_subscriber::filter::Targets;
-use tracing_subscriber::fmt::format::Writer;
+use tracing_subscriber::fmt::format::{DefaultFields, Writer};
+use tracing_subscriber::fmt::{self, FmtContext, FormatEvent, FormatFields};
 use tracing_subscriber::layer::SubscriberExt;
+use tracing_subscriber::registry::LookupSpan;
 
 use super::files::MIB;
 use super::project::Project;
@@ -75,24 +77,29 @@ pub fn tracer(project: &Project, verbose: bool) -> Dispatch {
     let path = project.logs_dir().join("hank.log");
     // Only hank's own targets: a library's debug output could hold a token.
     let steps = Targets::new().with_target("hank", if verbose { LevelFilter::DEBUG } else { LevelFilter::OFF });
-    let to_file = layer(move || RunLog(path.clone()));
+    let to_file =
+        fmt::layer().log_internal_errors(false).event_format(LogLine).with_writer(move || RunLog(path.clone()));
     let to_file = to_file.with_filter(steps.clone().with_target(JOURNAL_TARGET, LevelFilter::INFO));
-    let to_terminal = layer(io::stderr).with_filter(steps);
+    let to_terminal =
+        fmt::layer().log_internal_errors(false).event_format(LogLine).with_writer(io::stderr).with_filter(steps);
     Dispatch::new(tracing_subscriber::registry().with(to_file).with(to_terminal))
 }
 
-fn layer<S, W>(writer: W) -> impl Layer<S>
-where
-    S: tracing::Subscriber + for<'a> tracing_subscriber::registry::LookupSpan<'a>,
-    W: for<'a> tracing_subscriber::fmt::MakeWriter<'a> + 'static,
-{
-    let local_time: fn(&mut Writer) -> std::fmt::Result =
-        |writer| write!(writer, "[{}]", jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S"));
-    tracing_subscriber::fmt::layer()
-        .with_timer(local_time)
-        .with_target(false)
-        .log_internal_errors(false)
-        .with_writer(writer)
+/// `[2027-01-01 02:30:00] [INFO] text`, in local time, as bash Hank writes it.
+struct LogLine;
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> FormatEvent<S, DefaultFields> for LogLine {
+    fn format_event(
+        &self,
+        context: &FmtContext<S, DefaultFields>,
+        mut writer: Writer,
+        event: &Event,
+    ) -> std::fmt::Result {
+        let time = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S");
+        write!(writer, "[{time}] [{}] ", event.metadata().level())?;
+        context.format_fields(writer.by_ref(), event)?;
+        writeln!(writer)
+    }
 }
 
 struct RunLog(PathBuf);

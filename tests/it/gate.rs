@@ -268,3 +268,27 @@ fn a_detected_command_that_hangs_at_the_start_names_its_time_limit() {
     p.sh("chmod +x ../bin/make");
     p.hank(&[]).exits(1).says("(VERIFY_TIMEOUT_MINUTES)");
 }
+
+#[test]
+fn after_a_kill_the_users_changes_are_found_and_their_later_edits_stay_theirs() {
+    let p = Scratch::with_tasks(1);
+    p.sh("echo mine >> README.md");
+    let finish = "git add agents && git commit -qm work agents .hank/IMPLEMENTATION_PLAN.md";
+    p.script(&[
+        vec![bash(&["git checkout -q .", "touch agents", "sleep 300"])],
+        vec![bash(&[TICK, finish]), finished()],
+    ]);
+    let mut run = p.start(&[]);
+    until("the agent has worked", || p.path("agents").exists());
+    run.signal(rustix::process::Signal::KILL);
+    run.wait();
+    let marker = p.path(".git/hank/root/guarding");
+    until("the watchdog has finished", || {
+        marker.metadata().unwrap().modified().unwrap().elapsed().is_ok_and(|age| age.as_millis() > 100)
+    });
+    p.write("users", "later");
+    let reference = format!("refs/hank/saved/{}", p.status()["run_id"].as_str().unwrap());
+    p.hank(&[]).exits(0).says(&reference);
+    assert!(p.calls()[1].prompt.contains("Finish and commit them: agents."));
+    assert_eq!(p.sh(&format!("git show {reference}:README.md; git status --porcelain")), "hello\nmine\n?? users");
+}

@@ -100,7 +100,7 @@ fn the_output_format_picks_the_form_of_the_loop_log() {
         let p = Scratch::with_tasks(1);
         p.hank(&["--output-format", format]).exits(0);
         assert!(p.sh("cat .hank/logs/claude_output_*").contains(expected));
-        assert!(p.read(".hank/logs/hank.log").contains("Build part 1"));
+        assert!(p.read(".hank/logs/hank.log").contains("] [INFO] Loop 1: Build part 1\n"));
         assert_eq!(p.costs(), [Some(0.01)]);
     }
 }

@@ -22,7 +22,7 @@ use crate::policy::retry::Cut;
 const LINGER: Duration = Duration::from_secs(10);
 /// With an API key the CLI retries a 401 for three minutes.
 const REFUSALS_BELIEVED: u32 = 2;
-const USAGE_QUERY_LIMIT: Duration = Duration::from_secs(30);
+const USAGE_QUERY_LIMIT: Duration = Duration::from_secs(15);
 const HEADLESS: [&str; 4] = ["-p", "--output-format", "stream-json", "--verbose"];
 
 pub struct Call<'a> {

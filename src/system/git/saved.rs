@@ -18,6 +18,10 @@ pub struct Saved {
     pub too_large: Vec<String>,
 }
 
+pub fn reference(run_id: &str) -> String {
+    format!("{PREFIX}/{run_id}")
+}
+
 pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<Saved> {
     let scratch = tempfile::tempdir_in(git_dir)?;
     let index = scratch.path().join("index");
@@ -45,7 +49,7 @@ pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_
         }
     }
     with_index(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).input(paths).text()?;
-    let reference = format!("{PREFIX}/{run_id}");
+    let reference = reference(run_id);
     git.run(["update-ref", &reference, &commit("Uncommitted before a run of hank", staged.as_deref())?])?;
     let all = git.run(["for-each-ref", "--sort=-refname", "--format=delete %(refname)", PREFIX])?;
     let stale: String = all.lines().skip(REFS_KEPT).map(|line| format!("{line}\n")).collect();

@@ -85,9 +85,6 @@ fn old_and_huge_loop_logs_are_pruned_but_no_other_file() {
     let logs =
         p.sh("for log in .hank/logs/claude_output_*; do mv $log $log-earlier.log && echo $log-earlier.log; done");
     let [old, huge, recent] = logs.lines().collect::<Vec<_>>()[..] else { panic!("{logs}") };
-    // The next run could otherwise reuse a name from this very second.
-    p.sh(&format!("mv {old} .hank/logs/claude_output_old.log && mv {huge} .hank/logs/claude_output_huge.log"));
-    let (old, huge) = (".hank/logs/claude_output_old.log", ".hank/logs/claude_output_huge.log");
     p.write(".hank/logs/my-notes.txt", "mine");
     let open = |name: &str| std::fs::File::options().write(true).open(p.path(name)).unwrap();
     open(huge).set_len(20 << 30).unwrap();
