@@ -20,6 +20,7 @@ use crate::system::control::Message;
 use crate::system::git::history::History;
 use crate::system::git::worktree::Worktree;
 use crate::system::process::{self, TimeLimit};
+use crate::system::project::Project;
 
 const SETUP_LIMIT: Duration = Duration::from_secs(60 * 60);
 const TITLE_LIMIT: usize = 300;
@@ -207,4 +208,9 @@ impl Lane {
 
 pub fn open_workspace(worktree: &Worktree, plan_paths: &[String], last_actor: Actor) -> Result<Workspace> {
     Workspace::open(&worktree.git.dir, &worktree.root, worktree.beside("ownership.json"), plan_paths, last_actor)
+}
+
+pub fn open_checkout(run: &Run, last_actor: Actor) -> Result<Workspace> {
+    let Project { work_tree, root, private_dir } = &run.project;
+    Workspace::open(work_tree, root, private_dir.join("ownership.json"), &run.plan_paths, last_actor)
 }

@@ -5,6 +5,7 @@
 
 mod allowance;
 mod attempt;
+mod bookends;
 mod branches;
 mod call;
 mod context;

@@ -1,10 +1,10 @@
-//! Clears up after a run that was killed: its processes, the cost of its last calls, and its worktrees.
+//! Clears up after a run that was killed: its processes, the cost of its last calls, its unfinished work and its worktrees.
 
 use anyhow::Result;
 
 use super::call::{completion, cost_row};
 use super::context::{Marks, Run};
-use super::lane::open_workspace;
+use super::lane::{open_checkout, open_workspace};
 use crate::model::event::{CallCompleted, CallStarted};
 use crate::model::state::{RunState, Session};
 use crate::policy::ownership::Actor;
@@ -26,12 +26,25 @@ pub fn recover(run: &Run) -> Result<RunState> {
         leftovers::end(&ProcessTable::default(), &last.run_id, None);
         placeholders::sweep(&run.project.root);
         placeholders::sweep_git_dir(&run.project);
+        recover_ownership(run, &last)?;
         for worker in last.workers.values() {
             worker.call.iter().try_for_each(|call| recover_cost(run, &last, worker.loop_number, call))?;
         }
     }
     clear_worktrees(&run.project, &run.plan_paths)?;
     Ok(run.recorder.state(RunState::clone))
+}
+
+/// What was left uncommitted when a loop was killed is its agent's, but not what has been edited since.
+fn recover_ownership(run: &Run, last: &RunState) -> Result<()> {
+    let in_checkout =
+        !last.workers.is_empty() && last.start.workers == 1 && Worktree::existing(&run.project).is_empty();
+    let Some(gone_at) = run.last_run_gone_at.filter(|_| in_checkout) else { return Ok(()) };
+    let mut workspace = open_checkout(run, Actor::Agent)?;
+    let modified = |name: &String| run.project.work_tree.join(name).symlink_metadata().and_then(|file| file.modified());
+    let mut edited_since = workspace.uncommitted();
+    edited_since.retain(|name| modified(name).is_ok_and(|at| at > gone_at));
+    workspace.disown(&edited_since).map(drop)
 }
 
 fn recover_cost(run: &Run, last: &RunState, loop_number: u32, call: &CallStarted) -> Result<()> {

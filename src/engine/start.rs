@@ -1,13 +1,13 @@
 //! What a run that works on tasks needs before its first loop, and after its last.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 
 use super::context::Run;
 use super::dispatcher::{self, breaker_context, open_breaker, record_breaker};
-use super::lane::{Lane, Seat};
+use super::lane::{Lane, Seat, open_checkout};
 use super::lifecycle::Conclusion;
 use super::prompt::read_main_prompt;
 use super::user_changes::{self, UserChanges};
@@ -82,7 +82,7 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
             return Ok(open_breaker(&seat.breaker, &run.settings.breaker).into());
         }
     }
-    let workspace = open_checkout(run, previous)?;
+    let workspace = open_checkout(run, Actor::User)?;
     warn_of_tracked_records(run)?;
     user_changes::recall(run, &workspace, previous)?;
     let user_changes = UserChanges::save(run, &workspace)?;
@@ -118,21 +118,6 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
         }
     }
     Ok(conclusion)
-}
-
-/// What was left uncommitted when a loop was killed is its agent's, but not what has been edited since.
-fn open_checkout(run: &Run, previous: &RunState) -> Result<Workspace> {
-    let Project { work_tree, root, private_dir } = &run.project;
-    let cut_off = previous.ending.is_none() && !previous.workers.is_empty() && previous.start.workers == 1;
-    let gone_at = run.last_run_gone_at.filter(|_| cut_off);
-    let last_actor = if gone_at.is_some() { Actor::Agent } else { Actor::User };
-    let mut workspace =
-        Workspace::open(work_tree, root, private_dir.join("ownership.json"), &run.plan_paths, last_actor)?;
-    let modified = |path: &Path| path.symlink_metadata().and_then(|file| file.modified()).ok();
-    let mut edited_since = workspace.uncommitted();
-    edited_since.retain(|name| gone_at.is_some() && modified(&work_tree.join(name)) > gone_at);
-    workspace.disown(&edited_since)?;
-    Ok(workspace)
 }
 
 fn first_purpose(mission: &Mission) -> Purpose {
