@@ -11,6 +11,11 @@ use super::text::pattern;
 /// JavaScript can write half of a surrogate pair, which no Rust string can hold.
 static SURROGATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"));
 
+/// At least this many bytes are kept from each end of a string.
+const STRING_PIECE: usize = 128 * 1024;
+/// The bytes after the backslash in the longest escape.
+const UNICODE_ESCAPE: usize = "u0000".len();
+
 /// Just enough of a line to tell whether the rest matters. Tool results, which are most of the bytes, do not.
 #[derive(Deserialize)]
 pub struct Head {
@@ -35,6 +40,33 @@ pub fn decode(line: &[u8]) -> Option<Value> {
     serde_json::from_str(&line).or_else(|_| serde_json::from_str(&SURROGATE.replace_all(&line, "?"))).ok()
 }
 
+/// A line of JSON without the middle of each very long string. A status block is at one end of its text or the other.
+pub fn abridged(line: impl Iterator<Item = u8>) -> Vec<u8> {
+    let mut kept = Vec::new();
+    // Where each piece of the open string starts, never inside an escape. Empty between strings.
+    let mut pieces: Vec<usize> = Vec::new();
+    let mut escape_ends_in = 0;
+    for byte in line {
+        kept.push(byte);
+        match (escape_ends_in, byte) {
+            (0, b'"') if pieces.is_empty() => pieces.push(kept.len()),
+            (0, b'"') => pieces.clear(),
+            (0, b'\\') => escape_ends_in = UNICODE_ESCAPE,
+            (0, _) => {}
+            (UNICODE_ESCAPE, b'u') | (..UNICODE_ESCAPE, _) => escape_ends_in -= 1,
+            _ => escape_ends_in = 0,
+        }
+        if escape_ends_in == 0 && pieces.last().is_some_and(|start| kept.len() - start >= STRING_PIECE) {
+            if let [_, second, third] = pieces[..] {
+                kept.drain(second..third);
+                pieces.pop();
+            }
+            pieces.push(kept.len());
+        }
+    }
+    kept
+}
+
 /// The argument that best says what a tool call does.
 pub fn main_argument(input: &Value) -> String {
     let named = ["command", "file_path", "pattern", "description", "url", "query", "skill", "path"];
@@ -42,5 +74,23 @@ pub fn main_argument(input: &Value) -> String {
         Some(argument) => argument.to_owned(),
         None if input.as_object().is_some_and(|fields| !fields.is_empty()) => input.to_string(),
         None => String::new(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_very_long_string_keeps_both_ends_whatever_it_is_made_of() {
+        for filler in ["a", "\\", "\"", "\u{1}", "é\n\u{1}\\u"] {
+            let text = format!("first{}last", filler.repeat(5 * STRING_PIECE));
+            let line = serde_json::json!({"type": "result", "result": text, "after": "short"}).to_string();
+            let line = abridged(line.bytes());
+            let event = decode(&line).unwrap();
+            let text = event["result"].as_str().unwrap();
+            assert!(line.len() < 4 * STRING_PIECE && text.starts_with("first") && text.ends_with("last"), "{filler}");
+            assert_eq!(event["after"], "short");
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek, Write};
 
 use serde_json::Value;
 
-use crate::model::stream::{Head, decode};
+use crate::model::stream::{Head, abridged, decode};
 use crate::system::files::MIB;
 
 const IN_MEMORY: u64 = MIB;
@@ -65,9 +65,8 @@ impl LineSplitter {
 fn decode_spilled(mut file: &File) -> Option<Value> {
     file.rewind().ok()?;
     serde_json::from_reader(BufReader::new(file)).ok().filter(Head::matters)?;
-    let mut line = Vec::new();
-    file.rewind().and_then(|()| file.read_to_end(&mut line)).ok()?;
-    decode(&line)
+    file.rewind().ok()?;
+    decode(&abridged(BufReader::new(file).bytes().map_while(Result::ok)))
 }
 
 #[cfg(test)]
