@@ -6,12 +6,14 @@ use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Git;
 use crate::system::files::MIB;
+use crate::system::project::git_dir_of;
 
 /// A larger file is told by its size and times, as reading it after every call would cost too much.
 pub const LARGE_FILE: u64 = 64 * MIB;
@@ -34,7 +36,7 @@ pub struct Snapshot {
     /// By path from the top of the work tree.
     pub dirty: BTreeMap<String, Dirty>,
     /// The output of `git ls-files --stage -z`.
-    index: Vec<u8>,
+    index: Arc<Vec<u8>>,
 }
 
 impl Snapshot {
@@ -57,17 +59,19 @@ pub struct Scanner {
     git: Git,
     /// A file's hash, by the hash of its name, size and times.
     known: HashMap<u64, u64>,
+    /// The hash of the index file, and its listing. A verify command seldom changes it.
+    listed: Option<(u64, Arc<Vec<u8>>)>,
 }
 
 impl Scanner {
     pub fn new(work_tree: &Path) -> Self {
-        Self { git: Git::new(work_tree), known: HashMap::new() }
+        Self { git: Git::new(work_tree), known: HashMap::new(), listed: None }
     }
 
     /// Files that `matters` rejects are told by their size and times alone.
     pub fn scan(&mut self, matters: &(impl Fn(&str) -> bool + Sync)) -> Result<Snapshot> {
         let (status, index) = std::thread::scope(|scope| {
-            let index = scope.spawn(|| self.git.command(["ls-files", "--stage", "-z"]).bytes());
+            let index = scope.spawn(|| list_index(&self.git, &mut self.listed));
             let status = self.git.command(["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"]);
             (status.args(["--untracked-files=all", "--no-renames", "--ignore-submodules=none"]).bytes(), index.join())
         });
@@ -114,6 +118,17 @@ impl Scanner {
         }
         Ok(())
     }
+}
+
+/// Hashing the index file is far quicker than having git list it, and unlike its times cannot miss a change.
+fn list_index(git: &Git, listed: &mut Option<(u64, Arc<Vec<u8>>)>) -> Result<Arc<Vec<u8>>> {
+    let now = git_dir_of(&git.dir).and_then(|git_dir| Some(xxh3_64(&std::fs::read(git_dir.join("index")).ok()?)));
+    let listing = match listed.take() {
+        Some((then, listing)) if Some(then) == now => listing,
+        _ => Arc::new(git.command(["ls-files", "--stage", "-z"]).bytes()?),
+    };
+    *listed = now.map(|now| (now, Arc::clone(&listing)));
+    Ok(listing)
 }
 
 /// Work inside a submodule, or any nested repository, changes the fingerprint of the whole.
