@@ -11,7 +11,7 @@ use crate::table::{Bar, Table, grouped};
 const SIZES: [usize; 4] = [10, 500, 5_000, 50_000];
 const TASKS_A_HEADING: usize = 20;
 /// About what a person can notice.
-const UNNOTICED: Bar = Bar::AtMost(0.1);
+const UNNOTICED: Bar = Bar::Adds(0.1);
 
 pub fn run(table: &mut Table, _: &Peers) {
     let projects = SIZES.map(|tasks| (Repository::of(100), plan(tasks)));

@@ -18,6 +18,8 @@ pub enum Bar {
     Faster(f64),
     /// In the figure's own unit.
     AtMost(f64),
+    /// At most this much more than the baseline.
+    Adds(f64),
 }
 
 pub struct Row {
@@ -70,6 +72,9 @@ impl Row {
             Bar::Times(most) => (format!("at most {most}x"), self.ratio()? <= most),
             Bar::Faster(least) => (format!("{least}x faster"), self.ratio()? * least <= 1.0),
             Bar::AtMost(most) => (format!("at most {}", self.unit.show(most)), self.figure <= most),
+            Bar::Adds(most) => {
+                (format!("adds at most {}", self.unit.show(most)), self.figure - self.baseline.as_ref()?.1 <= most)
+            }
         })
     }
 }
@@ -102,7 +107,7 @@ impl Table {
     }
 
     pub fn sum_up(&self) {
-        println!("\n{} of {} bars hold.", self.held, self.held + self.missed.len());
+        println!("\nBars that hold: {} of {}.", self.held, self.held + self.missed.len());
         self.missed.iter().for_each(|name| println!("- Falls short: {name}"));
     }
 }

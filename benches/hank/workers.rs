@@ -51,6 +51,7 @@ pub fn run(table: &mut Table, peers: &Peers) {
 impl Job {
     fn done_by(self, crew: Crew) -> f64 {
         let (mut scratch, _model) = self.project(crew);
+        let mut said = String::new();
         let (taken, committed) = match crew {
             Crew::Bare => (self.bare(&scratch), "for clone in ../clone-*; do git -C $clone ls-files; done"),
             Crew::Hank { workers } => {
@@ -59,12 +60,12 @@ impl Job {
             }
             Crew::Peer(peer) => {
                 peer.set_up(&mut scratch, self.tasks, self.tasks);
-                let taken = seconds(|| drop(Done::of(&mut scratch.command("sh", &["-c", peer.command]), "")));
+                let taken = seconds(|| said = Done::of(&mut scratch.command("sh", &["-c", peer.command]), "").all());
                 (taken, "git log --branches --format= --name-only | sort -u")
             }
         };
         let done = scratch.sh(committed).lines().filter(|name| name.starts_with("work-")).count();
-        assert_eq!(done, self.tasks, "tasks that were committed");
+        assert_eq!(done, self.tasks, "tasks that were committed\n{said}");
         taken
     }
 
