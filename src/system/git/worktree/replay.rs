@@ -41,11 +41,13 @@ impl Worktree {
         fs_err::write(self.beside("attributes"), SHARED_NOTES)?;
         let attributes = format!("core.attributesFile={}", self.beside("attributes").display());
         for (apply, message_from) in steps {
-            let applied = self.git.command(["-c", &attributes]).args(apply).text();
-            let conflicts = self.git.names(["diff", "--name-only", "-z", "--diff-filter=U"])?;
-            if conflicts.is_empty() {
-                applied?;
-            }
+            let conflicts = match self.git.command(["-c", &attributes]).args(apply).text() {
+                Ok(_) => Vec::new(),
+                Err(error) => {
+                    let unmerged = self.git.names(["diff", "--name-only", "-z", "--diff-filter=U"])?;
+                    Some(unmerged).filter(|paths| !paths.is_empty()).ok_or(error)?
+                }
+            };
             let (dropped, conflicts): (Vec<_>, Vec<_>) = conflicts.into_iter().partition(|path| self.keeps_out(path));
             if !conflicts.is_empty() {
                 self.spare_setup_files()?;
