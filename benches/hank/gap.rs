@@ -9,7 +9,7 @@ use crate::support::HANK;
 use crate::table::Unit::Seconds;
 use crate::table::{Bar, Table, grouped};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 const CALLS: usize = 16;
 /// The size that the bar is set for. Peers are timed up to it.
 const USUAL_FILES: usize = 5_000;

@@ -19,7 +19,8 @@ pub fn run(table: &mut Table, peers: &Peers) {
     let (cat, sh) = (program("cat"), program("sh"));
     for phases in [USUAL_PHASES, 10 * USUAL_PHASES] {
         let scratch = project(phases);
-        let hooks = EVENTS.map(|event| (HANK, vec!["hook", event]));
+        let installed = scratch.base.join("bin/hank");
+        let hooks = EVENTS.map(|event| (installed.to_str().unwrap(), vec!["hook", event]));
         let commands = [&[(cat.as_str(), vec![OVERVIEW_FILE])], hooks.as_slice()].concat();
         let times = in_turns(ROUNDS, &commands, |(program, args)| [time_hook(&scratch, program, args)]);
         for (event, &figure) in EVENTS.iter().zip(&times[1..]) {
@@ -57,6 +58,9 @@ fn time_peer(table: &mut Table, peer: Peer, cat_line: &str) {
 /// Phases of ten items each. Every hook has something to say about them.
 fn project(phases: usize) -> Scratch {
     let scratch = Scratch::new();
+    // A copy, as installing makes. The file as the linker has just left it starts about a tenth slower.
+    let installed = scratch.base.join("bin/hank");
+    std::fs::remove_file(&installed).and_then(|()| std::fs::copy(HANK, &installed)).unwrap();
     let names: Vec<_> = (1..=phases).map(|number| format!("part{number}: Build part {number} of the shop")).collect();
     let args: Vec<_> = ["plan", "init", "Shop"].into_iter().chain(names.iter().map(String::as_str)).collect();
     scratch.hank(&args).exits(0);

@@ -1,4 +1,4 @@
-//! A repository of some size, and the runners that call the stand-in agent in it: hank, a shell loop, or a peer.
+//! A Rust project of some size, and the runners that call the stand-in agent in it: hank, a shell loop, or a peer.
 
 use std::fs::File;
 use std::process::Command;
@@ -72,6 +72,7 @@ impl Repository {
             scratch.write(&name, format!("pub const PART: usize = {};\n", number % FILES_A_FOLDER));
             File::open(scratch.path(&name)).unwrap().set_modified(yesterday).unwrap();
         }
+        scratch.write("Cargo.toml", "[package]\nname = \"shop\"\n");
         scratch.write(WORK_FILE, "");
         scratch.sh("git add -A && git commit -qm files");
         Self { scratch, files }
