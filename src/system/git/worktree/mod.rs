@@ -12,7 +12,7 @@ pub use self::replay::Replayed;
 use super::Git;
 use super::exclude::is_record;
 use crate::model::text::digest;
-use crate::system::files::user_state_dir;
+use crate::system::files::{user_state_dir, write_atomic};
 use crate::system::project::Project;
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
@@ -163,7 +163,7 @@ impl Worktree {
 
     /// Notes whose work this holds, since the agent may leave the branch and hank may be killed.
     pub fn note_branch(&self, branch: &str) -> Result<()> {
-        Ok(fs_err::write(self.beside("branch"), branch)?)
+        write_atomic(&self.beside("branch"), branch)
     }
 
     /// Leaves all of the work on the noted branch, committing the `unfinished` paths, and lets go of that branch.
