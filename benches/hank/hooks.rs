@@ -58,7 +58,7 @@ fn time_peer(table: &mut Table, peer: Peer, cat_line: &str) {
 /// Phases of ten items each. Every hook has something to say about them.
 fn project(phases: usize) -> Scratch {
     let scratch = Scratch::new();
-    // A copy, as installing makes. The file as the linker has just left it starts about a tenth slower.
+    // A copy, as installing makes. The file as the linker has just left it starts 10 to 20% slower.
     let installed = scratch.base.join("bin/hank");
     std::fs::remove_file(&installed).and_then(|()| std::fs::copy(HANK, &installed)).unwrap();
     let names: Vec<_> = (1..=phases).map(|number| format!("part{number}: Build part {number} of the shop")).collect();
