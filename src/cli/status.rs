@@ -18,6 +18,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         return show(cli, &statuses, Damage::default(), || text::table(&statuses));
     }
     let status = Status::load(&super::current_project()?)?;
+    status.unreadable_plan.iter().for_each(console::warn);
     show(cli, &status, status.damage, || status.text(Timestamp::now()))
 }
 

@@ -15,3 +15,10 @@ fn wrong_usage_exits_2() {
 fn completions_name_the_flags() {
     Scratch::new().hank(&["completions", "bash"]).exits(0).says("--max-loops");
 }
+
+#[test]
+fn the_status_says_why_a_plan_cannot_be_counted() {
+    let p = Scratch::with_tasks(1);
+    p.write(PLAN, b"- [ ] One\n- [ ] Caf\xe9\n");
+    p.hank(&["--status", "--json"]).exits(0).says("IMPLEMENTATION_PLAN.md, line 2: this is not UTF-8");
+}

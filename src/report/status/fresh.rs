@@ -32,12 +32,16 @@ impl Status {
         }
         if status.mode == "orchestrate" {
             status.add_repositories(project, state);
-        } else if (status.source != "github" || state.started_at.is_some() && !recorded)
-            && let Ok(mut board) = read_board(project, &status.source, &state.start.plan)
-        {
-            let open = board.tasks.iter_mut().filter(|task| task.state == TaskState::Open);
-            open.filter(|task| state.has_set_aside(&task.title)).for_each(|task| task.state = TaskState::Blocked);
-            status.tasks = board.counts();
+        } else if status.source != "github" || state.started_at.is_some() && !recorded {
+            match read_board(project, &status.source, &state.start.plan) {
+                Ok(mut board) => {
+                    let open = board.tasks.iter_mut().filter(|task| task.state == TaskState::Open);
+                    open.filter(|task| state.has_set_aside(&task.title))
+                        .for_each(|task| task.state = TaskState::Blocked);
+                    status.tasks = board.counts();
+                }
+                Err(error) => status.unreadable_plan = Some(format!("{error:#}")),
+            }
         }
         if !recorded {
             let _ = status.add_bash_hank_run(project, state);

@@ -65,6 +65,9 @@ pub struct Status {
     pub active_repos: Vec<String>,
     #[serde(skip)]
     pub damage: Damage,
+    /// Why `tasks` could not be counted afresh.
+    #[serde(skip)]
+    pub unreadable_plan: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -152,6 +155,7 @@ impl Status {
             last_verification: state.last_verification.clone(),
             active_repos: if alive { state.active_repos.clone() } else { Vec::new() },
             damage: Damage::default(),
+            unreadable_plan: None,
         }
     }
 
