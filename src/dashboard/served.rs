@@ -1,7 +1,7 @@
 //! One served project, and its snapshot: the `--status --json` object with the history beside it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -12,6 +12,7 @@ use crate::follow::{View, Watched, warnings};
 use crate::report::circuit::{CircuitStatus, Thresholds};
 use crate::report::logs::costs::{CostReader, Found};
 use crate::report::repos::{RepoStatus, Repos};
+use crate::system::mutex::locked;
 use crate::system::project::Project;
 
 pub type Snapshot = Arc<Value>;
@@ -146,7 +147,7 @@ impl Served {
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
-        self.inner.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.inner)
     }
 }
 

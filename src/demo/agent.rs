@@ -6,7 +6,7 @@ use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -15,6 +15,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::script::{Call, REPLY_COST_USD, Step, Turn};
 use crate::system::files::read_state;
+use crate::system::mutex::locked;
 
 /// The first argument that makes `hank` this agent. The second is the script's folder; the CLI's own follow.
 pub const COMMAND: &str = "scripted-agent";
@@ -68,19 +69,19 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
     let turns: Vec<Turn> = read_state(&dir.join("script.json")).context("the scripted agent has no script")?;
     let prompt_file = dir.join(format!("prompt-{}", std::env::var("HANK_WORKER").unwrap_or_default()));
     fs_err::write(&prompt_file, &call.prompt)?;
-    lock(&agent).save();
+    locked(&agent).save();
     let key = if call.env.contains_key("CLAUDE_CODE_OAUTH_TOKEN") { "none" } else { "ANTHROPIC_API_KEY" };
     emit(json!({"type": "system", "subtype": "init", "session_id": call.session, "model": MODEL, "apiKeySource": key}));
     for step in turns.get(number).or(turns.last()).into_iter().flatten() {
-        if lock(&agent).replies as f64 * REPLY_COST_USD >= budget - 1e-9 {
-            lock(&agent).result(json!({"is_error": true, "terminal_reason": "budget_exhausted"}));
+        if locked(&agent).replies as f64 * REPLY_COST_USD >= budget - 1e-9 {
+            locked(&agent).result(json!({"is_error": true, "terminal_reason": "budget_exhausted"}));
             return Ok(ExitCode::FAILURE);
         }
         if let Some(code) = play(step, &agent, &prompt_file)? {
             return Ok(code);
         }
     }
-    lock(&agent).result(json!({}));
+    locked(&agent).result(json!({}));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -94,32 +95,32 @@ fn play(step: &Step, agent: &Mutex<Agent>, prompt_file: &Path) -> Result<Option<
     let output = |command: &str| shell(command).output().map(|done| String::from_utf8_lossy(&done.stdout).into_owned());
     let bash = |command: &str| json!({"type": "tool_use", "name": "Bash", "input": {"command": command}});
     match step {
-        Step::Say(text) => lock(agent).reply(json!({"type": "text", "text": text})),
+        Step::Say(text) => locked(agent).reply(json!({"type": "text", "text": text})),
         Step::SayOutput(command) => return play(&Step::Say(output(command)?), agent, prompt_file),
         Step::Run(command) => {
-            lock(agent).reply(bash(command));
+            locked(agent).reply(bash(command));
             emit(
                 json!({"type": "user", "message": {"content": [{"type": "tool_result", "content": output(command)?}]}}),
             );
         }
         Step::Denied(command) => {
-            lock(agent).reply(bash(command));
-            lock(agent).denials.push(json!({"tool_name": "Bash", "tool_input": {"command": command}}));
+            locked(agent).reply(bash(command));
+            locked(agent).denials.push(json!({"tool_name": "Bash", "tool_input": {"command": command}}));
         }
         Step::Print(command) => drop(shell(command).status()?),
         Step::PauseMs(milliseconds) => std::thread::sleep(Duration::from_millis(*milliseconds)),
-        Step::Tokens { context, output } => lock(agent).tokens = (*context, *output),
-        Step::Structured(value) => lock(agent).structured = Some(value.clone()),
-        Step::Fail(error) => return Ok(Some(lock(agent).fail(error, None))),
+        Step::Tokens { context, output } => locked(agent).tokens = (*context, *output),
+        Step::Structured(value) => locked(agent).structured = Some(value.clone()),
+        Step::Fail(error) => return Ok(Some(locked(agent).fail(error, None))),
         Step::UsageLimit(seconds) => {
             let reset = jiff::Timestamp::now().as_second() + seconds;
             let info = json!({"status": "rejected", "resetsAt": reset, "rateLimitType": "five_hour"});
             emit(json!({"type": "rate_limit_event", "rate_limit_info": info}));
-            return Ok(Some(lock(agent).fail("rate_limit", Some("usage_limit_reached"))));
+            return Ok(Some(locked(agent).fail("rate_limit", Some("usage_limit_reached"))));
         }
         Step::Crash(code) => return Ok(Some(ExitCode::from(*code))),
         Step::Linger => {
-            lock(agent).result(json!({}));
+            locked(agent).result(json!({}));
             std::thread::sleep(Duration::MAX);
         }
     }
@@ -172,7 +173,7 @@ fn answer_signals(agent: Arc<Mutex<Agent>>) -> Result<()> {
     let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
     std::thread::spawn(move || {
         let interrupted = signals.forever().next() == Some(SIGINT);
-        let mut agent = lock(&agent);
+        let mut agent = locked(&agent);
         if interrupted {
             agent.result(json!({"is_error": true, "terminal_reason": "aborted_tools"}));
         } else {
@@ -195,8 +196,4 @@ fn note_call(dir: &Path, call: &Call) -> Result<usize> {
 
 fn emit(event: Value) {
     let _ = std::io::stdout().write_all(format!("{event}\n").as_bytes());
-}
-
-fn lock(agent: &Mutex<Agent>) -> MutexGuard<'_, Agent> {
-    agent.lock().unwrap_or_else(PoisonError::into_inner)
 }

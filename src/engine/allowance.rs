@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use jiff::Timestamp;
 
-use super::context::locked;
 use crate::policy::ledger::{Admission, Ledger};
+use crate::system::mutex::locked;
 
 pub struct Allowance {
     ledger: Mutex<Ledger>,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use std::time::SystemTime;
 
@@ -23,6 +23,7 @@ use crate::system::detect::{Detected, detect};
 use crate::system::files::locate;
 use crate::system::git::LOCATION_VARIABLES;
 use crate::system::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
+use crate::system::mutex::locked;
 use crate::system::process_table::ProcessTable;
 use crate::system::project::Project;
 use crate::system::recorder::Recorder;
@@ -144,9 +145,4 @@ pub fn payer(settings: &Settings) -> Payer {
         false if is_set("CLAUDE_CODE_OAUTH_TOKEN") => Payer::Subscription,
         false => Payer::Unknown,
     }
-}
-
-/// A thread that panicked must not keep the others from ending the run in good order.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,7 +6,6 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use jiff::Timestamp;
 use tracing::Dispatch;
 
-use super::context::locked;
 use super::printer;
 use crate::config::Settings;
 use crate::model::event::{Event, Notice, Topic};
@@ -18,6 +17,7 @@ use crate::report::line::{Tone, describe, waiting};
 use crate::report::status::milliseconds_between;
 use crate::system::console::{self, ACCENT, DIM, paint};
 use crate::system::logs::{self, JOURNAL_TARGET};
+use crate::system::mutex::locked;
 use crate::system::project::Project;
 
 const NOTICES_KEPT: usize = 30;

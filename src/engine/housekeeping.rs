@@ -7,7 +7,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use signal_hook::consts::SIGTERM;
 
-use super::context::{Run, locked};
+use super::context::Run;
 use crate::model::ending::{Ending, ExitReason, RunStatus};
 use crate::model::event::WaitStarted;
 use crate::model::text::elapsed;
@@ -17,6 +17,7 @@ use crate::report::line::waiting;
 use crate::report::status::Status;
 use crate::system::console;
 use crate::system::files::write_state;
+use crate::system::mutex::locked;
 use crate::system::signals::interruption;
 use crate::system::stop::POLL;
 use crate::system::{logs, notify as notifier, watchdog};

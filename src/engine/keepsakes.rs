@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::context::{Run, locked};
+use super::context::Run;
 use super::workspace::Workspace;
 use crate::model::event::Topic;
 use crate::model::plan;
@@ -13,6 +13,7 @@ use crate::model::task::{Task, TaskState};
 use crate::model::text::listing;
 use crate::policy::plan_change;
 use crate::system::git::history::History;
+use crate::system::mutex::locked;
 
 #[derive(Default)]
 pub struct Keepsakes {

@@ -2,6 +2,7 @@
 
 use jiff::Timestamp;
 
+use super::retry::later;
 use crate::config::BreakerSettings;
 use crate::model::state::{Breaker, Circuit};
 
@@ -76,7 +77,7 @@ pub fn at_start(before: &Breaker, changed: bool, limits: &BreakerSettings, now: 
 
 /// When an open breaker's cool-down ends.
 pub fn trial_at(breaker: &Breaker, limits: &BreakerSettings) -> Option<Timestamp> {
-    breaker.opened_at.map(|at| at.checked_add(limits.cooldown).unwrap_or(Timestamp::MAX))
+    breaker.opened_at.map(|at| later(at, limits.cooldown))
 }
 
 fn output_fell(seen: &Observation, limits: &BreakerSettings) -> bool {

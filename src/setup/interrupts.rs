@@ -1,13 +1,14 @@
 //! Lets Ctrl-C end set-up at once, except in the middle of a step that must be seen through.
 
 use std::io::{IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::system::console;
+use crate::system::mutex::locked;
 use crate::system::signals::interruption;
 use crate::system::stop::Stop;
 
@@ -40,7 +41,7 @@ impl Interrupts {
 
     /// A signal waits until the guard is dropped.
     pub fn defer(&self) -> MutexGuard<'_, ()> {
-        self.busy.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.busy)
     }
 
     /// The writing starts: from here on the command runs to its end.

@@ -4,8 +4,10 @@ use std::fs::File;
 use std::io;
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, channel};
-use std::sync::{Mutex, PoisonError};
+
+use super::mutex::locked;
 
 const BLOCK: u64 = 256 * 1024;
 /// Folding is serial, so more would only queue up for their turn.
@@ -64,7 +66,7 @@ pub fn fold<S: Send>(
     let drain = || {
         let mut buffer = Vec::new();
         loop {
-            let mut guard = queue.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut guard = locked(&queue);
             let (left, last) = &mut *guard;
             let offset = left.start;
             let length = read_lines(file, left, &mut buffer)?;

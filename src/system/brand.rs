@@ -6,10 +6,11 @@
 
 use std::process::Command;
 
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, test_kill_process};
+use rustix::process::{Resource, Rlimit, getrlimit, prlimit, test_kill_process};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::leftovers::{LOOP_VARIABLE, RUN_VARIABLE};
+use super::process::pid;
 
 const LOOP_BITS: u32 = 24;
 const RUN_BITS: u32 = 38;
@@ -49,8 +50,4 @@ impl Brand {
             && !read("cmdline").is_empty()
             && pid(process).is_some_and(|process| test_kill_process(process).is_ok())
     }
-}
-
-fn pid(id: u32) -> Option<Pid> {
-    Pid::from_raw(id.try_into().ok()?)
 }

@@ -5,9 +5,9 @@
 
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Signal, kill_process};
 
-use super::process::in_a_hurry;
+use super::process::{in_a_hurry, pid};
 use super::process_table::ProcessTable;
 
 pub const RUN_VARIABLE: &str = "HANK_RUN";
@@ -49,7 +49,7 @@ pub fn end(table: &ProcessTable, run_id: &str, loop_number: Option<u32>) -> usiz
     {
         for &process in found {
             let first_time = asked.insert(process);
-            let Some(pid) = i32::try_from(process).ok().and_then(Pid::from_raw) else { continue };
+            let Some(pid) = pid(process) else { continue };
             if started.elapsed() >= GRACE || in_a_hurry() {
                 let _ = kill_process(pid, Signal::KILL);
             } else if first_time {

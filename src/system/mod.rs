@@ -19,6 +19,7 @@ pub mod leftovers;
 pub mod lines;
 pub mod lock;
 pub mod logs;
+pub mod mutex;
 pub mod notify;
 pub mod plan_tree;
 pub mod process;

@@ -106,9 +106,14 @@ fn attend(child: &mut dyn ChildWrapper, input: &[u8], watcher: &mut impl Watcher
     Ok(())
 }
 
+/// `None` for a number that can name no process.
+pub fn pid(id: u32) -> Option<Pid> {
+    Pid::from_raw(id.try_into().ok()?)
+}
+
 /// A pipe that closes when the process exits, so that one `poll` waits for output and exit alike.
 fn exit_notice(id: u32) -> io::Result<PipeReader> {
-    let pid = i32::try_from(id).ok().and_then(Pid::from_raw).ok_or(ErrorKind::InvalidInput)?;
+    let pid = pid(id).ok_or(ErrorKind::InvalidInput)?;
     let (reader, writer) = io::pipe()?;
     std::thread::Builder::new().spawn(move || {
         let options = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;

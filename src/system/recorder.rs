@@ -1,12 +1,13 @@
 //! The one way in which a run says that something happened: append, fold, show.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::Result;
 use jiff::Timestamp;
 
 use super::guarded_log::GuardedLog;
 use super::journal::{self, CHECKPOINT_EVERY};
+use super::mutex::locked;
 use super::project::Project;
 use super::stop::Stop;
 use crate::model::cost::CostRow;
@@ -101,7 +102,7 @@ impl Recorder {
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 }
 

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{Dispatcher, Pick};
 use crate::config::{BreakerSettings, Settings};
-use crate::engine::context::{Run, locked};
+use crate::engine::context::Run;
 use crate::engine::lane::Lane;
 use crate::engine::prompt::main_prompt;
 use crate::model::cost::Purpose;
@@ -16,6 +16,7 @@ use crate::model::text::{digest, elapsed};
 use crate::policy::schedule::Order;
 use crate::sources::{Claim, Work};
 use crate::system::git::Git;
+use crate::system::mutex::locked;
 
 impl Dispatcher<'_, '_> {
     pub(super) fn pick_for_checkout(&mut self) -> Result<Pick> {

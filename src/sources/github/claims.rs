@@ -1,7 +1,7 @@
 //! Takes, keeps alive and gives up this runner's claims on issues' branches.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use jiff::Timestamp;
 use super::lease::{LIFETIME, Origin, RELEASED, Tip, branch};
 use crate::model::ending::Ending;
 use crate::system::git::Git;
+use crate::system::mutex::locked;
 use crate::system::stop::Stop;
 
 /// Several renewals in a row may fail before a claim expires.
@@ -65,14 +66,14 @@ impl Claims {
         if !self.origin.swap(number, tip.as_ref().map(|tip| tip.id.as_str()), Some(&claim))? {
             return Ok(None);
         }
-        lock(&self.held).insert(number, key.to_owned());
+        locked(&self.held).insert(number, key.to_owned());
         self.start_heartbeat();
         Ok(Some(start))
     }
 
     /// Pushes `work`, or with `None` deletes the branch. False if the branch is no longer this runner's.
     pub fn push(&mut self, number: u64, key: &str, work: Option<&str>, seal: Seal) -> Result<bool> {
-        let mut held = lock(&self.held);
+        let mut held = locked(&self.held);
         if seal != Seal::Claimed {
             held.remove(&number);
         }
@@ -140,7 +141,7 @@ impl Claims {
             let (held, every) = (self.held.clone(), self.renew_every);
             let beat = move || {
                 while origin.stop.sleep_until(Timestamp::now() + every).is_ok() {
-                    lock(&held).retain(|&number, key| renew(&origin, number, key).unwrap_or(true));
+                    locked(&held).retain(|&number, key| renew(&origin, number, key).unwrap_or(true));
                 }
             };
             (stop, std::thread::spawn(beat))
@@ -161,10 +162,6 @@ impl Drop for Claims {
 fn renew(origin: &Origin, number: u64, key: &str) -> Result<bool> {
     let Some(tip) = origin.tip(number)?.filter(|tip| tip.is_held_by(key)) else { return Ok(false) };
     origin.swap(number, Some(&tip.id), Some(&origin.claim_commit(number, &tip.work, key)?))
-}
-
-fn lock(held: &Held) -> MutexGuard<'_, BTreeMap<u64, String>> {
-    held.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@ mod replay;
 pub mod submodules;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use anyhow::Result;
 
@@ -13,6 +13,7 @@ use super::Git;
 use super::exclude::is_record;
 use crate::model::text::digest;
 use crate::system::files::{user_state_dir, write_atomic};
+use crate::system::mutex::locked;
 use crate::system::project::Project;
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
@@ -78,7 +79,7 @@ impl Worktree {
 
     /// Checks out a branch or a commit, dropping uncommitted edits: [`Self::park`] first to keep them.
     pub fn switch(&mut self, project: &Project, target: &str) -> Result<()> {
-        let (checkout, alone) = (Git::new(&project.work_tree), REGISTRY.lock().unwrap_or_else(PoisonError::into_inner));
+        let (checkout, alone) = (Git::new(&project.work_tree), locked(&REGISTRY));
         if !self.exists() {
             let add = checkout.command(["worktree", "add", "--force", "--detach", "--no-checkout"]);
             add.args([self.git.dir.as_os_str(), target.as_ref()]).text()?;
@@ -203,7 +204,7 @@ impl Worktree {
 
     /// Call [`Self::park`] first if it holds work.
     pub fn remove(self, project: &Project) -> Result<()> {
-        let _alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+        let _alone = locked(&REGISTRY);
         // git refuses to remove a worktree that has submodules, but forgets one whose folder is gone.
         fs_err::remove_dir_all(self.git.dir.parent().unwrap_or(&self.git.dir))?;
         let _ = Git::new(&project.work_tree)

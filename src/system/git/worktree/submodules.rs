@@ -2,12 +2,12 @@
 //! them, and outlive them, under refs in the repository itself.
 
 use std::ffi::OsStr;
-use std::sync::PoisonError;
 
 use anyhow::Result;
 
 use super::REGISTRY;
 use crate::system::git::Git;
+use crate::system::mutex::locked;
 
 const KEPT: &str = "refs/hank/submodules";
 
@@ -17,7 +17,7 @@ pub fn update(worktree: &Git, checkout: &Git) -> Result<()> {
         return Ok(());
     }
     // This writes the configuration that all worktrees share.
-    let alone = REGISTRY.lock().unwrap_or_else(PoisonError::into_inner);
+    let alone = locked(&REGISTRY);
     worktree.run(["submodule", "init"])?;
     drop(alone);
     let update = || worktree.run(["submodule", "update", "--init", "--recursive", "--force"]).map(drop);
