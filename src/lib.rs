@@ -14,15 +14,15 @@
 
 pub mod cli;
 pub mod config;
-pub mod dashboard;
+mod dashboard;
 pub mod demo;
-pub mod engine;
+mod engine;
 pub mod follow;
-pub mod hooks;
+mod hooks;
 pub mod model;
 pub mod monitor;
 pub mod policy;
-pub mod report;
+mod report;
 pub mod setup;
 pub mod sources;
 pub mod system;

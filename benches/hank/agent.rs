@@ -55,7 +55,11 @@ pub fn record(scratch: &Scratch, script: &Script, run: impl FnOnce()) -> Vec<Not
     scratch.write("../home/script.json", json!(script).to_string());
     scratch.write("../home/notes.jsonl", "");
     run();
-    scratch.rows("../home/notes.jsonl").into_iter().map(|row| serde_json::from_value(row).unwrap()).collect()
+    scratch
+        .rows("../home/notes.jsonl")
+        .into_iter()
+        .map(|row| serde_json::from_value(row).unwrap())
+        .collect()
 }
 
 /// From each call's end to the next one's start.
@@ -64,7 +68,9 @@ pub fn gaps(notes: &[Note]) -> Vec<f64> {
 }
 
 pub fn is_this_process() -> bool {
-    std::env::args_os().next().is_some_and(|name| Path::new(&name).ends_with("claude"))
+    std::env::args_os()
+        .next()
+        .is_some_and(|name| Path::new(&name).ends_with("claude"))
 }
 
 /// Changes a file, ticks a task and commits.
@@ -81,14 +87,43 @@ pub fn play() {
 
     std::fs::write(WORK_FILE, format!("{start}\n")).unwrap();
     std::fs::write(PLAN, std::fs::read_to_string(PLAN).unwrap().replacen("[ ]", "[x]", 1)).unwrap();
-    assert!(Command::new("git").args(["commit", "-qam", "work"]).status().unwrap().success());
+    assert!(
+        Command::new("git")
+            .args(["commit", "-qam", "work"])
+            .status()
+            .unwrap()
+            .success()
+    );
 
     let (init, rest) = STREAM.split_once('\n').unwrap();
     println!("{init}");
-    script.flood.filter(|_| notes.metadata().unwrap().len() == 0).into_iter().for_each(print_flood);
+    script
+        .flood
+        .filter(|_| notes.metadata().unwrap().len() == 0)
+        .into_iter()
+        .for_each(print_flood);
     let rest = rest.replace("Added the greeting.", &script.closing_words);
-    print!("{}", if script.completes { rest.replace("IN_PROGRESS", "COMPLETE") } else { rest });
-    notes.write_all(format!("{}\n", json!(Note { start, end: now(), runner })).as_bytes()).unwrap();
+    print!(
+        "{}",
+        if script.completes {
+            rest.replace("IN_PROGRESS", "COMPLETE")
+        } else {
+            rest
+        }
+    );
+    notes
+        .write_all(
+            format!(
+                "{}\n",
+                json!(Note {
+                    start,
+                    end: now(),
+                    runner
+                })
+            )
+            .as_bytes(),
+        )
+        .unwrap();
 }
 
 /// The agent's own text and tool results by turns, starting with its text, which is the more work to read.
@@ -97,7 +132,10 @@ fn print_flood(Flood { lines, bytes_a_line }: Flood) {
         r#"{"type":"assistant","message":{"role":"assistant","content":[{"type":"text","text":""#,
         r#"{"type":"user","message":{"role":"user","content":[{"type":"tool_result","content":""#,
     ];
-    let (mut out, words) = (BufWriter::with_capacity(1 << 16, std::io::stdout().lock()), "many words".repeat(100));
+    let (mut out, words) = (
+        BufWriter::with_capacity(1 << 16, std::io::stdout().lock()),
+        "many words".repeat(100),
+    );
     for opening in openings.into_iter().cycle().take(lines) {
         let text = std::iter::repeat_n(words.as_str(), bytes_a_line / words.len());
         let line = std::iter::once(opening).chain(text).chain(["\"}]}}\n"]);

@@ -25,7 +25,13 @@ pub fn of_rows(rows: usize) -> Repository {
 
 fn repeated(runs: impl Fn(usize) -> usize) -> Repository {
     let repository = Repository::of(100);
-    repository.run(Runner::Hank { verify: EVERY_TENTH_FAILS }, LOOPS_A_RUN, &Script::default());
+    repository.run(
+        Runner::Hank {
+            verify: EVERY_TENTH_FAILS,
+        },
+        LOOPS_A_RUN,
+        &Script::default(),
+    );
     let (scratch, now) = (&repository.scratch, Timestamp::now());
     let run_id = scratch.status()["run_id"].as_str().unwrap().to_owned();
     let any_time = Regex::new(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d").unwrap();

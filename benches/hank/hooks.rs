@@ -9,7 +9,13 @@ use crate::support::{HANK, Scratch, Value, json};
 use crate::table::Unit::{Bytes, Seconds};
 use crate::table::{Bar, Table};
 
-const EVENTS: [&str; 5] = ["session-start", "user-prompt-submit", "pre-tool-use", "post-tool-use", "stop"];
+const EVENTS: [&str; 5] = [
+    "session-start",
+    "user-prompt-submit",
+    "pre-tool-use",
+    "post-tool-use",
+    "stop",
+];
 const ROUNDS: usize = 500;
 const USUAL_PHASES: usize = 5;
 const TOOL_CALLS: usize = 200;
@@ -22,7 +28,9 @@ pub fn run(table: &mut Table, peers: &Peers) {
         let installed = scratch.base.join("bin/hank");
         let hooks = EVENTS.map(|event| (installed.to_str().unwrap(), vec!["hook", event]));
         let commands = [&[(cat.as_str(), vec![OVERVIEW_FILE])], hooks.as_slice()].concat();
-        let times = in_turns(ROUNDS, &commands, |(program, args)| [time_hook(&scratch, program, args)]);
+        let times = in_turns(ROUNDS, &commands, |(program, args)| {
+            [time_hook(&scratch, program, args)]
+        });
         for (event, &figure) in EVENTS.iter().zip(&times[1..]) {
             let row = Seconds.row(format!("`hank hook {event}`, {phases} phases"), figure);
             table.add(row.against("`cat`", times[0]).bar(Bar::Times(2.0)));
@@ -31,14 +39,19 @@ pub fn run(table: &mut Table, peers: &Peers) {
     let scratch = project(USUAL_PHASES);
     scratch.hank(&["plan", "install"]).exits(0);
     let settings: Value = serde_json::from_str(&scratch.read(".claude/settings.json")).unwrap();
-    let installed = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"].as_str().unwrap();
+    let installed = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap();
     let lines = [&format!("cat {OVERVIEW_FILE}"), installed];
     let times = in_turns(ROUNDS, &lines, |line| [time_hook(&scratch, &sh, &["-c", line])]);
     let row = Seconds.row("`pre-tool-use` as installed, through `sh`", times[1]);
     table.add(row.against("`cat` through `sh`", times[0]).bar(Bar::Times(2.0)));
 
     peers.hooks().for_each(|peer| time_peer(table, peer, lines[0]));
-    let row = Bytes.row(format!("Text added over {TOOL_CALLS} tool calls"), injected(project(USUAL_PHASES)));
+    let row = Bytes.row(
+        format!("Text added over {TOOL_CALLS} tool calls"),
+        injected(project(USUAL_PHASES)),
+    );
     let mut always = project(USUAL_PHASES);
     always.set("HPLAN_INJECT_EVERY", 1);
     table.add(row.against("at every call", injected(always)).bar(Bar::Times(0.2)));
@@ -49,7 +62,9 @@ fn time_peer(table: &mut Table, peer: Peer, cat_line: &str) {
     peer.set_up(&mut scratch, USUAL_PHASES, 1);
     for event in ["user-prompt-submit", "pre-tool-use", "stop"] {
         scratch.set("EVENT", event);
-        let times = in_turns(ROUNDS / 5, &[cat_line, peer.command], |line| [time_hook(&scratch, &sh, &["-c", line])]);
+        let times = in_turns(ROUNDS / 5, &[cat_line, peer.command], |line| {
+            [time_hook(&scratch, &sh, &["-c", line])]
+        });
         let row = Seconds.row(format!("{}, `{event}` through `sh`", peer.name), times[1]);
         table.add(row.against("`cat` through `sh`", times[0]));
     }
@@ -60,15 +75,27 @@ fn project(phases: usize) -> Scratch {
     let scratch = Scratch::new();
     // A copy, as installing makes. The file as the linker has just left it starts 10 to 20% slower.
     let installed = scratch.base.join("bin/hank");
-    std::fs::remove_file(&installed).and_then(|()| std::fs::copy(HANK, &installed)).unwrap();
-    let names: Vec<_> = (1..=phases).map(|number| format!("part{number}: Build part {number} of the shop")).collect();
-    let args: Vec<_> = ["plan", "init", "Shop"].into_iter().chain(names.iter().map(String::as_str)).collect();
+    std::fs::remove_file(&installed)
+        .and_then(|()| std::fs::copy(HANK, &installed))
+        .unwrap();
+    let names: Vec<_> = (1..=phases)
+        .map(|number| format!("part{number}: Build part {number} of the shop"))
+        .collect();
+    let args: Vec<_> = ["plan", "init", "Shop"]
+        .into_iter()
+        .chain(names.iter().map(String::as_str))
+        .collect();
     scratch.hank(&args).exits(0);
-    let items: String = (1..=10).map(|number| format!("- [ ] Write step {number}, with its tests\n")).collect();
+    let items: String = (1..=10)
+        .map(|number| format!("- [ ] Write step {number}, with its tests\n"))
+        .collect();
     (1..=phases).for_each(|number| scratch.write(&checklist(&format!("part{number}")), &items));
     scratch.write(INPUT, input(&scratch, "first", "Edit"));
     for event in EVENTS {
-        scratch.hank_in(".", &["hook", event], &scratch.read(INPUT)).exits(0).says("part1");
+        scratch
+            .hank_in(".", &["hook", event], &scratch.read(INPUT))
+            .exits(0)
+            .says("part1");
     }
     scratch
 }
@@ -79,19 +106,33 @@ fn input(scratch: &Scratch, session: &str, tool: &str) -> String {
 }
 
 fn time_hook(scratch: &Scratch, program: &str, args: &[&str]) -> f64 {
-    time(scratch.command(program, args).stdin(File::open(scratch.path(INPUT)).unwrap()))
+    time(
+        scratch
+            .command(program, args)
+            .stdin(File::open(scratch.path(INPUT)).unwrap()),
+    )
 }
 
 /// Every fourth call is an edit, and the overview changes at every 25th.
 fn injected(scratch: Scratch) -> f64 {
     let bytes_added = |call: usize| {
         if call.is_multiple_of(25) {
-            scratch.write(OVERVIEW_FILE, format!("{}A note from call {call}.\n", scratch.read(OVERVIEW_FILE)));
+            scratch.write(
+                OVERVIEW_FILE,
+                format!("{}A note from call {call}.\n", scratch.read(OVERVIEW_FILE)),
+            );
         }
         let input = input(&scratch, "second", if call.is_multiple_of(4) { "Edit" } else { "Read" });
         let answer = |event| serde_json::from_str::<Value>(&scratch.hank_in(".", &["hook", event], &input).stdout);
         let answers = ["pre-tool-use", "post-tool-use"].into_iter().flat_map(answer);
-        answers.map(|answer| answer["hookSpecificOutput"]["additionalContext"].as_str().unwrap().len()).sum::<usize>()
+        answers
+            .map(|answer| {
+                answer["hookSpecificOutput"]["additionalContext"]
+                    .as_str()
+                    .unwrap()
+                    .len()
+            })
+            .sum::<usize>()
     };
     (1..=TOOL_CALLS).map(bytes_added).sum::<usize>() as f64
 }

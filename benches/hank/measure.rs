@@ -38,5 +38,8 @@ pub fn time(command: &mut Command) -> f64 {
 
 /// A program's whole path, so that no baseline is slowed by a search of `PATH`.
 pub fn program(name: &str) -> String {
-    which::which(name).unwrap_or_else(|_| panic!("the benchmark needs `{name}`")).display().to_string()
+    which::which(name)
+        .unwrap_or_else(|_| panic!("the benchmark needs `{name}`"))
+        .display()
+        .to_string()
 }

@@ -22,7 +22,13 @@ pub fn under_a_flood(table: &mut Table, peers: &Peers) {
         return table.skip(NEEDS_PROC);
     }
     for (lines, shape) in [(200_000, "lines of 1 kB"), (20, "lines of 10 MB"), (1, "one line")] {
-        let script = Script { flood: Some(Flood { lines, bytes_a_line: FLOOD_BYTES / lines }), ..Script::default() };
+        let script = Script {
+            flood: Some(Flood {
+                lines,
+                bytes_a_line: FLOOD_BYTES / lines,
+            }),
+            ..Script::default()
+        };
         // The second call sees the runner's peak, and starts only once the first has been read to its end.
         let measure = |runner| {
             let notes = Repository::of(100).run(runner, 2, &script).notes;
@@ -33,9 +39,18 @@ pub fn under_a_flood(table: &mut Table, peers: &Peers) {
         for &runner in &runners[1..] {
             let ((peak, time), name) = (measure(runner), format!("{}, 200 MB in {shape}", runner.name()));
             let bar = runner.is_hank().then_some(Bar::AtMost(20.0 * MIB as f64));
-            table.add(Bytes.row(format!("{name}: peak"), peak).against(SHELL_LOOP, shell_peak).bar(bar));
+            table.add(
+                Bytes
+                    .row(format!("{name}: peak"), peak)
+                    .against(SHELL_LOOP, shell_peak)
+                    .bar(bar),
+            );
             if runner.is_hank() {
-                table.add(Seconds.row(format!("{name}: time"), time).against(SHELL_LOOP, shell_time));
+                table.add(
+                    Seconds
+                        .row(format!("{name}: time"), time)
+                        .against(SHELL_LOOP, shell_time),
+                );
             }
         }
     }
@@ -45,7 +60,9 @@ pub fn soak(table: &mut Table, _: &Peers) {
     if !usage::is_available() {
         return table.skip(NEEDS_PROC);
     }
-    let notes = Repository::of(100).run(Runner::Hank { verify: "true" }, SOAK_LOOPS, &Script::default()).notes;
+    let notes = Repository::of(100)
+        .run(Runner::Hank { verify: "true" }, SOAK_LOOPS, &Script::default())
+        .notes;
     let ends = [&notes[..STRETCH], &notes[SOAK_LOOPS - STRETCH..]];
     let typical =
         |read: fn(Usage) -> f64| ends.map(|notes: &[Note]| median(notes.iter().map(|note| read(note.runner.unwrap()))));

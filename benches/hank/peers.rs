@@ -36,7 +36,12 @@ impl Peers {
 
     fn complete<'a>(&'a self, (name, command): &'a (String, String)) -> Peer<'a> {
         let find = |list: &'a [(String, String)]| list.iter().find(|each| each.0 == *name).map_or("", |each| &each.1);
-        Peer { name, command, says: find(&self.peer_says), setup: find(&self.peer_setup) }
+        Peer {
+            name,
+            command,
+            says: find(&self.peer_says),
+            setup: find(&self.peer_setup),
+        }
     }
 }
 
@@ -48,6 +53,8 @@ impl Peer<'_> {
 }
 
 fn named(argument: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = argument.split_once('=').ok_or("write the peer's name, then `=`, then the rest")?;
+    let (name, value) = argument
+        .split_once('=')
+        .ok_or("write the peer's name, then `=`, then the rest")?;
     Ok((name.to_owned(), value.to_owned()))
 }

@@ -15,7 +15,10 @@ const UNNOTICED: Bar = Bar::Adds(0.1);
 
 pub fn run(table: &mut Table, _: &Peers) {
     let projects = SIZES.map(|tasks| (Repository::of(100), plan(tasks)));
-    let script = Script { completes: true, ..Script::default() };
+    let script = Script {
+        completes: true,
+        ..Script::default()
+    };
     let mut compare = |what: &str, measure: &dyn Fn(&Repository) -> Vec<f64>| {
         let times = in_turns(7, &projects, |(repository, plan)| {
             repository.commit_plan(plan);
@@ -23,21 +26,40 @@ pub fn run(table: &mut Table, _: &Peers) {
         });
         for (tasks, &figure) in SIZES.into_iter().zip(&times).skip(1) {
             let row = Seconds.row(format!("{what}, {} tasks", grouped(tasks)), figure);
-            table.add(row.against("10 tasks", times[0]).bar((tasks == 5_000).then_some(UNNOTICED)));
+            table.add(
+                row.against("10 tasks", times[0])
+                    .bar((tasks == 5_000).then_some(UNNOTICED)),
+            );
         }
     };
-    compare("`--status`", &|repository| vec![time(&mut repository.scratch.command(HANK, &["--status"]))]);
-    compare("Gap between calls", &|repository| gaps(&repository.hank(6, &["--verify", ""], &script).notes));
+    compare("`--status`", &|repository| {
+        vec![time(&mut repository.scratch.command(HANK, &["--status"]))]
+    });
+    compare("Gap between calls", &|repository| {
+        gaps(&repository.hank(6, &["--verify", ""], &script).notes)
+    });
     compare("To the first call of four workers", &|repository| {
-        vec![repository.hank(1, &["--verify", "", "--workers", "4"], &script).until_first()]
+        vec![
+            repository
+                .hank(1, &["--verify", "", "--workers", "4"], &script)
+                .until_first(),
+        ]
     });
 }
 
 /// Under headings, and every third task waits for an earlier one.
 fn plan(tasks: usize) -> String {
     let task = |n: usize| {
-        let heading = if n.is_multiple_of(TASKS_A_HEADING) { format!("\n## Stage {n}\n") } else { String::new() };
-        let after = if n % 3 == 2 { format!(" (after: t{})", n / 2) } else { String::new() };
+        let heading = if n.is_multiple_of(TASKS_A_HEADING) {
+            format!("\n## Stage {n}\n")
+        } else {
+            String::new()
+        };
+        let after = if n % 3 == 2 {
+            format!(" (after: t{})", n / 2)
+        } else {
+            String::new()
+        };
         format!("{heading}- [ ] t{n}: Build part {n} of the shop, with its tests{after}\n")
     };
     (0..tasks).map(task).collect()

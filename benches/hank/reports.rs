@@ -28,7 +28,9 @@ pub fn run(table: &mut Table, _: &Peers) {
     let commands: Vec<(&str, Vec<_>)> = std::iter::once((jq.as_str(), JQ_SUM.to_vec())).chain(hank).collect();
     let histories = [(100_000, 7), (1_000_000, 3)].map(|(rows, rounds)| {
         let scratch = history::of_rows(rows).scratch;
-        let times = in_turns(rounds, &commands, |(program, args)| [time(&mut scratch.command(program, args))]);
+        let times = in_turns(rounds, &commands, |(program, args)| {
+            [time(&mut scratch.command(program, args))]
+        });
         for (report, &figure) in reports.iter().zip(&times[1..]) {
             let row = Seconds.row(format!("`{report}`, {} rows", grouped(rows)), figure);
             table.add(row.against("`jq`", times[0]).bar(Bar::Faster(5.0)));

@@ -56,7 +56,9 @@ impl Calls {
 }
 
 pub fn flat_plan(tasks: usize) -> String {
-    (1..=tasks).map(|number| format!("- [ ] Build part {number}\n")).collect()
+    (1..=tasks)
+        .map(|number| format!("- [ ] Build part {number}\n"))
+        .collect()
 }
 
 impl Repository {
@@ -70,7 +72,10 @@ impl Repository {
         for number in 0..files {
             let name = format!("src/module_{}/file_{number}.rs", number / FILES_A_FOLDER);
             scratch.write(&name, format!("pub const PART: usize = {};\n", number % FILES_A_FOLDER));
-            File::open(scratch.path(&name)).unwrap().set_modified(yesterday).unwrap();
+            File::open(scratch.path(&name))
+                .unwrap()
+                .set_modified(yesterday)
+                .unwrap();
         }
         scratch.write("Cargo.toml", "[package]\nname = \"shop\"\n");
         scratch.write(WORK_FILE, "");
@@ -89,7 +94,11 @@ impl Repository {
         match runner {
             Runner::Hank { verify } => self.hank(calls, &["--verify", verify], script),
             Runner::Shell { verify } => {
-                let verify = if verify.is_empty() { String::new() } else { format!("sh -c '{verify}';") };
+                let verify = if verify.is_empty() {
+                    String::new()
+                } else {
+                    format!("sh -c '{verify}';")
+                };
                 let body = format!(
                     "claude -p < .hank/PROMPT.md >> ../call.log; git status --porcelain; git rev-parse HEAD; {verify}"
                 );
@@ -99,7 +108,10 @@ impl Repository {
             Runner::Peer(peer) => {
                 let mut own = Self::of(self.files);
                 peer.set_up(&mut own.scratch, calls, 1);
-                let script = Script { closing_words: peer.says.to_owned(), ..script.clone() };
+                let script = Script {
+                    closing_words: peer.says.to_owned(),
+                    ..script.clone()
+                };
                 own.record(own.scratch.command("sh", &["-c", peer.command]), calls, &script)
             }
         }
@@ -107,7 +119,12 @@ impl Repository {
 
     /// Has hank make this many calls on the plan as it is.
     pub fn hank(&self, calls: usize, args: &[&str], script: &Script) -> Calls {
-        self.record(self.scratch.command(HANK, &[&["--max-loops", &calls.to_string()], args].concat()), calls, script)
+        self.record(
+            self.scratch
+                .command(HANK, &[&["--max-loops", &calls.to_string()], args].concat()),
+            calls,
+            script,
+        )
     }
 
     /// The exit code is no sign of failure, since the runner is made to stop at a limit. The number of calls is.
@@ -119,7 +136,12 @@ impl Repository {
             began = agent::now();
             command.status().unwrap();
         });
-        assert_eq!(notes.len(), calls, "calls made by {command:?}:\n{}", self.scratch.read("../runner.log"));
+        assert_eq!(
+            notes.len(),
+            calls,
+            "calls made by {command:?}:\n{}",
+            self.scratch.read("../runner.log")
+        );
         Calls { began, notes }
     }
 }

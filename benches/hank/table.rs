@@ -38,7 +38,13 @@ pub struct Table {
 
 impl Unit {
     pub fn row(self, name: impl Into<String>, figure: f64) -> Row {
-        Row { name: name.into(), unit: self, figure, baseline: None, bar: None }
+        Row {
+            name: name.into(),
+            unit: self,
+            figure,
+            baseline: None,
+            bar: None,
+        }
     }
 
     fn show(self, figure: f64) -> String {
@@ -55,11 +61,17 @@ impl Unit {
 
 impl Row {
     pub fn against(self, baseline: impl Into<String>, figure: f64) -> Self {
-        Self { baseline: Some((baseline.into(), figure)), ..self }
+        Self {
+            baseline: Some((baseline.into(), figure)),
+            ..self
+        }
     }
 
     pub fn bar(self, bar: impl Into<Option<Bar>>) -> Self {
-        Self { bar: bar.into(), ..self }
+        Self {
+            bar: bar.into(),
+            ..self
+        }
     }
 
     fn ratio(&self) -> Option<f64> {
@@ -72,22 +84,28 @@ impl Row {
             Bar::Times(most) => (format!("at most {most}x"), self.ratio()? <= most),
             Bar::Faster(least) => (format!("{least}x faster"), self.ratio()? * least <= 1.0),
             Bar::AtMost(most) => (format!("at most {}", self.unit.show(most)), self.figure <= most),
-            Bar::Adds(most) => {
-                (format!("adds at most {}", self.unit.show(most)), self.figure - self.baseline.as_ref()?.1 <= most)
-            }
+            Bar::Adds(most) => (
+                format!("adds at most {}", self.unit.show(most)),
+                self.figure - self.baseline.as_ref()?.1 <= most,
+            ),
         })
     }
 }
 
 impl Table {
     pub fn begin(&self, group: &str) {
-        let load = crate::usage::load().map(|load| format!(" Load before it: {load}.")).unwrap_or_default();
+        let load = crate::usage::load()
+            .map(|load| format!(" Load before it: {load}."))
+            .unwrap_or_default();
         println!("\n`cargo bench -- {group}`.{load}\n");
         println!("| Measure | Figure | Baseline | Ratio | Bar | Holds |\n|---|---|---|---|---|---|");
     }
 
     pub fn add(&mut self, row: Row) {
-        let baseline = row.baseline.as_ref().map(|(name, figure)| format!("{name}: {}", row.unit.show(*figure)));
+        let baseline = row
+            .baseline
+            .as_ref()
+            .map(|(name, figure)| format!("{name}: {}", row.unit.show(*figure)));
         let ratio = match row.ratio().filter(|ratio| ratio.is_finite()) {
             Some(ratio) if matches!(row.bar, Some(Bar::Faster(_))) => format!("{}x faster", rounded(1.0 / ratio)),
             Some(ratio) => format!("{}x", rounded(ratio)),
@@ -95,8 +113,11 @@ impl Table {
         };
         let (bar, holds) = row.judge().unzip();
         let verdict = holds.map_or("", |holds| if holds { "yes" } else { "**no**" });
-        let (figure, baseline, bar) =
-            (row.unit.show(row.figure), baseline.unwrap_or_default(), bar.unwrap_or_default());
+        let (figure, baseline, bar) = (
+            row.unit.show(row.figure),
+            baseline.unwrap_or_default(),
+            bar.unwrap_or_default(),
+        );
         println!("| {} | {figure} | {baseline} | {ratio} | {bar} | {verdict} |", row.name);
         self.held += usize::from(holds == Some(true));
         self.missed.extend((holds == Some(false)).then_some(row.name));

@@ -23,9 +23,24 @@ pub fn is_available() -> bool {
 impl Usage {
     pub fn of(pid: u32) -> Option<Self> {
         let status = std::fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
-        let bytes = |field| Some(status.split_once(field)?.1.split_whitespace().next()?.parse::<f64>().ok()? * 1024.0);
+        let bytes = |field| {
+            Some(
+                status
+                    .split_once(field)?
+                    .1
+                    .split_whitespace()
+                    .next()?
+                    .parse::<f64>()
+                    .ok()?
+                    * 1024.0,
+            )
+        };
         let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).ok()?.count() as f64;
-        Some(Self { resident_bytes: bytes("VmRSS:")?, peak_bytes: bytes("VmHWM:")?, descriptors })
+        Some(Self {
+            resident_bytes: bytes("VmRSS:")?,
+            peak_bytes: bytes("VmHWM:")?,
+            descriptors,
+        })
     }
 }
 
@@ -33,7 +48,13 @@ impl Usage {
 pub fn share_of_core(pid: u32) -> Option<f64> {
     let ticks = || -> Option<f64> {
         let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-        stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(4).map(|ticks| ticks.parse::<f64>().ok()).sum()
+        stat.rsplit_once(')')?
+            .1
+            .split_whitespace()
+            .skip(11)
+            .take(4)
+            .map(|ticks| ticks.parse::<f64>().ok())
+            .sum()
     };
     let before = ticks()?;
     std::thread::sleep(IDLE_PERIOD);
@@ -41,5 +62,11 @@ pub fn share_of_core(pid: u32) -> Option<f64> {
 }
 
 pub fn load() -> Option<String> {
-    Some(std::fs::read_to_string("/proc/loadavg").ok()?.split_once(' ')?.0.to_owned())
+    Some(
+        std::fs::read_to_string("/proc/loadavg")
+            .ok()?
+            .split_once(' ')?
+            .0
+            .to_owned(),
+    )
 }

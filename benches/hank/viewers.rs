@@ -23,7 +23,12 @@ pub fn dashboard(table: &mut Table, _: &Peers) {
     let projects = LOOPS.map(|loops| history::of_loops(loops).scratch);
     let first = in_turns(5, &projects, |scratch| {
         let mut dashboard = None;
-        [seconds(|| _ = dashboard.insert(Dashboard::start(scratch, &[])).get("/api/events").message_with("history"))]
+        [seconds(|| {
+            _ = dashboard
+                .insert(Dashboard::start(scratch, &[]))
+                .get("/api/events")
+                .message_with("history")
+        })]
     });
     let row = Seconds.row("From `hank dash` to the page's data, 100,000 loops", first[1]);
     table.add(row.against(BASELINE, first[0]).bar(Bar::AtMost(1.0)));
@@ -32,12 +37,22 @@ pub fn dashboard(table: &mut Table, _: &Peers) {
         let (run, dashboard) = (under_way(scratch), Dashboard::start(scratch, &[]));
         let (_stalled, mut events, mut sizes) = (dashboard.get("/api/events"), dashboard.get("/api/events"), vec![]);
         events.message_with("history");
-        let delay = delay(&run, |text| sizes.push(events.message_with(text).to_string().len() as f64));
+        let delay = delay(&run, |text| {
+            sizes.push(events.message_with(text).to_string().len() as f64)
+        });
         (delay, median(sizes), usage::share_of_core(dashboard.process.0.id()))
     });
-    let row = Seconds.row("From an event to its update, beside a stalled viewer, 100,000 loops", long.0);
+    let row = Seconds.row(
+        "From an event to its update, beside a stalled viewer, 100,000 loops",
+        long.0,
+    );
     table.add(row.against(BASELINE, short.0).bar(AT_ONCE));
-    table.add(Bytes.row("An update, 100,000 loops", long.1).against(BASELINE, short.1).bar(Bar::Times(1.2)));
+    table.add(
+        Bytes
+            .row("An update, 100,000 loops", long.1)
+            .against(BASELINE, short.1)
+            .bar(Bar::Times(1.2)),
+    );
     idle(table, long.2, short.2);
 }
 
@@ -49,8 +64,12 @@ pub fn monitor(table: &mut Table, _: &Peers) {
         let delay = delay(&run, |text| _ = terminal.shows(text));
         (delay, usage::share_of_core(terminal.pid()))
     });
-    table
-        .add(Seconds.row("From an event to the screen, 100,000 loops", long.0).against(BASELINE, short.0).bar(AT_ONCE));
+    table.add(
+        Seconds
+            .row("From an event to the screen, 100,000 loops", long.0)
+            .against(BASELINE, short.0)
+            .bar(AT_ONCE),
+    );
     idle(table, long.1, short.1);
 }
 
@@ -75,7 +94,9 @@ fn delay(run: &StagedRun, mut wait_for: impl FnMut(&str)) -> f64 {
 }
 
 fn idle(table: &mut Table, long: Option<f64>, short: Option<f64>) {
-    let Some((long, short)) = long.zip(short) else { return table.skip(NEEDS_PROC) };
+    let Some((long, short)) = long.zip(short) else {
+        return table.skip(NEEDS_PROC);
+    };
     table.add(
         ShareOfCore
             .row("Share of a core while idle, 100,000 loops", long)

@@ -32,9 +32,15 @@ pub fn run(table: &mut Table, peers: &Peers) {
     if std::env::var_os("HANK_TEST_CLAUDE").is_none() {
         return table.skip("set HANK_TEST_CLAUDE to the path of the `claude` CLI");
     }
-    let job = Job { tasks: 6, each: Duration::from_secs(3), verify: "true" };
-    let crews: Vec<_> =
-        [Crew::Bare, Crew::Hank { workers: 6 }].into_iter().chain(peers.runners().map(Crew::Peer)).collect();
+    let job = Job {
+        tasks: 6,
+        each: Duration::from_secs(3),
+        verify: "true",
+    };
+    let crews: Vec<_> = [Crew::Bare, Crew::Hank { workers: 6 }]
+        .into_iter()
+        .chain(peers.runners().map(Crew::Peer))
+        .collect();
     let times = in_turns(5, &crews, |&crew| [job.done_by(crew)]);
     let six = || Seconds.row("hank, six 3 s tasks on six workers", times[1]);
     table.add(six().against("six bare `claude`", times[0]).bar(Bar::Times(1.2)));
@@ -42,7 +48,11 @@ pub fn run(table: &mut Table, peers: &Peers) {
         table.add(six().against(peer.name, figure).bar(Bar::Times(1.0)));
     }
     // Nearly all of this is waiting, so one run tells enough.
-    let job = Job { tasks: 8, each: Duration::from_secs(6), verify: "sleep 2" };
+    let job = Job {
+        tasks: 8,
+        each: Duration::from_secs(6),
+        verify: "sleep 2",
+    };
     let [serial, four] = [1, 4].map(|workers| job.done_by(Crew::Hank { workers }));
     let row = Seconds.row("hank, eight 6 s tasks on four workers, 2 s to verify", four);
     table.add(row.against("one worker", serial).bar(Bar::Faster(3.0)));
@@ -53,7 +63,10 @@ impl Job {
         let (mut scratch, _model) = self.project(crew);
         let mut said = String::new();
         let (taken, committed) = match crew {
-            Crew::Bare => (self.bare(&scratch), "for clone in ../clone-*; do git -C $clone ls-files; done"),
+            Crew::Bare => (
+                self.bare(&scratch),
+                "for clone in ../clone-*; do git -C $clone ls-files; done",
+            ),
             Crew::Hank { workers } => {
                 let args = ["--workers", &workers.to_string(), "--verify", self.verify];
                 (time(scratch.command(HANK, &args).stderr(Stdio::null())), "git ls-files")
@@ -64,26 +77,46 @@ impl Job {
                 (taken, "git log --branches --format= --name-only | sort -u")
             }
         };
-        let done = scratch.sh(committed).lines().filter(|name| name.starts_with("work-")).count();
+        let done = scratch
+            .sh(committed)
+            .lines()
+            .filter(|name| name.starts_with("work-"))
+            .count();
         assert_eq!(done, self.tasks, "tasks that were committed\n{said}");
         taken
     }
 
     fn project(self, crew: Crew) -> (Scratch, Model) {
-        let says = if let Crew::Peer(peer) = crew { Some(peer.says.to_owned()) } else { None };
+        let says = if let Crew::Peer(peer) = crew {
+            Some(peer.says.to_owned())
+        } else {
+            None
+        };
         let serial = matches!(crew, Crew::Hank { workers: 1 });
         real_cli::project(self.tasks, move |prompt| {
             let change = format!("echo done > work-{}.txt", prompt.number);
             let work = Reply::bash(&[&change, if serial { TICK } else { "true" }, COMMIT]);
             let status = || Reply::status(!serial || prompt.number == self.tasks);
-            [work, says.as_deref().map_or_else(status, Reply::text)].map(|reply| reply.after(self.each / 2)).into()
+            [work, says.as_deref().map_or_else(status, Reply::text)]
+                .map(|reply| reply.after(self.each / 2))
+                .into()
         })
     }
 
     fn bare(self, scratch: &Scratch) -> f64 {
         let clones: Vec<_> = (0..self.tasks).map(|number| format!("../clone-{number}")).collect();
-        clones.iter().for_each(|clone| drop(scratch.sh(&format!("git clone -q . {clone}"))));
-        let args = ["-p", "Do the task.", "--output-format", "stream-json", "--verbose", "--allowedTools", "Bash(*)"];
+        clones
+            .iter()
+            .for_each(|clone| drop(scratch.sh(&format!("git clone -q . {clone}"))));
+        let args = [
+            "-p",
+            "Do the task.",
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--allowedTools",
+            "Bash(*)",
+        ];
         let call = |clone: &String| time(scratch.command("claude", &args).current_dir(scratch.path(clone)));
         seconds(|| std::thread::scope(|scope| clones.iter().for_each(|clone| drop(scope.spawn(|| call(clone))))))
     }

@@ -21,10 +21,19 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     };
     let audit = Audit::load(&super::current_project()?, &query)?;
     // Only now is a type known to be wrong: the journal may hold ones that a later version wrote.
-    let kinds: Vec<_> = Event::KINDS.iter().copied().filter(|&kind| kind != "checkpoint").collect();
-    if let Some(kind) = query.kind.filter(|kind| audit.entries.is_empty() && !kinds.contains(kind)) {
+    let kinds: Vec<_> = Event::KINDS
+        .iter()
+        .copied()
+        .filter(|&kind| kind != "checkpoint")
+        .collect();
+    if let Some(kind) = query
+        .kind
+        .filter(|kind| audit.entries.is_empty() && !kinds.contains(kind))
+    {
         let (kind, kinds) = (one_line(kind, 60), kinds.join(", "));
-        return Err(super::usage_error(format!("there is no event type `{kind}`. The types are {kinds}")));
+        return Err(super::usage_error(format!(
+            "there is no event type `{kind}`. The types are {kinds}"
+        )));
     }
     show(cli, &audit, audit.damage, || audit.text())
 }

@@ -7,9 +7,9 @@ use anyhow::Result;
 use super::args::Cli;
 use crate::model::text::{count, listing};
 use crate::report::layout::short_number;
-use crate::system::clean::clean;
 use crate::system::console;
-use crate::system::lock::RunLock;
+use crate::system::project::lock::RunLock;
+use crate::system::records::clean::clean;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
     let project = super::current_project()?;
@@ -17,9 +17,11 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     let cleaned = clean(&project, cli.control.clean, cli.control.clean_logs)?;
     match cleaned.files {
         0 => console::say("Nothing to remove."),
-        files => {
-            console::say(format_args!("Removed {} ({} bytes).", count(files, "file"), short_number(cleaned.bytes)))
-        }
+        files => console::say(format_args!(
+            "Removed {} ({} bytes).",
+            count(files, "file"),
+            short_number(cleaned.bytes)
+        )),
     }
     if !cleaned.tracked.is_empty() {
         console::say(format_args!(

@@ -12,13 +12,13 @@ use crate::model::event::{BreakerUpdated, CircuitChanged, SessionReset};
 use crate::model::state::Circuit;
 use crate::model::text::one_line;
 use crate::system::console::say;
-use crate::system::control::Control;
 use crate::system::git::exclude;
-use crate::system::lock::{self, RunLock};
 use crate::system::project::Project;
-use crate::system::recorder::Recorder;
+use crate::system::project::control::Control;
+use crate::system::project::lock::{self, RunLock};
+use crate::system::records::recorder::Recorder;
 
-const STOP_PATIENCE: Duration = Duration::from_secs(60);
+const STOP_WAIT: Duration = Duration::from_secs(60);
 
 /// `None` if no control flag was given.
 pub fn run(args: &ControlArgs) -> Option<Result<ExitCode>> {
@@ -27,7 +27,12 @@ pub fn run(args: &ControlArgs) -> Option<Result<ExitCode>> {
         ControlArgs { pause: true, .. } => pause(),
         ControlArgs { unpause: true, .. } => unpause(),
         ControlArgs { say: Some(text), .. } => tell(text),
-        ControlArgs { reset_session: true, .. } | ControlArgs { reset_circuit: true, .. } => reset(args.reset_circuit),
+        ControlArgs {
+            reset_session: true, ..
+        }
+        | ControlArgs {
+            reset_circuit: true, ..
+        } => reset(args.reset_circuit),
         _ => return None,
     };
     Some(done.map(|()| ExitCode::SUCCESS))
@@ -35,19 +40,32 @@ pub fn run(args: &ControlArgs) -> Option<Result<ExitCode>> {
 
 /// Returns once the runs have ended. No signal is sent, so no pid can be mistaken.
 fn stop(folder: Option<&Path>) -> Result<()> {
-    let mut projects =
-        folder.map_or_else(|| Ok(lock::listed_projects()), |folder| Project::find(folder).map(|one| vec![one]))?;
-    projects.extend(current_project().ok().filter(|here| folder.is_none() && !projects.contains(here)));
-    let runs: Vec<_> = projects.iter().filter_map(|project| Some((project, lock::holder(project)?))).collect();
+    let mut projects = folder.map_or_else(
+        || Ok(lock::listed_projects()),
+        |folder| Project::find(folder).map(|one| vec![one]),
+    )?;
+    projects.extend(
+        current_project()
+            .ok()
+            .filter(|here| folder.is_none() && !projects.contains(here)),
+    );
+    let runs: Vec<_> = projects
+        .iter()
+        .filter_map(|project| Some((project, lock::holder(project)?)))
+        .collect();
     if runs.is_empty() {
         say("hank is not running.");
     }
-    runs.iter().try_for_each(|(project, pid)| Control::of(project).request_stop(*pid))?;
+    runs.iter()
+        .try_for_each(|(project, pid)| Control::of(project).request_stop(*pid))?;
     let asked = Instant::now();
     for (project, pid) in runs {
         let root = one_line(&project.root.to_string_lossy(), 500);
         while lock::holder(project) == Some(pid) {
-            ensure!(asked.elapsed() < STOP_PATIENCE, "the run in {root} has not ended yet. `kill -9 {pid}` is safe.");
+            ensure!(
+                asked.elapsed() < STOP_WAIT,
+                "the run in {root} has not ended yet. `kill -9 {pid}` is safe."
+            );
             std::thread::sleep(Duration::from_millis(20));
         }
         say(format_args!("Stopped the run in {root} (pid {pid})."));
@@ -72,7 +90,11 @@ fn pause() -> Result<()> {
 }
 
 fn unpause() -> Result<()> {
-    say(if Control::of(&running_project()?).unpause() { "hank is carrying on." } else { "hank was not paused." });
+    say(if Control::of(&running_project()?).unpause() {
+        "hank is carrying on."
+    } else {
+        "hank was not paused."
+    });
     Ok(())
 }
 
@@ -94,7 +116,14 @@ fn reset(circuit_too: bool) -> Result<()> {
     let _lock = RunLock::acquire(&project)?;
     exclude::ignore_records(&project)?;
     let recorder = Recorder::open(&project, |_, _| {})?;
-    let reason = format!("reset with {}", if circuit_too { "--reset-circuit" } else { "--reset-session" });
+    let reason = format!(
+        "reset with {}",
+        if circuit_too {
+            "--reset-circuit"
+        } else {
+            "--reset-session"
+        }
+    );
     if circuit_too {
         let from_state = recorder.state(|state| state.carry.breaker.state);
         if from_state != Circuit::Closed {

@@ -23,7 +23,11 @@ pub struct DashArgs {
 
 pub fn run(args: DashArgs) -> Result<ExitCode> {
     let find = |path: &PathBuf| {
-        ensure!(path.is_dir(), "{} does not exist or is no folder. Give the folder of a hank project.", path.display());
+        ensure!(
+            path.is_dir(),
+            "{} does not exist or is no folder. Give the folder of a hank project.",
+            path.display()
+        );
         Project::find(path)
     };
     let projects = match args.paths.as_slice() {

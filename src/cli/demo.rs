@@ -34,15 +34,24 @@ pub struct DemoArgs {
 }
 
 pub fn run(args: DemoArgs) -> Result<ExitCode> {
-    let demo = Demo::create(Duration::from_millis(if args.monitor || args.dash { 1200 } else { 150 }))?;
+    let demo = Demo::create(Duration::from_millis(if args.monitor || args.dash {
+        1200
+    } else {
+        150
+    }))?;
     console::say(format_args!(
         "{} The loop, git and the tests are real. A scripted agent stands in for the model, so nobody pays\n\
          the dollars shown. Watch it call the last task done while a test fails.\n",
         paint(BOLD, "This is a demo.")
     ));
-    let flags = [(args.monitor, "--monitor"), (args.dash, "--detach"), (args.live, "--live")];
+    let flags = [
+        (args.monitor, "--monitor"),
+        (args.dash, "--detach"),
+        (args.live, "--live"),
+    ];
     let mut hank = demo.hank()?;
-    hank.args(["--workers", &args.workers]).args(flags.into_iter().filter_map(|(given, flag)| given.then_some(flag)));
+    hank.args(["--workers", &args.workers])
+        .args(flags.into_iter().filter_map(|(given, flag)| given.then_some(flag)));
     if !args.dash {
         // Ctrl-C reaches the run too, and its last words must come before the prompt does.
         signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::default())?;

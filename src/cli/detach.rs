@@ -9,8 +9,9 @@ use process_wrap::std::{CommandWrap, ProcessSession};
 use super::args::Cli;
 use super::run::ask_about_changed_settings;
 use crate::model::text::plain;
+use crate::system::console;
 use crate::system::project::Project;
-use crate::system::{console, journal};
+use crate::system::records::journal;
 
 /// How long after its first event a run may take to get to work, or to find that it has nothing to do.
 const SETTLING: Duration = Duration::from_secs(2);
@@ -26,14 +27,22 @@ pub fn start(cli: &Cli, project: &Project) -> Result<Started> {
     // The journal has all that the run says from then on, so this file need not outlive it.
     let output = tempfile::NamedTempFile::new()?;
     let mut command = Command::new(std::env::current_exe()?);
-    command.arg("--detached").args(accepted).args(std::env::args_os().skip(1));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(output.as_file().try_clone()?);
+    command
+        .arg("--detached")
+        .args(accepted)
+        .args(std::env::args_os().skip(1));
+    command
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(output.as_file().try_clone()?);
     let mut child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
     let mut recorded_at = None;
     loop {
         if let Some(status) = child.try_wait()? {
             console::say(plain(String::from_utf8_lossy(&fs_err::read(&output)?).trim_end()));
-            return Ok(Started::Ended(ExitCode::from(status.code().map_or(1, |code| code as u8))));
+            return Ok(Started::Ended(ExitCode::from(
+                status.code().map_or(1, |code| code as u8),
+            )));
         }
         let state = journal::latest_state(&project.journal())?;
         if state.start.pid == child.id() {

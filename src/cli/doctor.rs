@@ -9,7 +9,7 @@ use super::args::Cli;
 use crate::model::text::{count, plain};
 use crate::setup::doctor::{self, Check, Verdict};
 use crate::system::console::{self, BAD, GOOD, WARN, paint};
-use crate::system::settings;
+use crate::system::project::settings;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
     let (here, flags) = (std::env::current_dir()?, super::settings::given(&cli.settings));
@@ -30,7 +30,11 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
             _ => format!("\n{} to fix before a run.", count(problems, "problem")),
         });
     }
-    Ok(if problems == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if problems == 0 {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 fn line(check: &Check) -> String {
@@ -39,10 +43,15 @@ fn line(check: &Check) -> String {
         Verdict::Warning => paint(WARN, "warning"),
         Verdict::Problem => paint(BAD.bold(), "problem"),
     };
-    let text = [Some(&check.detail), check.fix.as_ref()].into_iter().flatten().map(|text| plain(text));
+    let text = [Some(&check.detail), check.fix.as_ref()]
+        .into_iter()
+        .flatten()
+        .map(|text| plain(text));
     format!(
         "{status}  {:<9} {}",
         check.name,
-        text.collect::<Vec<_>>().join("\n").replace('\n', &format!("\n{:19}", ""))
+        text.collect::<Vec<_>>()
+            .join("\n")
+            .replace('\n', &format!("\n{:19}", ""))
     )
 }

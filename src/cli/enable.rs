@@ -85,10 +85,17 @@ pub struct EnableArgs {
 impl Answers {
     pub fn into_request(self) -> Result<Request> {
         let unknown = |name: &str| anyhow!("`{}` is no source. Use beads, github, prd or none.", one_line(name, 60));
-        let named = self.from.map(|name| name.parse().map_err(|_| unknown(&name))).transpose()?;
+        let named = self
+            .from
+            .map(|name| name.parse().map_err(|_| unknown(&name)))
+            .transpose()?;
         let implied = self.prd.is_some().then_some(Origin::Prd);
         let mut request = Request {
-            from: if self.skip_tasks { Some(Origin::None) } else { named.or(implied) },
+            from: if self.skip_tasks {
+                Some(Origin::None)
+            } else {
+                named.or(implied)
+            },
             prd: self.prd,
             label: self.label,
             hooks: either(self.hooks, self.no_hooks),
@@ -139,7 +146,10 @@ pub fn exit_code(refusal: &Refusal) -> u8 {
 }
 
 fn enable(args: EnableArgs) -> Result<ExitCode> {
-    let mut request = args.answers.into_request().map_err(|error| super::usage_error(error.to_string()))?;
+    let mut request = args
+        .answers
+        .into_request()
+        .map_err(|error| super::usage_error(error.to_string()))?;
     let site = Site::inspect(Project::at(&std::env::current_dir()?)?, request.force)?;
     let adds_something =
         request.runners.is_some() || request.hooks == Some(true) || request.from == Some(Origin::Github);
@@ -150,8 +160,16 @@ fn enable(args: EnableArgs) -> Result<ExitCode> {
     if console::can_ask() && !args.non_interactive && !(site.is_enabled && adds_something) {
         wizard::ask(&site, &mut request, either(args.r#try, args.no_try), &interrupts)?;
     } else if args.r#try {
-        let known = site.settings.verify_command.as_ref().or(site.detected.verify_command.as_ref());
-        let command = request.choices.get("VERIFY_COMMAND").or(known.map(String::as_str)).unwrap_or_default();
+        let known = site
+            .settings
+            .verify_command
+            .as_ref()
+            .or(site.detected.verify_command.as_ref());
+        let command = request
+            .choices
+            .get("VERIFY_COMMAND")
+            .or(known.map(String::as_str))
+            .unwrap_or_default();
         ensure!(
             command.is_empty() || wizard::passes(&site, command, &interrupts)?,
             "the verify command fails, so nothing was written. Mend it, or name another with --verify."
@@ -173,13 +191,22 @@ pub fn tell(project: &Project, outcome: &Outcome) {
         0 => String::new(),
         tasks => format!(" {} imported.", count(tasks, "task")),
     };
-    console::say(format_args!("\n{}{imported} Commit these files, then:", paint(GOOD.bold(), "hank is enabled.")));
+    console::say(format_args!(
+        "\n{}{imported} Commit these files, then:",
+        paint(GOOD.bold(), "hank is enabled.")
+    ));
     tell_next(project);
 }
 
 pub fn tell_files(applied: &Applied) {
-    for (verb, files) in [("created", &applied.created), ("changed", &applied.changed), ("kept", &applied.kept)] {
-        files.iter().for_each(|file| console::say(format_args!("  {verb:<8} {}", plain(file))));
+    for (verb, files) in [
+        ("created", &applied.created),
+        ("changed", &applied.changed),
+        ("kept", &applied.kept),
+    ] {
+        files
+            .iter()
+            .for_each(|file| console::say(format_args!("  {verb:<8} {}", plain(file))));
     }
     if let Some(backup) = &applied.backup {
         console::say(format_args!("What was replaced is in {backup}/."));
@@ -188,7 +215,7 @@ pub fn tell_files(applied: &Applied) {
 
 pub fn tell_next(project: &Project) {
     let has_tasks = crate::sources::read_board(project, "", "").is_ok_and(|board| board.counted);
-    let source = crate::system::settings::load(&project.root, &[]).map(|config| config.settings.source);
+    let source = crate::system::project::settings::load(&project.root, &[]).map(|config| config.settings.source);
     let steps: &[_] = if has_tasks || source.is_ok_and(|source| source != TaskSource::Plan) {
         &[("hank", "work through the tasks")]
     } else {
@@ -197,7 +224,10 @@ pub fn tell_next(project: &Project) {
             ("hank --mode plan", "or plan from .hank/specs/"),
         ]
     };
-    for (command, effect) in [("hank --doctor", "check everything, with no paid call")].iter().chain(steps) {
+    for (command, effect) in [("hank --doctor", "check everything, with no paid call")]
+        .iter()
+        .chain(steps)
+    {
         console::say(format_args!("  {} {effect}", paint(BOLD, format!("{command:<29}"))));
     }
 }

@@ -41,9 +41,15 @@ pub fn run(EnableCiArgs { answers, json, quiet }: EnableCiArgs) -> Result<ExitCo
         }
         (false, _) => set_up(answers, json, quiet),
     };
-    let Err(error) = outcome else { return Ok(ExitCode::SUCCESS) };
+    let Err(error) = outcome else {
+        return Ok(ExitCode::SUCCESS);
+    };
     let otherwise = if error.is::<BadFlag>() { BAD_ARGUMENTS } else { FAILED };
-    fail(&format!("{error:#}"), error.downcast_ref().map_or(otherwise, enable::exit_code), json)
+    fail(
+        &format!("{error:#}"),
+        error.downcast_ref().map_or(otherwise, enable::exit_code),
+        json,
+    )
 }
 
 /// Exit code 2 is taken here, so wrong usage has another.
@@ -52,7 +58,11 @@ pub fn refuse_usage(usage: clap::Error, args: &[OsString]) -> Result<ExitCode> {
         return Err(usage.into());
     }
     let message = usage.to_string();
-    fail(message.trim_start_matches("error: ").trim_end(), BAD_ARGUMENTS, args.iter().any(|arg| arg == "--json"))
+    fail(
+        message.trim_start_matches("error: ").trim_end(),
+        BAD_ARGUMENTS,
+        args.iter().any(|arg| arg == "--json"),
+    )
 }
 
 fn set_up(answers: Answers, json: bool, quiet: bool) -> Result<()> {
@@ -61,8 +71,16 @@ fn set_up(answers: Answers, json: bool, quiet: bool) -> Result<()> {
     if site.is_enabled && !request.force && request.runners.is_none() {
         bail!(Refusal::AlreadyEnabled);
     }
-    let name = request.choices.get("PROJECT_NAME").unwrap_or(&site.detected.name).to_owned();
-    let kind = request.choices.get("PROJECT_TYPE").unwrap_or(site.detected.kind).to_owned();
+    let name = request
+        .choices
+        .get("PROJECT_NAME")
+        .unwrap_or(&site.detected.name)
+        .to_owned();
+    let kind = request
+        .choices
+        .get("PROJECT_TYPE")
+        .unwrap_or(site.detected.kind)
+        .to_owned();
     let outcome = site.enable(request, Guess::FirstWithTasks, &Interrupts::watch()?)?;
     if json {
         console::print_json(&json!({

@@ -12,7 +12,13 @@ use crate::model::text::one_line;
 use crate::report::errors::Catalog;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
-    let category = cli.report.error_catalog.as_ref().and_then(Option::as_deref).map(category).transpose()?;
+    let category = cli
+        .report
+        .error_catalog
+        .as_ref()
+        .and_then(Option::as_deref)
+        .map(category)
+        .transpose()?;
     let catalog = Catalog::load(&super::current_project()?, category)?;
     show(cli, &catalog, catalog.damage, || catalog.text())
 }
@@ -20,6 +26,8 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
 fn category(name: &str) -> Result<ErrorCategory> {
     name.replace('-', "_").parse().map_err(|_| {
         let (name, names) = (one_line(name, 60), ErrorCategory::VARIANTS.join(", "));
-        super::usage_error(format!("there is no error category `{name}`. The categories are {names}"))
+        super::usage_error(format!(
+            "there is no error category `{name}`. The categories are {names}"
+        ))
     })
 }

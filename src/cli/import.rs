@@ -10,8 +10,9 @@ use crate::model::text::count;
 use crate::setup::new_project;
 use crate::setup::scaffold::Choices;
 use crate::setup::tasks::Document;
+use crate::system::claude;
 use crate::system::git::Git;
-use crate::system::{claude, settings};
+use crate::system::project::settings;
 
 #[derive(Debug, clap::Args)]
 #[command(arg_required_else_help = true)]
@@ -27,7 +28,9 @@ pub struct ImportArgs {
 
 pub fn run(args: ImportArgs) -> Result<ExitCode> {
     let document = Document::read(&args.file)?;
-    let folder = args.name.unwrap_or_else(|| args.file.file_stem().unwrap_or_default().into());
+    let folder = args
+        .name
+        .unwrap_or_else(|| args.file.file_stem().unwrap_or_default().into());
     let stories = document.stories()?;
     let needs_agent = stories.is_none();
     if needs_agent {
@@ -37,7 +40,11 @@ pub fn run(args: ImportArgs) -> Result<ExitCode> {
         Git::new(here).require_identity()?;
     }
     let place = document.place();
-    let choices = Choices { tasks: stories.unwrap_or_default(), document: Some(document), ..Choices::default() };
+    let choices = Choices {
+        tasks: stories.unwrap_or_default(),
+        document: Some(document),
+        ..Choices::default()
+    };
     let created = new_project::create(&folder, &choices, args.force)?;
     created.commit("Set up hank");
     if needs_agent {

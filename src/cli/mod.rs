@@ -42,7 +42,9 @@ use crate::system::project::Project;
 const LINKED_COMMANDS: [&str; 5] = ["enable", "enable-ci", "setup", "import", "dash"];
 
 pub fn run(mut args: Vec<OsString>) -> ExitCode {
-    let program = args.first().and_then(|path| Path::new(path).file_name()?.to_str()?.strip_prefix("hank-"));
+    let program = args
+        .first()
+        .and_then(|path| Path::new(path).file_name()?.to_str()?.strip_prefix("hank-"));
     if let Some(command) = LINKED_COMMANDS.into_iter().find(|&command| program == Some(command)) {
         args.splice(..1, ["hank".into(), command.into()]);
     }
@@ -50,7 +52,7 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
         // Before anything else is set up: a hook must be quick, and clap's exit code 2 would block the user's prompt.
         Some("hook") => return crate::hooks::run(&args[2..]),
         Some(crate::demo::agent::COMMAND) => crate::demo::agent::run(&args[2..]),
-        Some(crate::system::watchdog::COMMAND) => crate::system::watchdog::run(&args[2..]),
+        Some(crate::system::process::watchdog::COMMAND) => crate::system::process::watchdog::run(&args[2..]),
         Some("enable-ci") => {
             Cli::try_parse_from(&args).map_or_else(|usage| enable_ci::refuse_usage(usage, &args), dispatch)
         }
@@ -106,10 +108,17 @@ fn dispatch_flags(cli: &Cli) -> Result<ExitCode> {
     match reports.into_iter().find(|(wanted, _)| *wanted) {
         Some(_) if control.clean_logs => Err(usage_error("--clean-logs goes alone or with --clean")),
         Some((_, report)) => report(cli),
-        None if asked.json => Err(usage_error("--json goes with a report, such as --status or --cost-summary")),
+        None if asked.json => Err(usage_error(
+            "--json goes with a report, such as --status or --cost-summary",
+        )),
         None if control.clean || control.clean_logs => clean::run(cli),
-        None => control::run(control)
-            .unwrap_or_else(|| if cli.run.monitor && !cli.run.detached { monitor::run(cli) } else { run::run(cli) }),
+        None => control::run(control).unwrap_or_else(|| {
+            if cli.run.monitor && !cli.run.detached {
+                monitor::run(cli)
+            } else {
+                run::run(cli)
+            }
+        }),
     }
 }
 

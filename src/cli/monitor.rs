@@ -7,7 +7,8 @@ use anyhow::Result;
 use super::args::Cli;
 use super::detach::{self, Started};
 use crate::monitor;
-use crate::system::{console, lock};
+use crate::system::console;
+use crate::system::project::lock;
 
 const FLAGS_UNUSED: &str = "A run was already going on, so your other flags were not used.";
 
@@ -19,7 +20,10 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     if !already_running && let Started::Ended(code) = detach::start(cli, &project)? {
         return Ok(code);
     }
-    let flags_unused = already_running && std::env::args_os().skip(1).any(|word| word != "--monitor" && word != "-m");
+    let flags_unused = already_running
+        && std::env::args_os()
+            .skip(1)
+            .any(|word| word != "--monitor" && word != "-m");
     if flags_unused {
         console::warn(FLAGS_UNUSED);
     }

@@ -10,9 +10,10 @@ use crate::hooks::{scaffold, validate};
 use crate::model::phases::Phases;
 use crate::model::text::{count, listing, plain};
 use crate::report::phases as report;
-use crate::system::plan_tree::{CHECKLIST, PlanTree, shown};
+use crate::system::console;
+use crate::system::files;
 use crate::system::project::Project;
-use crate::system::{console, files};
+use crate::system::project::plan_tree::{CHECKLIST, PlanTree, shown};
 
 #[derive(Debug, clap::Args)]
 pub struct PlanArgs {
@@ -60,7 +61,13 @@ enum Action {
 
 pub fn run(args: PlanArgs) -> Result<ExitCode> {
     let here = std::env::current_dir()?;
-    let claude_dir = |user| if user { install::user_claude_dir() } else { Ok(project_root(&here).join(".claude")) };
+    let claude_dir = |user| {
+        if user {
+            install::user_claude_dir()
+        } else {
+            Ok(project_root(&here).join(".claude"))
+        }
+    };
     match args.action {
         Action::Init { name, phases } => init(&here, &name, &phases)?,
         Action::Validate => return check(&here),
@@ -68,13 +75,23 @@ pub fn run(args: PlanArgs) -> Result<ExitCode> {
         Action::Status { json: true } => console::print_json(&report::json(&open(&here)?.1))?,
         Action::Status { json: false } => console::print(report::text(&open(&here)?.1)),
         Action::Install { user } => {
-            tell(&here, &install::install(&claude_dir(user)?)?, "Installed", "The hooks are already installed.");
+            tell(
+                &here,
+                &install::install(&claude_dir(user)?)?,
+                "Installed",
+                "The hooks are already installed.",
+            );
             if which::which("hank").is_err() {
                 console::warn("`hank` is not on PATH, so the hooks will do nothing until it is.");
             }
         }
         Action::Uninstall { user } => {
-            tell(&here, &install::uninstall(&claude_dir(user)?)?, "Uninstalled", "The hooks were not installed there.");
+            tell(
+                &here,
+                &install::uninstall(&claude_dir(user)?)?,
+                "Uninstalled",
+                "The hooks were not installed there.",
+            );
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -83,7 +100,9 @@ pub fn run(args: PlanArgs) -> Result<ExitCode> {
 /// The hank project, else the top of the repository, else this folder: the hooks need neither hank's files nor git.
 fn project_root(here: &Path) -> PathBuf {
     let project = Project::find_optional(here).ok().flatten().map(|project| project.root);
-    project.or_else(|| Some(Project::at(here).ok()?.work_tree)).unwrap_or_else(|| here.to_owned())
+    project
+        .or_else(|| Some(Project::at(here).ok()?.work_tree))
+        .unwrap_or_else(|| here.to_owned())
 }
 
 fn open(here: &Path) -> Result<(PlanTree, Phases)> {
@@ -98,8 +117,14 @@ fn open(here: &Path) -> Result<(PlanTree, Phases)> {
 fn init(here: &Path, name: &str, phases: &[String]) -> Result<()> {
     let root = project_root(here);
     let tree = PlanTree::at(&root);
-    let nearer = PlanTree::find(here, None)?.map(|(found, _)| found).filter(|found| found.dir.starts_with(&root));
-    if let Some(existing) = nearer.iter().chain([&tree]).find(|tree| tree.overview_file().symlink_metadata().is_ok()) {
+    let nearer = PlanTree::find(here, None)?
+        .map(|(found, _)| found)
+        .filter(|found| found.dir.starts_with(&root));
+    if let Some(existing) = nearer
+        .iter()
+        .chain([&tree])
+        .find(|tree| tree.overview_file().symlink_metadata().is_ok())
+    {
         let folder = shown(&existing.dir, here);
         bail!("{folder} already has an overview.md. Add phases to it, or set it aside: mv {folder} {folder}.archived");
     }
@@ -117,7 +142,12 @@ fn check(here: &Path) -> Result<ExitCode> {
     let (tree, plan) = open(here)?;
     let problems = validate::problems(&tree, &plan)?;
     for problem in &problems {
-        console::print(plain(&format!("{}:{}: {}", shown(&problem.file, here), problem.line, problem.message)));
+        console::print(plain(&format!(
+            "{}:{}: {}",
+            shown(&problem.file, here),
+            problem.line,
+            problem.message
+        )));
     }
     if problems.is_empty() {
         console::print(format_args!("The plan is valid: {}.", count(plan.all().len(), "phase")));
@@ -141,7 +171,10 @@ fn advance(here: &Path, force: bool) -> Result<()> {
     let (id, checklist) = (plan.id(current), &plan.checklists[current]);
     let path = tree.phase_file(id, CHECKLIST)?;
     let path = shown(&path, here);
-    ensure!(force || checklist.text.is_some(), "{path} is missing. Write it, or add --force to advance without it.");
+    ensure!(
+        force || checklist.text.is_some(),
+        "{path} is missing. Write it, or add --force to advance without it."
+    );
     ensure!(
         force || !checklist.is_open(),
         "{path} still has {}: {}. Finish the phase, or add --force to leave the rest undone.",
@@ -163,9 +196,14 @@ fn tell(here: &Path, changes: &Changes, verb: &str, unchanged: &str) {
         console::say(unchanged);
     } else {
         let files = listing(changes.files.iter().map(|file| shown(file, here).to_string()), 2);
-        console::say(format_args!("{verb}: {files}. This takes effect in new Claude Code sessions."));
+        console::say(format_args!(
+            "{verb}: {files}. This takes effect in new Claude Code sessions."
+        ));
     }
     if let Some(skill) = &changes.foreign_skill {
-        console::say(format_args!("Left {} alone: it is not as hank wrote it.", shown(skill, here)));
+        console::say(format_args!(
+            "Left {} alone: it is not as hank wrote it.",
+            shown(skill, here)
+        ));
     }
 }

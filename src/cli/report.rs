@@ -9,6 +9,9 @@ use super::show::show;
 use crate::report::morning::Morning;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
-    let morning = Morning::load(&super::current_project()?, cli.report.report.as_ref().and_then(Option::as_deref))?;
+    let morning = Morning::load(
+        &super::current_project()?,
+        cli.report.report.as_ref().and_then(Option::as_deref),
+    )?;
     show(cli, &morning, morning.damage, || morning.markdown())
 }

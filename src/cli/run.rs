@@ -12,8 +12,11 @@ use crate::config::{Settings, TaskSource};
 use crate::engine::{self, Locked, Mission, Request, Switches};
 use crate::model::ending::Ending;
 use crate::setup;
+use crate::system::claude;
+use crate::system::console;
+use crate::system::process::signals;
 use crate::system::project::Project;
-use crate::system::{claude, console, settings_guard, signals};
+use crate::system::project::settings_guard;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
     let project = project_for(cli)?;
@@ -37,7 +40,10 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     let stop = signals::stop_on_signals()?;
     let outcome = if request.settings.orchestrate {
         // Here --workers counts repositories. Each has as many workers as its own settings say.
-        let flags = SettingArgs { workers: None, ..cli.settings.clone() };
+        let flags = SettingArgs {
+            workers: None,
+            ..cli.settings.clone()
+        };
         engine::orchestrate(locked, request, &stop, &|project| {
             let mut request = self::request(cli, project, &flags)?;
             request.settings.orchestrate = false;
@@ -52,8 +58,15 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
 /// One logged call that turns a document in the project into specs and a plan.
 pub fn import(project: &Project, document: &Path) -> Result<Ending> {
     let locked = Locked::acquire(project.clone())?;
-    let settings = Settings { orchestrate: false, ..settings::load(project, &SettingArgs::default())?.settings };
-    let request = Request { mission: Mission::Import(document.to_owned()), settings, switches: Switches::default() };
+    let settings = Settings {
+        orchestrate: false,
+        ..settings::load(project, &SettingArgs::default())?.settings
+    };
+    let request = Request {
+        mission: Mission::Import(document.to_owned()),
+        settings,
+        switches: Switches::default(),
+    };
     Ok(engine::run(locked, request, &signals::stop_on_signals()?)?.ending)
 }
 
@@ -79,7 +92,10 @@ pub fn ask_about_changed_settings(cli: &Cli, project: &Project) -> Result<bool> 
         ".hankrc changed during the last run, perhaps at the agent's hand:\n  {}",
         changes.join("\n  ")
     ));
-    Ok(dialoguer::Confirm::new().with_prompt("Run with these settings?").default(false).interact()?)
+    Ok(dialoguer::Confirm::new()
+        .with_prompt("Run with these settings?")
+        .default(false)
+        .interact()?)
 }
 
 fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request> {
@@ -90,11 +106,17 @@ fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request>
         true => Mission::Plan,
         false => Mission::Build,
     };
-    if run.resume.as_ref().is_some_and(|id| id.trim().is_empty() || id.starts_with('-')) {
+    if run
+        .resume
+        .as_ref()
+        .is_some_and(|id| id.trim().is_empty() || id.starts_with('-'))
+    {
         return Err(usage_error("--resume needs a session's id"));
     }
     if run.resume.is_some() && (settings.workers > 1 || run.pr) {
-        return Err(usage_error("--resume continues one session, but with --workers or --pr each task has its own"));
+        return Err(usage_error(
+            "--resume continues one session, but with --workers or --pr each task has its own",
+        ));
     }
     if (run.pr || run.watch) && settings.source != TaskSource::Github && !settings.orchestrate {
         return Err(usage_error("--pr and --watch go with `--source github`"));
@@ -109,7 +131,11 @@ fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request>
         live: run.live,
         accept_settings: run.accept_settings,
     };
-    Ok(Request { mission, settings, switches })
+    Ok(Request {
+        mission,
+        settings,
+        switches,
+    })
 }
 
 /// Sets the project up if need be, and saves the goal among its specs.

@@ -4,8 +4,9 @@ use anyhow::Result;
 
 use super::args::{Mode, SettingArgs};
 use crate::config::{BadFlag, Config};
+use crate::system::console;
 use crate::system::project::Project;
-use crate::system::{console, settings};
+use crate::system::project::settings;
 
 /// Prints the warnings. A bad flag is wrong usage.
 pub fn load(project: &Project, flags: &SettingArgs) -> Result<Config> {
@@ -19,13 +20,20 @@ pub fn load_quietly(project: &Project, flags: &SettingArgs) -> Result<Config> {
 }
 
 pub fn as_usage(error: anyhow::Error) -> anyhow::Error {
-    error.downcast::<BadFlag>().map_or_else(|other| other, super::usage_error)
+    error
+        .downcast::<BadFlag>()
+        .map_or_else(|other| other, super::usage_error)
 }
 
 pub fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
     let switch = |given: bool, value: bool| given.then(|| value.to_string());
     let all = [
-        ("--mode", flags.mode.map(|mode| if mode == Mode::Plan { "plan" } else { "build" }.to_owned())),
+        (
+            "--mode",
+            flags
+                .mode
+                .map(|mode| if mode == Mode::Plan { "plan" } else { "build" }.to_owned()),
+        ),
         ("--source", flags.source.clone()),
         ("--prompt", flags.prompt.clone()),
         ("--verify", flags.verify.clone()),
@@ -44,5 +52,7 @@ pub fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
         ("--no-continue", switch(flags.no_continue, false)),
         ("--verbose", switch(flags.verbose, true)),
     ];
-    all.into_iter().filter_map(|(flag, value)| Some((flag, value?))).collect()
+    all.into_iter()
+        .filter_map(|(flag, value)| Some((flag, value?)))
+        .collect()
 }

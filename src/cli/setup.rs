@@ -32,11 +32,18 @@ pub fn run(args: SetupArgs) -> Result<ExitCode> {
 
 pub fn tell(created: &Created, folder: &Path, headline: &str) {
     tell_files(&created.applied);
-    console::say(format_args!("\n{} Next:\n  {}", paint(GOOD.bold(), headline), paint(BOLD, enter(folder))));
+    console::say(format_args!(
+        "\n{} Next:\n  {}",
+        paint(GOOD.bold(), headline),
+        paint(BOLD, enter(folder))
+    ));
     tell_next(&created.project);
 }
 
 /// The command that goes to the folder.
 fn enter(folder: &Path) -> String {
-    format!("cd {}", shlex::try_quote(&plain(&folder.to_string_lossy())).unwrap_or_default())
+    format!(
+        "cd {}",
+        shlex::try_quote(&plain(&folder.to_string_lossy())).unwrap_or_default()
+    )
 }

@@ -28,7 +28,12 @@ pub fn show(
 /// The moment from which `--since` counts.
 pub fn since(cli: &Cli) -> Result<Option<Timestamp>> {
     let Some(age) = &cli.report.since else { return Ok(None) };
-    let span = age.trim().to_lowercase().parse::<Span>().ok().filter(|span| !span.is_negative());
+    let span = age
+        .trim()
+        .to_lowercase()
+        .parse::<Span>()
+        .ok()
+        .filter(|span| !span.is_negative());
     let Some(duration) = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()) else {
         let age = one_line(age, 60);
         return Err(super::usage_error(format!(

@@ -19,7 +19,10 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     let mut config = super::settings::load(&project, &cli.settings)?;
     let detected = detect(&project.root);
     let verify_command = config.settings.verify_command.clone().or(detected.verify_command);
-    config.note_detected("ALLOWED_TOOLS", Value::List(default_rules(&detected.tools, verify_command.as_deref())));
+    config.note_detected(
+        "ALLOWED_TOOLS",
+        Value::List(default_rules(&detected.tools, verify_command.as_deref())),
+    );
     config.note_detected("VERIFY_COMMAND", verify_command.map_or(Value::Unset, Value::Text));
     config.note_detected("PROJECT_NAME", Value::Text(detected.name));
     config.note_detected("PROJECT_TYPE", Value::Text(detected.kind.to_owned()));
@@ -41,16 +44,29 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
 fn page(config: &Config) -> String {
     let row = |name: &str, value: &str, source: &Source| {
         let value = format!("{:<14}", plain(value).replace('\n', "\\n"));
-        let value = if *source == Source::Default { value } else { paint(BOLD, value) };
-        format!("  {name:<31} {value} {}\n", paint(DIM, format_args!("({})", plain(&source.to_string()))))
+        let value = if *source == Source::Default {
+            value
+        } else {
+            paint(BOLD, value)
+        };
+        format!(
+            "  {name:<31} {value} {}\n",
+            paint(DIM, format_args!("({})", plain(&source.to_string())))
+        )
     };
     let mut page = String::new();
     for (heading, keys) in keys::GROUPS {
         page += &format!("{}\n", paint(BOLD, heading));
-        page.extend(keys.iter().map(|key| row(key.name, &text(&config.shown(key)), &config.get(key.name).source)));
+        page.extend(
+            keys.iter()
+                .map(|key| row(key.name, &text(&config.shown(key)), &config.get(key.name).source)),
+        );
     }
     if !config.settings.exports.is_empty() {
-        page += &format!("{}\n", paint(BOLD, "Exported by .hankrc to the agent and the verify command"));
+        page += &format!(
+            "{}\n",
+            paint(BOLD, "Exported by .hankrc to the agent and the verify command")
+        );
     }
     for (name, value) in &config.settings.exports {
         page += &format!("  {name:<31} {}\n", plain(&config.without_secrets(name, value)));

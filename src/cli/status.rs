@@ -10,7 +10,8 @@ use super::show::show;
 use crate::model::ending::RunStatus;
 use crate::report::logs::Damage;
 use crate::report::status::{Status, text};
-use crate::system::{console, lock};
+use crate::system::console;
+use crate::system::project::lock;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
     if cli.report.all {
@@ -25,8 +26,12 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
 /// This user's runs that are going on, or that crashed and have not been taken up again.
 fn every_run() -> Vec<Status> {
     let projects = lock::listed_projects();
-    let statuses = projects
-        .iter()
-        .filter_map(|project| Status::load(project).inspect_err(|error| console::warn(format_args!("{error:#}"))).ok());
-    statuses.filter(|status| status.pid.is_some() || status.status == RunStatus::Crashed).collect()
+    let statuses = projects.iter().filter_map(|project| {
+        Status::load(project)
+            .inspect_err(|error| console::warn(format_args!("{error:#}")))
+            .ok()
+    });
+    statuses
+        .filter(|status| status.pid.is_some() || status.status == RunStatus::Crashed)
+        .collect()
 }

@@ -9,11 +9,18 @@ use super::{hankrc, keys, rules};
 /// order or the environment, and holds no secret.
 pub fn guarded(text: &str) -> Result<BTreeMap<String, String>, hankrc::Error> {
     let file = hankrc::read_symbolic(text)?;
-    let mut map: BTreeMap<_, _> =
-        file.exports.into_iter().map(|(name, value)| (format!("export {name}"), value)).collect();
+    let mut map: BTreeMap<_, _> = file
+        .exports
+        .into_iter()
+        .map(|(name, value)| (format!("export {name}"), value))
+        .collect();
     for assignment in file.assignments {
-        let Some(key) = keys::find(&assignment.name).filter(|key| key.guarded) else { continue };
-        let list = (key.kind == Kind::Rules).then(|| rules::parse_list(&assignment.value).ok()).flatten();
+        let Some(key) = keys::find(&assignment.name).filter(|key| key.guarded) else {
+            continue;
+        };
+        let list = (key.kind == Kind::Rules)
+            .then(|| rules::parse_list(&assignment.value).ok())
+            .flatten();
         let sorted = list.map(|mut list| {
             list.sort();
             list.join(",")

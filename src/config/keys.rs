@@ -24,16 +24,32 @@ pub struct Key {
 }
 
 const fn key(name: &'static str, kind: Kind, default: &'static str, help: &'static str) -> Key {
-    Key { name, alias: None, flag: None, kind, default, help, guarded: false, secret: false, personal: false }
+    Key {
+        name,
+        alias: None,
+        flag: None,
+        kind,
+        default,
+        help,
+        guarded: false,
+        secret: false,
+        personal: false,
+    }
 }
 
 impl Key {
     const fn alias(self, alias: &'static str) -> Self {
-        Self { alias: Some(alias), ..self }
+        Self {
+            alias: Some(alias),
+            ..self
+        }
     }
 
     const fn flag(self, flag: &'static str) -> Self {
-        Self { flag: Some(flag), ..self }
+        Self {
+            flag: Some(flag),
+            ..self
+        }
     }
 
     const fn guarded(self) -> Self {
@@ -135,8 +151,14 @@ pub const INERT: [(&str, &str); 5] = [
     ("FIX_PLAN_FILE", "Name a plan with --plan FILE."),
     ("AGENT_FILE", "The agent's notes are .hank/AGENTS.md."),
     ("HANK_HOME", "hank is one file and needs no home."),
-    ("HANK_HOOKS", "Hooks read only the environment, so put `export` before it."),
-    ("HPLAN_INJECT_EVERY", "Hooks read only the environment, so put `export` before it."),
+    (
+        "HANK_HOOKS",
+        "Hooks read only the environment, so put `export` before it.",
+    ),
+    (
+        "HPLAN_INJECT_EVERY",
+        "Hooks read only the environment, so put `export` before it.",
+    ),
 ];
 
 pub fn all() -> impl Iterator<Item = &'static Key> {
@@ -150,7 +172,11 @@ pub fn find(name: &str) -> Option<&'static Key> {
 
 /// Checks a value that is to be written for a key, and gives it in its plain form. The error calls it `subject`.
 pub fn tidy(name: &str, subject: &str, text: &str) -> Result<String, String> {
-    match find(name).map_or(Text, |key| key.kind).parse(text).map_err(|problem| problem.explain(subject, text))? {
+    match find(name)
+        .map_or(Text, |key| key.kind)
+        .parse(text)
+        .map_err(|problem| problem.explain(subject, text))?
+    {
         Value::Number(number) => Ok(number.to_string()),
         Value::List(items) => Ok(items.join(",")),
         _ => Ok(text.trim().to_owned()),
@@ -161,7 +187,10 @@ pub fn tidy(name: &str, subject: &str, text: &str) -> Result<String, String> {
 pub fn nearest(name: &str) -> (&'static str, usize) {
     let name: String = name.to_ascii_uppercase().chars().take(64).collect();
     let likeness = |known: &str| strsim::sorensen_dice(&name, known) + strsim::normalized_levenshtein(&name, known);
-    let best = all().flat_map(Key::names).max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default();
+    let best = all()
+        .flat_map(Key::names)
+        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
+        .unwrap_or_default();
     (best, strsim::damerau_levenshtein(&name, best))
 }
 
@@ -172,7 +201,11 @@ mod tests {
     #[test]
     fn every_default_is_a_valid_value_and_every_name_is_unique() {
         for key in all() {
-            assert!(key.default.is_empty() || key.kind.parse(key.default).is_ok(), "{}", key.name);
+            assert!(
+                key.default.is_empty() || key.kind.parse(key.default).is_ok(),
+                "{}",
+                key.name
+            );
             assert!(key.names().all(|name| find(name).unwrap().name == key.name));
         }
     }
@@ -180,7 +213,13 @@ mod tests {
     #[test]
     fn a_misspelt_key_finds_its_original() {
         let typed = ["MAX_CALL_PER_HOUR", "verify_cmd", "MAX_COST", "MODEL", "WORKER"];
-        let meant = ["MAX_CALLS_PER_HOUR", "VERIFY_COMMAND", "MAX_COST_USD", "CLAUDE_MODEL", "WORKERS"];
+        let meant = [
+            "MAX_CALLS_PER_HOUR",
+            "VERIFY_COMMAND",
+            "MAX_COST_USD",
+            "CLAUDE_MODEL",
+            "WORKERS",
+        ];
         assert_eq!(typed.map(|name| nearest(name).0), meant);
     }
 }

@@ -68,16 +68,39 @@ impl Config {
             "" => Value::Unset,
             text => key.kind.parse(text).unwrap_or(Value::Unset),
         };
-        let mut values: BTreeMap<_, _> =
-            keys::all().map(|key| (key.name, Resolved { value: default(key), source: Source::Default })).collect();
+        let mut values: BTreeMap<_, _> = keys::all()
+            .map(|key| {
+                (
+                    key.name,
+                    Resolved {
+                        value: default(key),
+                        source: Source::Default,
+                    },
+                )
+            })
+            .collect();
         for entry in &entries.given {
             if let Some(value) = check(entry)? {
-                values.insert(entry.key.name, Resolved { value, source: entry.source.clone() });
+                values.insert(
+                    entry.key.name,
+                    Resolved {
+                        value,
+                        source: entry.source.clone(),
+                    },
+                );
             }
         }
-        let exports = file.exports.into_iter().filter(|(name, _)| !keys::find(name).is_some_and(|key| key.personal));
+        let exports = file
+            .exports
+            .into_iter()
+            .filter(|(name, _)| !keys::find(name).is_some_and(|key| key.personal));
         let settings = Settings::new(&values, exports.collect(), inputs);
-        Ok(Self { settings, warnings: warnings(entries, &values), values, secrets: file.secrets })
+        Ok(Self {
+            settings,
+            warnings: warnings(entries, &values),
+            values,
+            secrets: file.secrets,
+        })
     }
 
     /// The key of this name, which must be in the table.
@@ -88,21 +111,37 @@ impl Config {
     /// Fills in a key that nobody set, for showing. [`Self::settings`] still leaves it to detection.
     pub fn note_detected(&mut self, name: &'static str, value: Value) {
         if self.get(name).source == Source::Default && value != Value::Unset {
-            self.values.insert(name, Resolved { value, source: Source::Detected });
+            self.values.insert(
+                name,
+                Resolved {
+                    value,
+                    source: Source::Detected,
+                },
+            );
         }
     }
 
     /// The key's value as JSON, without secrets.
     pub fn shown(&self, key: &Key) -> serde_json::Value {
-        let Value::Text(text) = &self.get(key.name).value else { return key.kind.json(&self.get(key.name).value) };
+        let Value::Text(text) = &self.get(key.name).value else {
+            return key.kind.json(&self.get(key.name).value);
+        };
         self.without_secrets(key.name, text).into()
     }
 
     /// A key's or an export's text, fit to be shown.
     pub fn without_secrets(&self, name: &str, text: &str) -> String {
         // Hiding a very short secret would garble the rest, and show what it was.
-        let holds_one = self.secrets.iter().any(|secret| secret.len() >= 4 && text.contains(secret));
-        if holds_one || is_secret(name, text) { HIDDEN } else { text }.to_owned()
+        let holds_one = self
+            .secrets
+            .iter()
+            .any(|secret| secret.len() >= 4 && text.contains(secret));
+        if holds_one || is_secret(name, text) {
+            HIDDEN
+        } else {
+            text
+        }
+        .to_owned()
     }
 }
 
@@ -111,11 +150,14 @@ fn check(Entry { key, text, source }: &Entry) -> Result<Option<Value>> {
     if text.trim().is_empty() && !key.kind.can_be_cleared() && !matches!(source, Source::Flag(_)) {
         return Ok(None);
     }
-    let out_of_range = text.trim().parse().is_ok_and(|minutes| !TIMEOUT_FLAG_MINUTES.contains(&minutes));
+    let out_of_range = text
+        .trim()
+        .parse()
+        .is_ok_and(|minutes| !TIMEOUT_FLAG_MINUTES.contains(&minutes));
     let parsed = match source {
-        Source::Flag("--timeout") if out_of_range => {
-            Err(Problem::Invalid("Give minutes from 1 to 120, or a time such as 90s.".into()))
-        }
+        Source::Flag("--timeout") if out_of_range => Err(Problem::Invalid(
+            "Give minutes from 1 to 120, or a time such as 90s.".into(),
+        )),
         _ => key.kind.parse(text),
     };
     let shown = if is_secret(key.name, text) { HIDDEN } else { text };
@@ -128,17 +170,35 @@ fn check(Entry { key, text, source }: &Entry) -> Result<Option<Value>> {
 }
 
 fn warnings(entries: Entries, values: &BTreeMap<&str, Resolved>) -> Vec<String> {
-    let Entries { unknown, mut warnings, .. } = entries;
+    let Entries {
+        unknown, mut warnings, ..
+    } = entries;
     warnings.truncate(WARNINGS_SHOWN);
-    warnings.extend(unknown.iter().take(WARNINGS_SHOWN).map(|(name, source)| unknown_key_warning(name, source)));
+    warnings.extend(
+        unknown
+            .iter()
+            .take(WARNINGS_SHOWN)
+            .map(|(name, source)| unknown_key_warning(name, source)),
+    );
     if unknown.len() > WARNINGS_SHOWN {
-        warnings.push(format!("and {}.", count(unknown.len() - WARNINGS_SHOWN, "more unknown key")));
+        warnings.push(format!(
+            "and {}.",
+            count(unknown.len() - WARNINGS_SHOWN, "more unknown key")
+        ));
     }
     for key in keys::all().filter(|key| key.kind == Kind::Rules) {
-        let Resolved { value: Value::List(list), source } = &values[key.name] else { continue };
+        let Resolved {
+            value: Value::List(list),
+            source,
+        } = &values[key.name]
+        else {
+            continue;
+        };
         let strange = listing(list.iter().filter(|rule| !rules::is_known(rule)), 5);
         if !strange.is_empty() {
-            warnings.push(format!("{source}: hank knows no tool called {strange}. A command is written Bash(NAME *)."));
+            warnings.push(format!(
+                "{source}: hank knows no tool called {strange}. A command is written Bash(NAME *)."
+            ));
         }
     }
     warnings

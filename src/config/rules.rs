@@ -45,9 +45,15 @@ fn checked(rule: &str) -> Result<String, String> {
     let is_name = tool.starts_with(|c: char| c.is_ascii_alphabetic())
         && tool.chars().all(|c| c.is_ascii_alphanumeric() || "_-.*".contains(c));
     if !is_name {
-        return Err(format!("`{}` is no rule. Write a tool such as Read, or Bash(git *).", one_line(rule, 60)));
+        return Err(format!(
+            "`{}` is no rule. Write a tool such as Read, or Bash(git *).",
+            one_line(rule, 60)
+        ));
     }
-    let spelt = TOOLS.split(' ').find(|known| known.eq_ignore_ascii_case(tool)).unwrap_or(tool);
+    let spelt = TOOLS
+        .split(' ')
+        .find(|known| known.eq_ignore_ascii_case(tool))
+        .unwrap_or(tool);
     Ok(format!("{spelt}{}", &rule[tool.len()..]))
 }
 
@@ -58,13 +64,29 @@ mod tests {
     #[test]
     fn lists_split_outside_parentheses_only() {
         let list = parse_list("read, Bash(git *)\n  Bash(awk -F, (x) y),,mcp__db__query Bash(echo \\))").unwrap();
-        assert_eq!(list, ["Read", "Bash(git *)", "Bash(awk -F, (x) y)", "mcp__db__query", "Bash(echo \\))"]);
+        assert_eq!(
+            list,
+            [
+                "Read",
+                "Bash(git *)",
+                "Bash(awk -F, (x) y)",
+                "mcp__db__query",
+                "Bash(echo \\))"
+            ]
+        );
         assert!(list.iter().all(|rule| is_known(rule)) && !is_known("terraform"));
     }
 
     #[test]
     fn a_rule_that_could_never_match_is_refused() {
-        for list in ["Bash(git *", "Bash(git *))x", "Bash (git *)", "git *", "Read)", "Bash(a)b"] {
+        for list in [
+            "Bash(git *",
+            "Bash(git *))x",
+            "Bash (git *)",
+            "git *",
+            "Read)",
+            "Bash(a)b",
+        ] {
             assert!(parse_list(list).is_err(), "{list}");
         }
     }

@@ -29,10 +29,20 @@ mod tests {
 
     #[test]
     fn secrets_are_known_by_name_or_by_shape() {
-        for (name, value) in [("NPM_TOKEN", "x"), ("api_key", "x"), ("NOTIFY_WEBHOOK", "x"), ("DB", "pg://u:p@h/d")] {
+        for (name, value) in [
+            ("NPM_TOKEN", "x"),
+            ("api_key", "x"),
+            ("NOTIFY_WEBHOOK", "x"),
+            ("DB", "pg://u:p@h/d"),
+        ] {
             assert!(is_secret(name, value), "{name}");
         }
-        for (name, value) in [("PATH", "/bin"), ("SESSION_MAX_TOKENS", "5"), ("DB", "pg://h:5432/d"), ("MONKEY", "1")] {
+        for (name, value) in [
+            ("PATH", "/bin"),
+            ("SESSION_MAX_TOKENS", "5"),
+            ("DB", "pg://h:5432/d"),
+            ("MONKEY", "1"),
+        ] {
             assert!(!is_secret(name, value), "{name}");
         }
     }

@@ -108,8 +108,17 @@ impl Default for Settings {
     /// The table's defaults, with nothing read from anywhere.
     fn default() -> Self {
         let (here, none, environment) = (Path::new("."), ("", ""), &BTreeMap::new());
-        let inputs = Inputs { root: here, working_dir: here, user_config: none, hankrc: none, environment, flags: &[] };
-        super::Config::resolve(&inputs).expect("the defaults are valid").settings
+        let inputs = Inputs {
+            root: here,
+            working_dir: here,
+            user_config: none,
+            hankrc: none,
+            environment,
+            flags: &[],
+        };
+        super::Config::resolve(&inputs)
+            .expect("the defaults are valid")
+            .settings
     }
 }
 
@@ -118,7 +127,10 @@ impl Settings {
         let read = Reader { values, inputs };
         Self {
             plan_mode: read.is("HANK_MODE", "plan"),
-            source: read.text("HANK_TASK_SOURCE").and_then(|name| name.parse().ok()).unwrap_or(TaskSource::Plan),
+            source: read
+                .text("HANK_TASK_SOURCE")
+                .and_then(|name| name.parse().ok())
+                .unwrap_or(TaskSource::Plan),
             prompt_file: read.text("PROMPT_FILE").map(|path| read.path("PROMPT_FILE", &path)),
             verify_command: read.text_or_empty("VERIFY_COMMAND"),
             verify_timeout: read.time("VERIFY_TIMEOUT_MINUTES"),
@@ -207,7 +219,11 @@ impl Reader<'_> {
     }
 
     fn number(&self, key: &str) -> f64 {
-        if let Value::Number(number) = self.values[key].value { number } else { 0.0 }
+        if let Value::Number(number) = self.values[key].value {
+            number
+        } else {
+            0.0
+        }
     }
 
     fn count(&self, key: &str) -> u32 {
@@ -215,15 +231,27 @@ impl Reader<'_> {
     }
 
     fn time(&self, key: &str) -> Duration {
-        if let Value::Time(time) = self.values[key].value { time } else { Duration::ZERO }
+        if let Value::Time(time) = self.values[key].value {
+            time
+        } else {
+            Duration::ZERO
+        }
     }
 
     fn list(&self, key: &str) -> Option<Vec<String>> {
-        if let Value::List(list) = &self.values[key].value { Some(list.clone()) } else { None }
+        if let Value::List(list) = &self.values[key].value {
+            Some(list.clone())
+        } else {
+            None
+        }
     }
 
     fn text_or_empty(&self, key: &str) -> Option<String> {
-        if let Value::Text(text) = &self.values[key].value { Some(text.clone()) } else { None }
+        if let Value::Text(text) = &self.values[key].value {
+            Some(text.clone())
+        } else {
+            None
+        }
     }
 
     fn text(&self, key: &str) -> Option<String> {
@@ -232,7 +260,10 @@ impl Reader<'_> {
 
     /// A flag's path starts from where it was typed, and any other from the project's root.
     fn path(&self, key: &str, path: &str) -> PathBuf {
-        match (path.strip_prefix("~/").zip(self.inputs.environment.get("HOME")), &self.values[key].source) {
+        match (
+            path.strip_prefix("~/").zip(self.inputs.environment.get("HOME")),
+            &self.values[key].source,
+        ) {
             (Some((inner, home)), _) => Path::new(home).join(inner),
             (None, Source::Flag(_)) => self.inputs.working_dir.join(path),
             (None, _) => self.inputs.root.join(path),

@@ -66,10 +66,16 @@ pub struct Entries {
 impl Entries {
     pub fn add_user_config(&mut self, file: &str, text: &str) -> Result<()> {
         let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        let at = |offset| Source::UserConfig { file: file.into(), line: breaks.partition_point(|&b| b < offset) + 1 };
+        let at = |offset| Source::UserConfig {
+            file: file.into(),
+            line: breaks.partition_point(|&b| b < offset) + 1,
+        };
         let table = DeTable::parse(text).map_err(|error| {
             let place = at(error.span().unwrap_or_default().start);
-            anyhow!("{place}: {}. Write TOML, such as max_loops = 20 or claude_model = \"opus\".", error.message())
+            anyhow!(
+                "{place}: {}. Write TOML, such as max_loops = 20 or claude_model = \"opus\".",
+                error.message()
+            )
         })?;
         for (name, value) in table.get_ref() {
             let (source, name) = (at(name.span().start), name.get_ref());
@@ -87,13 +93,26 @@ impl Entries {
     pub fn add_hankrc(&mut self, file: &str, hankrc: &Hankrc) {
         let mut last = BTreeMap::new();
         for assignment in &hankrc.assignments {
-            let (name, source) = (&assignment.name, Source::Hankrc { file: file.into(), line: assignment.line });
+            let (name, source) = (
+                &assignment.name,
+                Source::Hankrc {
+                    file: file.into(),
+                    line: assignment.line,
+                },
+            );
             match keys::find(name) {
                 Some(key) if key.personal => self.warnings.push(format!(
                     "{source}: {name} is ignored here, since it decides where your token goes. \
                      Set it in the environment or in ~/.config/hank/config.toml."
                 )),
-                Some(key) => drop(last.insert(key.name, Entry { key, text: assignment.value.clone(), source })),
+                Some(key) => drop(last.insert(
+                    key.name,
+                    Entry {
+                        key,
+                        text: assignment.value.clone(),
+                        source,
+                    },
+                )),
                 None if hankrc.helpers.contains(name) || hankrc.exports.contains_key(name) && !is_slip(name) => {}
                 None => self.unknown.push((name.clone(), source)),
             }
@@ -103,15 +122,28 @@ impl Entries {
 
     pub fn add_environment(&mut self, environment: &Environment) {
         for key in keys::all() {
-            let set = key.names().rev().filter_map(|name| Some((name, environment.get(name)?.clone())));
-            self.given.extend(set.map(|(name, text)| Entry { key, text, source: Source::Environment(name) }));
+            let set = key
+                .names()
+                .rev()
+                .filter_map(|name| Some((name, environment.get(name)?.clone())));
+            self.given.extend(set.map(|(name, text)| Entry {
+                key,
+                text,
+                source: Source::Environment(name),
+            }));
         }
     }
 
     pub fn add_flags(&mut self, flags: &[(&'static str, String)]) {
         for (flag, text) in flags {
-            let key = keys::all().find(|key| key.flag == Some(flag)).expect("each flag of a setting is in the table");
-            self.given.push(Entry { key, text: text.clone(), source: Source::Flag(flag) });
+            let key = keys::all()
+                .find(|key| key.flag == Some(flag))
+                .expect("each flag of a setting is in the table");
+            self.given.push(Entry {
+                key,
+                text: text.clone(),
+                source: Source::Flag(flag),
+            });
         }
     }
 }
@@ -130,7 +162,10 @@ pub fn unknown_key_warning(name: &str, source: &Source) -> String {
 
 fn is_slip(name: &str) -> bool {
     let near = |known: &str| known.len().abs_diff(name.len()) <= SLIP && strsim::osa_distance(known, name) <= SLIP;
-    keys::all().flat_map(Key::names).filter(|known| known.get(..2) == name.get(..2)).any(near)
+    keys::all()
+        .flat_map(Key::names)
+        .filter(|known| known.get(..2) == name.get(..2))
+        .any(near)
 }
 
 fn toml_text(value: &DeValue) -> Option<String> {
@@ -139,9 +174,11 @@ fn toml_text(value: &DeValue) -> Option<String> {
         DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix()).ok()?.to_string(),
         DeValue::Float(number) => number.as_str().to_owned(),
         DeValue::Boolean(on) => on.to_string(),
-        DeValue::Array(items) => {
-            items.iter().map(|item| item.get_ref().as_str()).collect::<Option<Vec<_>>>()?.join(",")
-        }
+        DeValue::Array(items) => items
+            .iter()
+            .map(|item| item.get_ref().as_str())
+            .collect::<Option<Vec<_>>>()?
+            .join(","),
         DeValue::Datetime(_) | DeValue::Table(_) => return None,
     })
 }

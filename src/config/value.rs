@@ -69,7 +69,10 @@ impl Kind {
     pub fn parse(self, text: &str) -> Result<Value, Problem> {
         let text = text.trim();
         let whole = |least: u64, most: u64| {
-            text.parse::<u64>().ok().filter(|n| (least..=most).contains(n)).map(|n| Value::Number(n as f64))
+            text.parse::<u64>()
+                .ok()
+                .filter(|n| (least..=most).contains(n))
+                .map(|n| Value::Number(n as f64))
         };
         let accept = |good: bool| good.then(|| Value::Text(text.to_owned()));
         let value = match self {
@@ -89,9 +92,10 @@ impl Kind {
             Self::Period(unit) => time(text, Some(unit)).filter(|time| !time.is_zero()).map(Value::Time),
             Self::Wait(unit) => time(text, Some(unit)).map(Value::Time),
             Self::Time => time(text, None).map(Value::Time),
-            Self::Choice(choices) => {
-                choices.iter().find(|choice| choice.eq_ignore_ascii_case(text)).map(|&it| Value::Text(it.to_owned()))
-            }
+            Self::Choice(choices) => choices
+                .iter()
+                .find(|choice| choice.eq_ignore_ascii_case(text))
+                .map(|&it| Value::Text(it.to_owned())),
             Self::Text => accept(!text.is_empty()),
             Self::Command => accept(true),
             Self::Program => {
@@ -101,9 +105,12 @@ impl Kind {
             Self::Version => accept(version(text).is_some()),
             Self::Rules if text.is_empty() => None,
             Self::Rules => Some(Value::List(rules::parse_list(text).map_err(Problem::Invalid)?)),
-            Self::Words => {
-                Some(Value::List(text.replace(',', " ").split_whitespace().map(str::to_lowercase).collect()))
-            }
+            Self::Words => Some(Value::List(
+                text.replace(',', " ")
+                    .split_whitespace()
+                    .map(str::to_lowercase)
+                    .collect(),
+            )),
         };
         value.ok_or_else(|| Problem::Invalid(format!("Give {}.", self.describe())))
     }
@@ -137,7 +144,13 @@ impl Kind {
 
     /// The value as `--show-config --json` gives it: a time is a number of the key's own unit.
     pub fn json(self, value: &Value) -> serde_json::Value {
-        let figure = |n: f64| if n.fract() == 0.0 && n < 1e15 { (n as u64).into() } else { n.into() };
+        let figure = |n: f64| {
+            if n.fract() == 0.0 && n < 1e15 {
+                (n as u64).into()
+            } else {
+                n.into()
+            }
+        };
         match (value, self) {
             (Value::Unset, Self::Rules) => serde_json::json!([]),
             (Value::Unset, _) => serde_json::Value::Null,
@@ -163,7 +176,10 @@ impl Problem {
         match self {
             Self::Invalid(fix) => format!("{name} cannot be \"{}\". {fix}", one_line(text, 60)),
             Self::OverLimit(limit) => {
-                format!("{name} is {}, over the limit of {limit}. Give {limit} or fewer.", one_line(text, 60))
+                format!(
+                    "{name} is {}, over the limit of {limit}. Give {limit} or fewer.",
+                    one_line(text, 60)
+                )
             }
         }
     }
@@ -175,7 +191,9 @@ pub fn version(text: &str) -> Option<Vec<u64>> {
 }
 
 fn number(text: &str) -> Option<f64> {
-    text.parse::<f64>().ok().filter(|n| n.is_finite() && n.is_sign_positive())
+    text.parse::<f64>()
+        .ok()
+        .filter(|n| n.is_finite() && n.is_sign_positive())
 }
 
 fn time(text: &str, unit: Option<Unit>) -> Option<Duration> {
@@ -184,7 +202,10 @@ fn time(text: &str, unit: Option<Unit>) -> Option<Duration> {
         (Some(n), None) => (n == 0.0).then_some(Duration::ZERO)?,
         (None, _) => {
             let span: Span = text.to_ascii_lowercase().parse().ok()?;
-            span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok()?
+            span.to_duration(SpanRelativeTo::days_are_24_hours())
+                .ok()?
+                .try_into()
+                .ok()?
         }
     };
     Some(time.min(LONGEST))
@@ -230,6 +251,9 @@ mod tests {
                 assert!(matches!(kind.parse(text), Err(Problem::Invalid(_))), "{text}");
             }
         }
-        assert_eq!(Kind::Capped(64).parse("99999999999999999999999"), Err(Problem::OverLimit(64)));
+        assert_eq!(
+            Kind::Capped(64).parse("99999999999999999999999"),
+            Err(Problem::OverLimit(64))
+        );
     }
 }

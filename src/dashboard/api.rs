@@ -24,9 +24,18 @@ pub fn routes(hub: Arc<Hub>) -> Router {
         .route("/api/overview", get(overview))
         .route("/api/data", get(data))
         .route("/api/events", get(events))
-        .route("/api/processes", get(|Chosen(served)| answer(move || Ok(json!(processes::of(&served))))))
-        .route("/api/errors", get(|Chosen(served)| answer(move || past::errors(&served.project))))
-        .route("/api/runs", get(|Chosen(served)| answer(move || past::runs(&served.project))))
+        .route(
+            "/api/processes",
+            get(|Chosen(served)| answer(move || Ok(json!(processes::of(&served))))),
+        )
+        .route(
+            "/api/errors",
+            get(|Chosen(served)| answer(move || past::errors(&served.project))),
+        )
+        .route(
+            "/api/runs",
+            get(|Chosen(served)| answer(move || past::runs(&served.project))),
+        )
         .route("/api/run", get(run))
         .with_state(hub)
 }
@@ -45,15 +54,25 @@ impl FromRequestParts<Arc<Hub>> for Chosen {
 
     async fn from_request_parts(request: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Refusal> {
         let wanted = Query::<Wanted>::try_from_uri(&request.uri).map_err(|bad| (bad.status(), bad.body_text()))?;
-        let found = hub.find(wanted.project.as_deref().filter(|name| !name.is_empty())).cloned().map(Self);
-        found.ok_or((StatusCode::NOT_FOUND, "This dashboard has no such project. /api/projects lists them.".into()))
+        let found = hub
+            .find(wanted.project.as_deref().filter(|name| !name.is_empty()))
+            .cloned()
+            .map(Self);
+        found.ok_or((
+            StatusCode::NOT_FOUND,
+            "This dashboard has no such project. /api/projects lists them.".into(),
+        ))
     }
 }
 
 /// Files are read off the server's one thread, so that a long read holds up no stream.
 async fn answer(read: impl FnOnce() -> anyhow::Result<Value> + Send + 'static) -> Answer {
-    let outcome = tokio::task::spawn_blocking(read).await.unwrap_or_else(|panic| Err(panic.into()));
-    outcome.map(Json).map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")))
+    let outcome = tokio::task::spawn_blocking(read)
+        .await
+        .unwrap_or_else(|panic| Err(panic.into()));
+    outcome
+        .map(Json)
+        .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")))
 }
 
 async fn projects(State(hub): State<Arc<Hub>>) -> Answer {

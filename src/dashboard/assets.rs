@@ -40,7 +40,11 @@ const FILES: &[(&str, &str)] = embed![
 ];
 
 pub async fn serve(uri: Uri) -> Response {
-    let wanted = if uri.path() == "/" { "index.html" } else { uri.path().trim_start_matches('/') };
+    let wanted = if uri.path() == "/" {
+        "index.html"
+    } else {
+        uri.path().trim_start_matches('/')
+    };
     let Some((path, content)) = FILES.iter().find(|(path, _)| *path == wanted) else {
         return (StatusCode::NOT_FOUND, "There is no such page.").into_response();
     };
@@ -58,7 +62,10 @@ pub async fn serve(uri: Uri) -> Response {
 /// Names every module at once. The browser would otherwise find them one level of imports at a time.
 fn modules() -> String {
     let scripts = FILES.iter().filter(|(path, _)| path.starts_with("js/"));
-    scripts.map(|(path, _)| format!("</{path}>; rel=modulepreload")).collect::<Vec<_>>().join(", ")
+    scripts
+        .map(|(path, _)| format!("</{path}>; rel=modulepreload"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 #[cfg(test)]
@@ -68,7 +75,11 @@ mod tests {
     #[test]
     fn every_asset_but_the_type_declarations_is_built_in() {
         let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("assets");
-        for entry in walkdir::WalkDir::new(&root).into_iter().flatten().filter(|entry| entry.file_type().is_file()) {
+        for entry in walkdir::WalkDir::new(&root)
+            .into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+        {
             let name = entry.path().strip_prefix(&root).unwrap().to_str().unwrap();
             let needed = name != "js/types.js" && !entry.file_name().as_encoded_bytes().starts_with(b".");
             assert_eq!(FILES.iter().any(|(path, _)| *path == name), needed, "{name}");

@@ -17,8 +17,12 @@ struct Splice<'a> {
 pub fn between(old: &Value, new: &Value) -> Value {
     let lists = new["history"].as_object().into_iter().flatten();
     let changed = lists.filter(|(name, list)| old["history"][name] != **list);
-    let changes = changed
-        .map(|(name, list)| (name.clone(), serde_json::json!(splice(items(&old["history"][name]), items(list)))));
+    let changes = changed.map(|(name, list)| {
+        (
+            name.clone(),
+            serde_json::json!(splice(items(&old["history"][name]), items(list))),
+        )
+    });
     let mut update = summary(new);
     update["changes"] = changes.collect();
     update
@@ -38,7 +42,11 @@ fn splice<'a>(old: &[Value], new: &'a [Value]) -> Splice<'a> {
         let keep = old[drop..].iter().zip(new).take_while(|(a, b)| a == b).count();
         best = if keep > best.1 { (drop, keep) } else { best };
     }
-    Splice { drop: best.0, keep: best.1, add: &new[best.1..] }
+    Splice {
+        drop: best.0,
+        keep: best.1,
+        add: &new[best.1..],
+    }
 }
 
 #[cfg(test)]

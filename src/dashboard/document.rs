@@ -27,11 +27,15 @@ fn children(events: &mut Parser, cell: &'static str, depth: usize) -> Vec<Node> 
             Event::End(_) => break,
             Event::Start(tag) => {
                 let inner = children(events, if tag == Tag::TableHead { "th" } else { "td" }, depth + 1);
-                nodes.push(Node::Element { tag: element(&tag, cell), children: inner });
+                nodes.push(Node::Element {
+                    tag: element(&tag, cell),
+                    children: inner,
+                });
             }
-            Event::Code(code) => {
-                nodes.push(Node::Element { tag: "code", children: vec![Node::Text(code.into_string())] })
-            }
+            Event::Code(code) => nodes.push(Node::Element {
+                tag: "code",
+                children: vec![Node::Text(code.into_string())],
+            }),
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => {
                 nodes.push(Node::Text(text.into_string()))
             }
@@ -44,7 +48,10 @@ fn children(events: &mut Parser, cell: &'static str, depth: usize) -> Vec<Node> 
 /// Links and images keep only their words.
 fn element(tag: &Tag, cell: &'static str) -> &'static str {
     match tag {
-        Tag::Heading { level: HeadingLevel::H1, .. } => "h3",
+        Tag::Heading {
+            level: HeadingLevel::H1,
+            ..
+        } => "h3",
         Tag::Heading { .. } => "h4",
         Tag::Paragraph | Tag::HtmlBlock => "p",
         Tag::BlockQuote(_) => "blockquote",
@@ -77,6 +84,10 @@ mod tests {
 
     #[test]
     fn deep_nesting_keeps_its_words() {
-        assert!(json!(parse(&format!("{}deep", "> ".repeat(10_000)))).to_string().contains("deep"));
+        assert!(
+            json!(parse(&format!("{}deep", "> ".repeat(10_000))))
+                .to_string()
+                .contains("deep")
+        );
     }
 }

@@ -23,7 +23,11 @@ pub async fn check(request: Request, next: Next) -> Response {
     let mut response = if host.is_some_and(names_this_machine) {
         next.run(request).await
     } else {
-        (StatusCode::FORBIDDEN, "The dashboard answers only to localhost and 127.0.0.1.").into_response()
+        (
+            StatusCode::FORBIDDEN,
+            "The dashboard answers only to localhost and 127.0.0.1.",
+        )
+            .into_response()
     };
     for (name, value) in HEADERS {
         response.headers_mut().insert(name, HeaderValue::from_static(value));
@@ -33,10 +37,16 @@ pub async fn check(request: Request, next: Next) -> Response {
 
 /// A site that points its own name at 127.0.0.1 still sends that name. Any port will do, for the sake of `ssh -L`.
 fn names_this_machine(host: &str) -> bool {
-    let local = |name: &str| ["localhost", "127.0.0.1", "[::1]"].iter().any(|local| name.eq_ignore_ascii_case(local));
+    let local = |name: &str| {
+        ["localhost", "127.0.0.1", "[::1]"]
+            .iter()
+            .any(|local| name.eq_ignore_ascii_case(local))
+    };
     let port_only =
         |rest: &str| rest.is_empty() || rest.strip_prefix(':').is_some_and(|port| port.parse::<u16>().is_ok());
-    let Ok(authority) = host.parse::<Authority>() else { return false };
+    let Ok(authority) = host.parse::<Authority>() else {
+        return false;
+    };
     local(authority.host()) && host.strip_prefix(authority.host()).is_some_and(port_only)
 }
 
@@ -49,7 +59,14 @@ mod tests {
         for host in ["localhost", "LocalHost:3274", "127.0.0.1:8000", "[::1]:3274"] {
             assert!(names_this_machine(host), "{host}");
         }
-        for host in ["", "a.example", "localhost.a.example", "127.0.0.1.a.example:1", "a@localhost", "localhost:1.a"] {
+        for host in [
+            "",
+            "a.example",
+            "localhost.a.example",
+            "127.0.0.1.a.example:1",
+            "a@localhost",
+            "localhost:1.a",
+        ] {
             assert!(!names_this_machine(host), "{host}");
         }
     }

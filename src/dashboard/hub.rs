@@ -29,7 +29,10 @@ impl Hub {
             let (sender, wakes) = mpsc::sync_channel(1);
             let mut waker = Waker::new(move || _ = sender.try_send(()));
             // Long cost logs are read while the browser is still starting.
-            weak.upgrade().iter().flat_map(|hub| &hub.projects).for_each(|served| served.refresh());
+            weak.upgrade()
+                .iter()
+                .flat_map(|hub| &hub.projects)
+                .for_each(|served| served.refresh());
             while let Some(hub) = weak.upgrade() {
                 hub.keep_fresh(&mut waker);
                 std::thread::sleep(BATCH);
@@ -42,8 +45,12 @@ impl Hub {
     }
 
     fn keep_fresh(&self, waker: &mut Waker) {
-        let refresh =
-            || self.projects.iter().filter(|served| served.has_listeners()).for_each(|served| served.refresh());
+        let refresh = || {
+            self.projects
+                .iter()
+                .filter(|served| served.has_listeners())
+                .for_each(|served| served.refresh())
+        };
         refresh();
         if waker.watch(self.projects.iter().flat_map(|served| served.folders()).collect()) {
             refresh();
@@ -57,12 +64,17 @@ impl Hub {
     /// By name or by its whole path; the first if `None`. What is asked for is only compared, never opened.
     pub fn find(&self, wanted: Option<&str>) -> Option<&Arc<Served>> {
         let is = |served: &Served, wanted: &str| served.name == wanted || served.project.root.as_os_str() == wanted;
-        self.projects.iter().find(|served| wanted.is_none_or(|wanted| is(served, wanted)))
+        self.projects
+            .iter()
+            .find(|served| wanted.is_none_or(|wanted| is(served, wanted)))
     }
 }
 
 /// `app`, then `app-2` and so on.
 fn unique_name(folder: &str, taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number: usize| format!("{folder}-{number}"));
-    std::iter::once(folder.to_owned()).chain(numbered).find(|name| !taken(name)).unwrap_or_default()
+    std::iter::once(folder.to_owned())
+        .chain(numbered)
+        .find(|name| !taken(name))
+        .unwrap_or_default()
 }

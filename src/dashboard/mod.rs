@@ -35,9 +35,14 @@ pub fn serve(projects: Vec<Project>, port: u16, open: bool) -> Result<()> {
         let address = format!("http://{}", listener.local_addr()?);
         let hub = Hub::start(projects);
         console::print(&address);
-        console::say(format_args!("Watching {}. Ctrl-C ends the dashboard.", listing(hub.names(), 5)));
+        console::say(format_args!(
+            "Watching {}. Ctrl-C ends the dashboard.",
+            listing(hub.names(), 5)
+        ));
         if open && let Err(error) = open::that_detached(&address) {
-            console::warn(format_args!("cannot start a browser ({error}). Open the address yourself."));
+            console::warn(format_args!(
+                "cannot start a browser ({error}). Open the address yourself."
+            ));
         }
         // Updates are small, and must not wait to be sent with the next.
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));

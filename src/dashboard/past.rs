@@ -29,7 +29,9 @@ pub fn errors(project: &Project) -> Result<Value> {
 pub fn run(project: &Project, id: Option<&str>) -> Result<Value> {
     let replay = Replay::load(project, id, None)?;
     let shown = &replay.entries[replay.entries.len().saturating_sub(MOST_EVENTS)..];
-    let events = shown.iter().map(|e| json!({ "timestamp": e.timestamp, "tone": e.line.tone, "text": e.line.text }));
+    let events = shown
+        .iter()
+        .map(|e| json!({ "timestamp": e.timestamp, "tone": e.line.tone, "text": e.line.text }));
     Ok(json!({
         "id": replay.run.id,
         "report": document::parse(&Morning::load(project, Some(&replay.run.id))?.markdown()),

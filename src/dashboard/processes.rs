@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::served::Served;
 use crate::follow::Watched;
 use crate::model::text::one_line;
-use crate::system::leftovers::{self, Marked};
+use crate::system::process::leftovers::{self, Marked};
 
 const MOST_LISTED: usize = 200;
 
@@ -43,17 +43,35 @@ pub fn of(served: &Served) -> Vec<Process> {
 fn classify(marked: Vec<Marked>, runs: &KnownRuns) -> Vec<Process> {
     let alive: HashSet<_> = runs.iter().filter_map(|(_, pid)| *pid).collect();
     let heads = runs.iter().filter_map(|(id, pid)| {
-        Some(Process { role: Role::Run, pid: (*pid)?, loop_number: 0, command: format!("hank, run {id}") })
+        Some(Process {
+            role: Role::Run,
+            pid: (*pid)?,
+            loop_number: 0,
+            command: format!("hank, run {id}"),
+        })
     });
-    let others = marked.into_iter().filter(|process| !alive.contains(&process.pid)).filter_map(|process| {
-        let role = match runs.iter().find(|(id, _)| *id == process.run_id)?.1 {
-            None => Role::Orphan,
-            Some(run) if run == process.parent => Role::Agent,
-            Some(_) => Role::Child,
-        };
-        let Marked { pid, loop_number, command, .. } = process;
-        Some(Process { role, pid, loop_number, command: one_line(&command, 200) })
-    });
+    let others = marked
+        .into_iter()
+        .filter(|process| !alive.contains(&process.pid))
+        .filter_map(|process| {
+            let role = match runs.iter().find(|(id, _)| *id == process.run_id)?.1 {
+                None => Role::Orphan,
+                Some(run) if run == process.parent => Role::Agent,
+                Some(_) => Role::Child,
+            };
+            let Marked {
+                pid,
+                loop_number,
+                command,
+                ..
+            } = process;
+            Some(Process {
+                role,
+                pid,
+                loop_number,
+                command: one_line(&command, 200),
+            })
+        });
     let mut all: Vec<_> = heads.chain(others).collect();
     all.sort_by_key(|process| (process.role, process.pid));
     all.truncate(MOST_LISTED);
@@ -68,10 +86,19 @@ mod tests {
     fn a_process_has_a_role_only_if_its_run_is_this_projects() {
         let marked =
             [(11, 10, "now"), (12, 11, "now"), (5, 1, "before"), (6, 1, "elsewhere")].map(|(pid, parent, run)| {
-                Marked { pid, parent, run_id: run.into(), loop_number: 1, command: String::new() }
+                Marked {
+                    pid,
+                    parent,
+                    run_id: run.into(),
+                    loop_number: 1,
+                    command: String::new(),
+                }
             });
         let listed = classify(marked.into(), &vec![("before".into(), None), ("now".into(), Some(10))]);
         let roles: Vec<_> = listed.iter().map(|process| (process.pid, process.role)).collect();
-        assert_eq!(roles, [(5, Role::Orphan), (10, Role::Run), (11, Role::Agent), (12, Role::Child)]);
+        assert_eq!(
+            roles,
+            [(5, Role::Orphan), (10, Role::Run), (11, Role::Agent), (12, Role::Child)]
+        );
     }
 }

@@ -1,9 +1,10 @@
 //! One served project, and its snapshot: the `--status --json` object with the history beside it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -12,7 +13,6 @@ use crate::follow::{View, Watched, warnings};
 use crate::report::circuit::{CircuitStatus, Thresholds};
 use crate::report::logs::costs::{CostReader, Found};
 use crate::report::repos::{RepoStatus, Repos};
-use crate::system::mutex::locked;
 use crate::system::project::Project;
 
 pub type Snapshot = Arc<Value>;
@@ -46,9 +46,20 @@ impl Reports {
     fn load(project: &Project) -> Self {
         let thresholds = CircuitStatus::load(project).ok().and_then(|circuit| circuit.thresholds);
         match project.repos_file().exists().then(|| Repos::load(project)) {
-            None => Self { thresholds, ..Self::default() },
-            Some(Ok(all)) => Self { thresholds, repos: all.repos, problem: None },
-            Some(Err(error)) => Self { thresholds, repos: Vec::new(), problem: Some(format!("{error:#}")) },
+            None => Self {
+                thresholds,
+                ..Self::default()
+            },
+            Some(Ok(all)) => Self {
+                thresholds,
+                repos: all.repos,
+                problem: None,
+            },
+            Some(Err(error)) => Self {
+                thresholds,
+                repos: Vec::new(),
+                problem: Some(format!("{error:#}")),
+            },
         }
     }
 }
@@ -56,9 +67,19 @@ impl Reports {
 impl Served {
     pub fn new(name: String, project: Project) -> Self {
         let (watched, costs) = (Watched::new(project.clone()), CostReader::new(&project));
-        let inner =
-            Mutex::new(Inner { watched, costs, ledger: Ledger::default(), reports: Reports::default(), sent: None });
-        Self { name, project, inner, latest: watch::Sender::default() }
+        let inner = Mutex::new(Inner {
+            watched,
+            costs,
+            ledger: Ledger::default(),
+            reports: Reports::default(),
+            sent: None,
+        });
+        Self {
+            name,
+            project,
+            inner,
+            latest: watch::Sender::default(),
+        }
     }
 
     pub fn listen(&self) -> watch::Receiver<Snapshot> {
@@ -96,7 +117,16 @@ impl Served {
         read(&inner.watched)
     }
 
-    fn catch_up(&self, Inner { watched, costs, ledger, reports, sent }: &mut Inner) -> View {
+    fn catch_up(
+        &self,
+        Inner {
+            watched,
+            costs,
+            ledger,
+            reports,
+            sent,
+        }: &mut Inner,
+    ) -> View {
         let mut changed = watched.refresh();
         if changed {
             *reports = Reports::load(&self.project);
@@ -109,13 +139,17 @@ impl Served {
             }
         });
         let mut view = watched.view(Timestamp::now());
-        view.problem = view.problem.or(read.err().map(|error| format!("{error:#}"))).or(reports.problem.clone());
+        view.problem = view
+            .problem
+            .or(read.err().map(|error| format!("{error:#}")))
+            .or(reports.problem.clone());
         // The page keeps its own clocks, so the passing of time alone is no news.
         if let Some(sent) = sent {
             (sent.status.timestamp, sent.status.duration_ms) = (view.status.timestamp, view.status.duration_ms);
         }
         if changed || sent.as_ref() != Some(&view) {
-            self.latest.send_replace(Arc::new(self.describe(&view, ledger, reports)));
+            self.latest
+                .send_replace(Arc::new(self.describe(&view, ledger, reports)));
             *sent = Some(view.clone());
         }
         view
@@ -134,9 +168,9 @@ impl Served {
             "warnings": warnings::of(view, &ledger.loop_costs(if view.status.estimated { "" } else { &view.status.run_id })),
             "jobs": view.jobs,
             "activity": view.activity,
-            "events": view.trail.events,
-            "timeline": view.trail.timeline,
-            "circuit": view.trail.circuit,
+            "events": view.recent.events,
+            "timeline": view.recent.timeline,
+            "circuit": view.recent.circuit,
             "plan": view.plan,
             "repos": reports.repos,
             "recent_spend": ledger.recent(),
@@ -147,12 +181,16 @@ impl Served {
     }
 
     fn lock(&self) -> MutexGuard<'_, Inner> {
-        locked(&self.inner)
+        self.inner.lock()
     }
 }
 
 /// A snapshot less its history.
 pub fn summary(snapshot: &Value) -> Value {
-    let fields = snapshot.as_object().into_iter().flatten().filter(|(name, _)| *name != "history");
+    let fields = snapshot
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(name, _)| *name != "history");
     fields.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

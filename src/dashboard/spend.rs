@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use serde::Serialize;
 
-use crate::follow::trail::push_capped;
+use crate::follow::recent::push_capped;
 use crate::model::cost::tidy;
 use crate::model::text::one_line;
 use crate::report::logs::call::Call;
@@ -62,7 +62,16 @@ impl Ledger {
             Some(known) => known.spend.add(&spend),
             None => {
                 let (run_id, task) = (call.run_id.to_string(), call.task.to_string());
-                push_capped(&mut self.recent, Loop { run_id, number: call.loop_number, task, spend }, RECENT_LOOPS);
+                push_capped(
+                    &mut self.recent,
+                    Loop {
+                        run_id,
+                        number: call.loop_number,
+                        task,
+                        spend,
+                    },
+                    RECENT_LOOPS,
+                );
             }
         }
         self.total.add(&spend);
@@ -70,7 +79,8 @@ impl Ledger {
         if !call.issue_number.is_empty() {
             self.issues.add(&call.issue_number, &spend);
             if !call.task.is_empty() && !self.issue_titles.contains_key(&*call.issue_number) {
-                self.issue_titles.insert(call.issue_number.to_string(), call.task.to_string());
+                self.issue_titles
+                    .insert(call.issue_number.to_string(), call.task.to_string());
             }
         }
     }
@@ -107,7 +117,12 @@ impl Ledger {
         let point = |(task, spend): (&str, Spend)| {
             // Coarser than the sums' rounding errors, so that a point stays the same from one update to the next.
             let cumulative_usd = tidy((cumulative * 1e6).round() / 1e6);
-            let point = Point { position, task: one_line(task, 80), cumulative_usd, spend };
+            let point = Point {
+                position,
+                task: one_line(task, 80),
+                cumulative_usd,
+                spend,
+            };
             (position, cumulative) = (position - spend.loops, cumulative - spend.cost.cost_usd);
             point
         };
@@ -120,14 +135,29 @@ impl Ledger {
     pub fn issues(&self) -> Vec<Issue<'_>> {
         let mut all: Vec<_> = self.issues.spends.iter().collect();
         all.sort_by(|a, b| b.1.cost.cost_usd.total_cmp(&a.1.cost.cost_usd));
-        let title = |number: &str| self.issue_titles.get(number).map(|task| one_line(task, 120)).unwrap_or_default();
+        let title = |number: &str| {
+            self.issue_titles
+                .get(number)
+                .map(|task| one_line(task, 120))
+                .unwrap_or_default()
+        };
         let dearest = all.into_iter().take(MOST_ISSUES);
-        dearest.map(|(number, &spend)| Issue { issue_number: number, task: title(number), spend }).collect()
+        dearest
+            .map(|(number, &spend)| Issue {
+                issue_number: number,
+                task: title(number),
+                spend,
+            })
+            .collect()
     }
 
     /// What a run's latest loops cost, oldest first.
     pub fn loop_costs(&self, run_id: &str) -> Vec<f64> {
-        self.recent.iter().filter(|each| each.run_id == run_id).map(|each| each.spend.cost.cost_usd).collect()
+        self.recent
+            .iter()
+            .filter(|each| each.run_id == run_id)
+            .map(|each| each.spend.cost.cost_usd)
+            .collect()
     }
 }
 
@@ -138,7 +168,12 @@ mod tests {
     fn ledger(loops: impl IntoIterator<Item = u32>) -> Ledger {
         let mut ledger = Ledger::default();
         for loop_number in loops {
-            ledger.add(&Call { loop_number, cost_usd: Some(0.25), run_id: "run".into(), ..Call::default() });
+            ledger.add(&Call {
+                loop_number,
+                cost_usd: Some(0.25),
+                run_id: "run".into(),
+                ..Call::default()
+            });
         }
         ledger
     }
@@ -146,7 +181,10 @@ mod tests {
     #[test]
     fn a_retry_joins_its_loop_across_other_workers_rows() {
         let points = ledger([1, 2, 1]).recent();
-        let figures: Vec<_> = points.iter().map(|p| (p.position, p.spend.cost.cost_usd, p.cumulative_usd)).collect();
+        let figures: Vec<_> = points
+            .iter()
+            .map(|p| (p.position, p.spend.cost.cost_usd, p.cumulative_usd))
+            .collect();
         assert_eq!(figures, [(1, 0.5, 0.5), (2, 0.25, 0.75)]);
     }
 

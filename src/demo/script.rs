@@ -75,10 +75,17 @@ pub fn write(dir: &Path, turns: &[Turn]) -> anyhow::Result<()> {
 
 /// The `CLAUDE_CODE_CMD` that has `hank` play the script in `dir`.
 pub fn command(hank: &Path, dir: &Path) -> anyhow::Result<String> {
-    Ok(shlex::try_join([&*hank.to_string_lossy(), super::agent::COMMAND, &dir.to_string_lossy()])?)
+    Ok(shlex::try_join([
+        &*hank.to_string_lossy(),
+        super::agent::COMMAND,
+        &dir.to_string_lossy(),
+    ])?)
 }
 
 pub fn calls(dir: &Path) -> Vec<Call> {
     let notes = std::fs::read_to_string(dir.join("calls.jsonl")).unwrap_or_default();
-    notes.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+    notes
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect()
 }

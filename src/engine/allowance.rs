@@ -1,11 +1,11 @@
 //! The ledger as the threads of a run share it. Under `--orchestrate` a call needs the hub's leave as well.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::policy::ledger::{Admission, Ledger};
-use crate::system::mutex::locked;
 
 pub struct Allowance {
     ledger: Mutex<Ledger>,
@@ -22,7 +22,11 @@ pub struct Grant {
 
 impl Allowance {
     pub fn new(ledger: Ledger, workers: u32, hub: Option<Arc<Allowance>>) -> Arc<Self> {
-        Arc::new(Self { ledger: Mutex::new(ledger), workers, hub })
+        Arc::new(Self {
+            ledger: Mutex::new(ledger),
+            workers,
+            hub,
+        })
     }
 
     pub fn peek(&self, now: Timestamp) -> Admission {
@@ -32,16 +36,26 @@ impl Allowance {
     /// A call that is `alone` in its run need leave no share for other workers.
     pub fn take(self: &Arc<Self>, alone: bool, now: Timestamp) -> Option<Grant> {
         let mut ledgers = self.lock_all();
-        let Admission::Go(share_usd) = self.ask(&ledgers, alone, now) else { return None };
+        let Admission::Go(share_usd) = self.ask(&ledgers, alone, now) else {
+            return None;
+        };
         ledgers.iter_mut().for_each(|ledger| ledger.begin_call(share_usd, now));
-        Some(Grant { allowance: self.clone(), share_usd, charge_usd: 0.0 })
+        Some(Grant {
+            allowance: self.clone(),
+            share_usd,
+            charge_usd: 0.0,
+        })
     }
 
     /// The first refusal, or else the smallest share.
     fn ask(&self, ledgers: &[MutexGuard<Ledger>], alone: bool, now: Timestamp) -> Admission {
         let (mut share_usd, mut workers) = (None, 1);
         for (allowance, ledger) in self.chain().zip(ledgers) {
-            workers *= if alone && std::ptr::eq(allowance, self) { 1 } else { allowance.workers };
+            workers *= if alone && std::ptr::eq(allowance, self) {
+                1
+            } else {
+                allowance.workers
+            };
             match ledger.ask(workers, now) {
                 Admission::Go(share) => share_usd = share.into_iter().chain(share_usd).reduce(f64::min),
                 refusal => return refusal,
@@ -55,7 +69,7 @@ impl Allowance {
     }
 
     pub fn own(&self) -> MutexGuard<'_, Ledger> {
-        locked(&self.ledger)
+        self.ledger.lock()
     }
 
     /// For what holds of the account as a whole: who pays, and the usage limit.
@@ -70,6 +84,7 @@ impl Allowance {
 
 impl Drop for Grant {
     fn drop(&mut self) {
-        self.allowance.update_all(|ledger| ledger.end_call(self.share_usd, self.charge_usd));
+        self.allowance
+            .update_all(|ledger| ledger.end_call(self.share_usd, self.charge_usd));
     }
 }

@@ -24,7 +24,7 @@ use crate::policy::failure::signature;
 use crate::policy::ownership::Actor;
 use crate::policy::permissions::rule_for;
 use crate::policy::retry::{self, Fault, Response, Situation, later};
-use crate::system::stop::Stopped;
+use crate::system::process::stop::Stopped;
 
 /// The facts of a finished loop, for the dispatcher to judge.
 #[derive(Default)]
@@ -66,7 +66,10 @@ impl Lane {
         let called = self.call(run, assignment, grant);
         self.put_back_missing(run, !called.as_ref().is_ok_and(|called| called.fault.is_none()))?;
         let called = called?;
-        let mut attempt = Attempt { fault: called.fault, ..Attempt::default() };
+        let mut attempt = Attempt {
+            fault: called.fault,
+            ..Attempt::default()
+        };
         if let Some(fault) = called.fault {
             let message = describe_fault(run, fault, &called);
             attempt.error = fault
@@ -85,7 +88,12 @@ impl Lane {
             }
         }
         attempt.denials = self.note_denials(run, &called.transcript)?;
-        let Transcript { status, closing_prose, structured, .. } = called.transcript;
+        let Transcript {
+            status,
+            closing_prose,
+            structured,
+            ..
+        } = called.transcript;
         let attempt = Attempt {
             has_status: status.is_some(),
             status: status.unwrap_or_default(),
@@ -102,17 +110,25 @@ impl Lane {
             self.prepare(run)?;
         }
         self.inspect(run)?;
-        let (change, history) =
-            self.seat.open_loop.as_mut().map(|open| std::mem::take(&mut open.done)).unwrap_or_default();
+        let (change, history) = self
+            .seat
+            .open_loop
+            .as_mut()
+            .map(|open| std::mem::take(&mut open.done))
+            .unwrap_or_default();
         (attempt.change, attempt.commits) = (change, history.commits);
         attempt.cut_short |= run.stop.ending().is_some();
-        let Some(workspace) = &mut self.workspace else { return Ok(attempt) };
+        let Some(workspace) = &mut self.workspace else {
+            return Ok(attempt);
+        };
         let changed = history.paths.into_iter().chain(attempt.change.paths.iter().cloned());
         attempt.files = changed.filter(|path| workspace.is_content(path)).collect();
         let disowned = workspace.disown(&attempt.status.not_mine)?;
         if !disowned.is_empty() {
-            let message =
-                format!("Left uncommitted, as the agent says they are not its work: {}", listing(&disowned, 10));
+            let message = format!(
+                "Left uncommitted, as the agent says they are not its work: {}",
+                listing(&disowned, 10)
+            );
             run.recorder.notice(Topic::UserChanges, message)?;
         }
         if self.seat.purpose != Purpose::Build || attempt.cut_short {
@@ -144,10 +160,15 @@ impl Lane {
 
     /// Adds what the last call did to the open loop's account.
     fn inspect(&mut self, run: &Run) -> Result<()> {
-        let (Some(workspace), Some(open)) = (&mut self.workspace, &mut self.seat.open_loop) else { return Ok(()) };
+        let (Some(workspace), Some(open)) = (&mut self.workspace, &mut self.seat.open_loop) else {
+            return Ok(());
+        };
         // An agent that can only read has changed nothing.
-        let actor =
-            if matches!(self.seat.purpose, Purpose::DryRun | Purpose::Review) { Actor::User } else { Actor::Agent };
+        let actor = if matches!(self.seat.purpose, Purpose::DryRun | Purpose::Review) {
+            Actor::User
+        } else {
+            Actor::Agent
+        };
         let (git, before) = (workspace.git.clone(), workspace.now.head.clone());
         let (change, history) = std::thread::scope(|scope| {
             let history = scope.spawn(|| git.history(before.as_deref(), "HEAD"));
@@ -174,28 +195,53 @@ impl Lane {
     }
 
     fn respond(&mut self, run: &Run, fault: Fault, called: &Called, message: &str) -> Result<Response> {
-        let Some(open) = &mut self.seat.open_loop else { return Ok(Response::Conclude) };
+        let Some(open) = &mut self.seat.open_loop else {
+            return Ok(Response::Conclude);
+        };
         let alike = |earlier: Fault| earlier.category() == fault.category() || earlier.is_outage() && fault.is_outage();
-        let repeats = open.faults.filter(|&(earlier, _)| alike(earlier)).map_or(0, |(_, count)| count);
+        let repeats = open
+            .faults
+            .filter(|&(earlier, _)| alike(earlier))
+            .map_or(0, |(_, count)| count);
         open.faults = Some((fault, repeats + 1));
         let (now, wait_on_usage_limit) = (Timestamp::now(), run.settings.wait_on_usage_limit);
-        let situation = Situation { repeats, resumed: called.resumed, message, wait_on_usage_limit, now };
+        let situation = Situation {
+            repeats,
+            resumed: called.resumed,
+            message,
+            wait_on_usage_limit,
+            now,
+        };
         let response = retry::respond(fault, &situation, &run.settings.retry);
         let strategy = match response {
             Response::Conclude | Response::Halt(_) => return Ok(response),
             Response::Retry { .. } if fault.spoils_session() => "reset_session",
             Response::Retry { .. } | Response::AwaitReset { .. } => "wait_and_retry",
         };
-        let category = fault.category().map(|category| category.to_string()).unwrap_or_default();
-        let retry =
-            RetryTriggered { category, attempt: repeats + 1, strategy: strategy.to_owned(), number: open.number };
+        let category = fault
+            .category()
+            .map(|category| category.to_string())
+            .unwrap_or_default();
+        let retry = RetryTriggered {
+            category,
+            attempt: repeats + 1,
+            strategy: strategy.to_owned(),
+            number: open.number,
+        };
         run.recorder.emit_in(open.number, retry)?;
         match response {
             Response::AwaitReset { until } => run.allowance.update_all(|ledger| ledger.usage_resets_at = Some(until)),
             Response::Retry { after } if !after.is_zero() => {
                 open.retry_at = Some(later(now, after));
                 let reason = "backing off after an API error".to_owned();
-                run.recorder.emit_in(open.number, WaitStarted { worker: self.number, reason, until: open.retry_at })?;
+                run.recorder.emit_in(
+                    open.number,
+                    WaitStarted {
+                        worker: self.number,
+                        reason,
+                        until: open.retry_at,
+                    },
+                )?;
             }
             _ => {}
         }
@@ -216,7 +262,11 @@ impl Lane {
         let mut denials = Vec::new();
         for (tool, input) in &transcript.denials {
             let rule = rule_for(tool, input, &run.permissions(&self.workspace()?.root).allow).unwrap_or_default();
-            let denial = PermissionDenied { tool: tool.clone(), input: one_line(&main_argument(input), 200), rule };
+            let denial = PermissionDenied {
+                tool: tool.clone(),
+                input: one_line(&main_argument(input), 200),
+                rule,
+            };
             run.recorder.emit_in(self.seat.loop_number(), denial.clone())?;
             denials.push(denial);
         }
@@ -231,7 +281,12 @@ pub fn note_error(
     message: &str,
     signature: String,
 ) -> Result<ErrorDetected> {
-    let error = ErrorDetected { category: category.to_string(), signature, message: one_line(message, 300), number };
+    let error = ErrorDetected {
+        category: category.to_string(),
+        signature,
+        message: one_line(message, 300),
+        number,
+    };
     run.recorder.emit_in(number, error.clone())?;
     Ok(error)
 }
@@ -239,7 +294,10 @@ pub fn note_error(
 fn describe_fault(run: &Run, fault: Fault, called: &Called) -> String {
     match fault {
         Fault::Timeout => {
-            format!("the call was interrupted after {} (--timeout)", elapsed(run.settings.timeout.as_millis() as u64))
+            format!(
+                "the call was interrupted after {} (--timeout)",
+                elapsed(run.settings.timeout.as_millis() as u64)
+            )
         }
         Fault::Authentication if called.transcript.unauthorized > 0 => "the API answered 401".to_owned(),
         Fault::LostSession => "the CLI no longer has the session".to_owned(),

@@ -13,8 +13,10 @@ use crate::model::record::FORMAT_VERSION;
 use crate::model::state::{Payer, RunState};
 use crate::model::text::listing;
 use crate::system::git::Git;
-use crate::system::vault::{self};
-use crate::system::{leftovers, logs, settings_guard};
+use crate::system::process::leftovers;
+use crate::system::project::backup::{self};
+use crate::system::project::settings_guard;
+use crate::system::records::logs;
 
 use super::lifecycle::{Conclusion, Outcome};
 
@@ -42,7 +44,9 @@ pub fn begin(run: &Run, previous: &RunState, plan: Option<&PathBuf>, restored: &
         workers: settings.workers,
         budget_usd,
         max_loops: settings.max_loops,
-        plan: plan.map(|plan| project.relative(plan).display().to_string()).unwrap_or_default(),
+        plan: plan
+            .map(|plan| project.relative(plan).display().to_string())
+            .unwrap_or_default(),
         verify_command: run.verify_command().unwrap_or_default(),
         branch: git.branch().unwrap_or_default(),
         head: git.resolve("HEAD").unwrap_or_default(),
@@ -53,10 +57,16 @@ pub fn begin(run: &Run, previous: &RunState, plan: Option<&PathBuf>, restored: &
     if payer != Payer::Unknown {
         run.recorder.emit(PayerLearned { payer, budget_usd })?;
     }
-    let mut names: Vec<_> = restored.iter().map(|path| project.relative(path).display().to_string()).collect();
+    let mut names: Vec<_> = restored
+        .iter()
+        .map(|path| project.relative(path).display().to_string())
+        .collect();
     names.extend(run.recorder.restore_logs()?.then(|| "the logs".to_owned()));
     if !names.is_empty() {
-        let message = format!("Put back what went missing before the last run was killed: {}", listing(&names, 10));
+        let message = format!(
+            "Put back what went missing before the last run was killed: {}",
+            listing(&names, 10)
+        );
         run.recorder.notice(Topic::Restored, message)?;
     }
     Ok(())
@@ -64,21 +74,35 @@ pub fn begin(run: &Run, previous: &RunState, plan: Option<&PathBuf>, restored: &
 
 /// Nothing here may fail: a run that cannot record its end must still say how it ended.
 pub fn end(run: &Run, conclusion: Conclusion, held: bool) -> Outcome {
-    let Conclusion { mut ending, open, optional, blocked, context, accepted } = conclusion;
+    let Conclusion {
+        mut ending,
+        open,
+        optional,
+        blocked,
+        context,
+        accepted,
+    } = conclusion;
     leftovers::end(&run.processes, &run.id, None);
     let stalled = ending.exit_reason == ExitReason::CircuitOpen;
     if (stalled || ending.exit_reason == ExitReason::Interrupted)
         && run.recorder.state(|state| state.carry.session.is_some())
     {
-        let reason = if stalled { "the circuit breaker opened" } else { "the run was interrupted" };
-        let _ = run.recorder.emit(SessionReset { reason: reason.to_owned() });
+        let reason = if stalled {
+            "the circuit breaker opened"
+        } else {
+            "the run was interrupted"
+        };
+        let _ = run.recorder.emit(SessionReset {
+            reason: reason.to_owned(),
+        });
     }
     match settings_guard::changes(&run.project) {
         _ if held => {}
         Ok(changes) if changes.is_empty() => settings_guard::disarm(&run.project),
-        _ => {
-            drop(run.recorder.notice(Topic::Warning, ".hankrc changed during the run. The next run will ask about it."))
-        }
+        _ => drop(run.recorder.notice(
+            Topic::Warning,
+            ".hankrc changed during the run. The next run will ask about it.",
+        )),
     }
     if !run.controls[0].messages().is_empty() {
         let _ = run.recorder.notice(
@@ -99,14 +123,25 @@ pub fn end(run: &Run, conclusion: Conclusion, held: bool) -> Outcome {
         blocked,
         context,
         accepted,
+        ..Default::default()
     };
     match run.recorder.emit(ended.clone()).and_then(|()| run.recorder.flush()) {
-        Ok(()) => vault::close(&run.project),
+        Ok(()) => backup::close(&run.project),
         Err(error) => ending = dispatcher::failure(&error),
     }
     housekeeping::write_status(run);
     run.controls[0].unpause();
     logs::prune(&run.project, run.settings.log_max_age, run.settings.log_max_bytes);
-    summary::closing(run, &RunEnded { ending: ending.clone(), ..ended });
-    Outcome { ending, loops: state.loop_count, cost_usd: state.cost_usd }
+    summary::closing(
+        run,
+        &RunEnded {
+            ending: ending.clone(),
+            ..ended
+        },
+    );
+    Outcome {
+        ending,
+        loops: state.loop_count,
+        cost_usd: state.cost_usd,
+    }
 }

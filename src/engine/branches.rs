@@ -21,20 +21,29 @@ pub struct Branches {
 
 pub fn name(project: &Project, task: &Task) -> String {
     let title = task.title.to_ascii_lowercase();
-    let words: Vec<_> =
-        title.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(5).collect();
+    let words: Vec<_> = title
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(5)
+        .collect();
     let slug: String = words.join("-").chars().take(40).collect();
     format!("{PREFIX}{slug}-{}{}", &digest(&task.key)[..8], suffix(project))
 }
 
 fn suffix(project: &Project) -> String {
-    let within_repository = project.private_dir.strip_prefix(project.common_git_dir()).unwrap_or(&project.private_dir);
+    let within_repository = project
+        .private_dir
+        .strip_prefix(project.common_git_dir())
+        .unwrap_or(&project.private_dir);
     digest(within_repository.as_os_str().as_encoded_bytes())[..4].to_owned()
 }
 
 impl Branches {
     pub fn of(project: &Project) -> Self {
-        Self { git: Git::new(&project.work_tree), suffix: suffix(project) }
+        Self {
+            git: Git::new(&project.work_tree),
+            suffix: suffix(project),
+        }
     }
 
     pub fn head(&self) -> Option<String> {
@@ -59,31 +68,63 @@ impl Branches {
 
     /// This project's task branches, and those of them that stand as they were offered.
     pub fn list(&self) -> Result<(HashSet<String>, HashSet<String>)> {
-        let patterns = [format!("refs/heads/{PREFIX}*{}", self.suffix), format!("{OFFERED}{PREFIX}*{}", self.suffix)];
-        let refs = self.git.command(["for-each-ref", "--format=%(refname) %(objectname)"]).args(patterns).text()?;
-        let under = |prefix| refs.lines().filter_map(move |line| line.strip_prefix(prefix)).collect::<HashSet<_>>();
+        let patterns = [
+            format!("refs/heads/{PREFIX}*{}", self.suffix),
+            format!("{OFFERED}{PREFIX}*{}", self.suffix),
+        ];
+        let refs = self
+            .git
+            .command(["for-each-ref", "--format=%(refname) %(objectname)"])
+            .args(patterns)
+            .text()?;
+        let under = |prefix| {
+            refs.lines()
+                .filter_map(move |line| line.strip_prefix(prefix))
+                .collect::<HashSet<_>>()
+        };
         let (heads, offered) = (under("refs/heads/"), under(OFFERED));
         let name = |entry: &&str| entry.split(' ').next().unwrap_or_default().to_owned();
-        Ok((heads.iter().map(name).collect(), heads.intersection(&offered).map(name).collect()))
+        Ok((
+            heads.iter().map(name).collect(),
+            heads.intersection(&offered).map(name).collect(),
+        ))
     }
 
     pub fn mark_offered(&self, branch: &str) -> Result<()> {
-        self.git.run(["update-ref", &format!("{OFFERED}{branch}"), &format!("refs/heads/{branch}")]).map(drop)
+        self.git
+            .run([
+                "update-ref",
+                &format!("{OFFERED}{branch}"),
+                &format!("refs/heads/{branch}"),
+            ])
+            .map(drop)
     }
 
     pub fn unmark_offered(&self, branch: &str) -> Result<()> {
-        self.git.run(["update-ref", "-d", &format!("{OFFERED}{branch}")]).map(drop)
+        self.git
+            .run(["update-ref", "-d", &format!("{OFFERED}{branch}")])
+            .map(drop)
     }
 
     /// Whether each of its commits is on the user's branch, rebased or not.
     pub fn has_landed(&self, branch: &str) -> bool {
-        let unlanded = self.git.run(["rev-list", "--cherry-pick", "--right-only", &format!("HEAD...{branch}"), "--"]);
+        let unlanded = self.git.run([
+            "rev-list",
+            "--cherry-pick",
+            "--right-only",
+            &format!("HEAD...{branch}"),
+            "--",
+        ]);
         unlanded.is_ok_and(|commits| commits.is_empty())
     }
 
     pub fn delete(&self, branch: &str) -> Result<()> {
         let commands = format!("delete refs/heads/{branch}\ndelete {OFFERED}{branch}\n");
-        self.git.command(["update-ref", "--stdin"]).input(commands).text().map(drop)
+        self.git
+            .command(["update-ref", "--stdin"])
+            .input(commands)
+            .text()
+            .map(drop)
     }
 
     /// Deletes the branches that hold nothing beyond the user's own, and returns the others.

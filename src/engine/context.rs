@@ -2,12 +2,13 @@
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use std::time::SystemTime;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::allowance::Allowance;
 use super::display::Display;
@@ -18,17 +19,16 @@ use crate::model::state::Payer;
 use crate::model::text::clip;
 use crate::policy::permissions::{Permissions, file_rule};
 use crate::sources::github::TOKEN_VARIABLES;
-use crate::system::control::Control;
 use crate::system::detect::{Detected, detect};
 use crate::system::files::locate;
 use crate::system::git::LOCATION_VARIABLES;
-use crate::system::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
-use crate::system::mutex::locked;
-use crate::system::process_table::ProcessTable;
+use crate::system::process::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
+use crate::system::process::stop::Stop;
+use crate::system::process::table::ProcessTable;
 use crate::system::project::Project;
-use crate::system::recorder::Recorder;
-use crate::system::stop::Stop;
-use crate::system::vault::Vault;
+use crate::system::project::backup::Backup;
+use crate::system::project::control::Control;
+use crate::system::records::recorder::Recorder;
 
 const TEAM_TOOLS: [&str; 5] = ["SendMessage", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"];
 /// The kernel refuses to start a program with a very long variable.
@@ -48,7 +48,7 @@ pub struct Run {
     pub paused: Mutex<bool>,
     pub deadline: Option<Timestamp>,
     pub allowance: Arc<Allowance>,
-    pub vault: Mutex<Vault>,
+    pub backup: Mutex<Backup>,
     pub detected: Mutex<Detected>,
     pub processes: ProcessTable,
     /// The files that may be the plan, from the top of the work tree. They are not project content.
@@ -70,14 +70,18 @@ pub struct Marks<'a> {
 
 impl Run {
     pub fn verify_command(&self) -> Option<String> {
-        let command = self.settings.verify_command.clone().or_else(|| locked(&self.detected).verify_command.clone());
+        let command = self
+            .settings
+            .verify_command
+            .clone()
+            .or_else(|| self.detected.lock().verify_command.clone());
         command.filter(|command| !command.trim().is_empty())
     }
 
     /// Looks again until something is found, so that a project which starts empty gains its verify command. After
     /// that it stays as it is: an agent cannot change it.
     pub fn detect_again(&self, root: &Path) {
-        let mut detected = locked(&self.detected);
+        let mut detected = self.detected.lock();
         let lacks_command = self.settings.verify_command.is_none() && detected.verify_command.is_none();
         if lacks_command || self.settings.allowed_tools.is_none() && !detected.has_toolchain {
             *detected = detect(root);
@@ -86,13 +90,23 @@ impl Run {
 
     /// For an agent that works in `root`.
     pub fn permissions(&self, root: &Path) -> Permissions {
-        let team_tools = TEAM_TOOLS.into_iter().filter(|_| self.settings.teams).map(str::to_owned);
+        let team_tools = TEAM_TOOLS
+            .into_iter()
+            .filter(|_| self.settings.teams)
+            .map(str::to_owned);
         let plan = self.switches.plan.as_deref().and_then(|plan| locate(plan).ok());
         let outside_plan =
             plan.filter(|plan| !plan.starts_with(&self.project.root) && self.settings.allowed_tools.is_none());
         let plan_rule = outside_plan.map(|plan| file_rule(&plan));
-        let extra: Vec<_> = self.settings.extra_tools.iter().cloned().chain(team_tools).chain(plan_rule).collect();
-        let (verify_command, detected) = (self.verify_command(), locked(&self.detected));
+        let extra: Vec<_> = self
+            .settings
+            .extra_tools
+            .iter()
+            .cloned()
+            .chain(team_tools)
+            .chain(plan_rule)
+            .collect();
+        let (verify_command, detected) = (self.verify_command(), self.detected.lock());
         Permissions::new(
             root,
             self.settings.allowed_tools.as_deref(),
@@ -110,17 +124,25 @@ impl Run {
         for variable in tokens.chain(&LOCATION_VARIABLES).chain(&["NOTIFY_WEBHOOK"]) {
             command.env_remove(variable);
         }
-        command.env(RUN_VARIABLE, &self.id).env(LOOP_VARIABLE, marks.loop_number.to_string());
-        command.env("HANK_WORKER", marks.worker.to_string()).env("HANK_TASK", clip(marks.task, TASK_VARIABLE_LIMIT));
+        command
+            .env(RUN_VARIABLE, &self.id)
+            .env(LOOP_VARIABLE, marks.loop_number.to_string());
+        command
+            .env("HANK_WORKER", marks.worker.to_string())
+            .env("HANK_TASK", clip(marks.task, TASK_VARIABLE_LIMIT));
     }
 
     /// Records a pause once nothing is at work, and its end. Returns whether one is asked for.
     pub fn follow_pause(&self, idle: bool) -> Result<bool> {
-        let mut paused = locked(&self.paused);
+        let mut paused = self.paused.lock();
         let asked = self.controls.iter().any(Control::pause_requested);
         if asked != *paused && (idle || !asked) {
             *paused = asked;
-            if asked { self.recorder.emit(Paused {})? } else { self.recorder.emit(Unpaused {})? }
+            if asked {
+                self.recorder.emit(Paused {})?
+            } else {
+                self.recorder.emit(Unpaused {})?
+            }
         }
         Ok(asked)
     }
@@ -134,12 +156,22 @@ impl Run {
 /// Who pays, as far as the environment tells. For a stored login, only the first call does.
 pub fn payer(settings: &Settings) -> Payer {
     let is_set = |name: &str| {
-        let exported =
-            settings.exports.iter().rev().find(|(exported, _)| exported == name).map(|(_, value)| value.clone());
-        exported.or_else(|| std::env::var(name).ok()).is_some_and(|value| !["", "0", "false"].contains(&value.as_str()))
+        let exported = settings
+            .exports
+            .iter()
+            .rev()
+            .find(|(exported, _)| exported == name)
+            .map(|(_, value)| value.clone());
+        exported
+            .or_else(|| std::env::var(name).ok())
+            .is_some_and(|value| !["", "0", "false"].contains(&value.as_str()))
     };
     let metered = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
-    let clouds = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
+    let clouds = [
+        "CLAUDE_CODE_USE_BEDROCK",
+        "CLAUDE_CODE_USE_VERTEX",
+        "CLAUDE_CODE_USE_FOUNDRY",
+    ];
     match metered.into_iter().chain(clouds).any(is_set) {
         true => Payer::ApiKey,
         false if is_set("CLAUDE_CODE_OAUTH_TOKEN") => Payer::Subscription,

@@ -1,9 +1,10 @@
 //! What a run shows as it goes: a line per event, the agent's acts with `--live`, and on a terminal one live line.
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use jiff::Timestamp;
+use parking_lot::Mutex;
 use tracing::Dispatch;
 
 use super::printer;
@@ -16,9 +17,8 @@ use crate::model::transcript::Act;
 use crate::report::line::{Tone, describe, waiting};
 use crate::report::status::milliseconds_between;
 use crate::system::console::{self, ACCENT, DIM, paint};
-use crate::system::logs::{self, JOURNAL_TARGET};
-use crate::system::mutex::locked;
 use crate::system::project::Project;
+use crate::system::records::logs::{self, JOURNAL_TARGET};
 
 const NOTICES_KEPT: usize = 30;
 /// The most characters of one text that `--live` shows. The loop's log has the rest.
@@ -70,7 +70,7 @@ impl Display {
         });
         let mut shown_later = false;
         if let Event::Notice(notice) = &record.event
-            && let mut notices = locked(&self.notices)
+            && let mut notices = self.notices.lock()
             && notice.topic != Topic::Info
             && !notices.contains(notice)
         {
@@ -81,7 +81,12 @@ impl Display {
         }
         if self.verbose || !line.detail && !shown_later {
             let time = record.timestamp.to_zoned_datetime(jiff::tz::TimeZone::system());
-            let text = format!("{} {}{}", paint(DIM, time.strftime("%H:%M:%S")), paint(ACCENT, prefix), line.painted());
+            let text = format!(
+                "{} {}{}",
+                paint(DIM, time.strftime("%H:%M:%S")),
+                paint(ACCENT, prefix),
+                line.painted()
+            );
             self.say(text);
         }
     }
@@ -90,8 +95,11 @@ impl Display {
         if !self.live {
             return;
         }
-        let margin =
-            format!("{}{}", paint(ACCENT, self.prefix(Some(worker))), if act.by_subagent { "    " } else { "  " });
+        let margin = format!(
+            "{}{}",
+            paint(ACCENT, self.prefix(Some(worker))),
+            if act.by_subagent { "    " } else { "  " }
+        );
         let text = match &act.tool {
             Some(tool) => format!("{} {}", paint(ACCENT, tool), paint(DIM, one_line(&act.text, 300))),
             None => plain(&clip(act.text.trim(), LIVE_TEXT_LIMIT)).replace('\n', &format!("\n{margin}")),
@@ -118,7 +126,7 @@ impl Display {
 
     /// Those that the summary should repeat.
     pub fn notices(&self) -> Vec<Notice> {
-        locked(&self.notices).clone()
+        self.notices.lock().clone()
     }
 
     pub fn label(&self) -> &str {
@@ -131,7 +139,10 @@ impl Display {
 
     /// The task, the time that it has taken, and the run's spend; or the countdown of a wait.
     pub fn live_text(&self, state: &RunState, now: Timestamp) -> String {
-        let doing = match (state.waits.values().next(), Vec::from_iter(state.workers.values()).as_slice()) {
+        let doing = match (
+            state.waits.values().next(),
+            Vec::from_iter(state.workers.values()).as_slice(),
+        ) {
             _ if state.paused => "Paused".to_owned(),
             (Some(wait), _) => waiting(wait, now),
             (None, []) => "Working".to_owned(),
@@ -146,7 +157,11 @@ impl Display {
             }
             (None, several) => format!("{} at work", count(several.len(), "worker")),
         };
-        let budget = state.start.budget_usd.map(|budget| format!(" of {}", dollars(budget))).unwrap_or_default();
+        let budget = state
+            .start
+            .budget_usd
+            .map(|budget| format!(" of {}", dollars(budget)))
+            .unwrap_or_default();
         format!("{}{}{budget} · {doing}", self.prefix(None), dollars(state.cost_usd))
     }
 
@@ -176,9 +191,18 @@ impl Display {
     }
 
     fn prefix(&self, worker: Option<u32>) -> String {
-        let worker = worker.filter(|&worker| self.names_workers && worker > 0).map(|worker| format!("worker {worker}"));
-        let parts: Vec<_> =
-            Some(self.label.clone()).filter(|label| !label.is_empty()).into_iter().chain(worker).collect();
-        if parts.is_empty() { String::new() } else { format!("[{}] ", parts.join(" ")) }
+        let worker = worker
+            .filter(|&worker| self.names_workers && worker > 0)
+            .map(|worker| format!("worker {worker}"));
+        let parts: Vec<_> = Some(self.label.clone())
+            .filter(|label| !label.is_empty())
+            .into_iter()
+            .chain(worker)
+            .collect();
+        if parts.is_empty() {
+            String::new()
+        } else {
+            format!("[{}] ", parts.join(" "))
+        }
     }
 }

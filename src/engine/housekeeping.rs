@@ -17,10 +17,11 @@ use crate::report::line::waiting;
 use crate::report::status::Status;
 use crate::system::console;
 use crate::system::files::write_state;
-use crate::system::mutex::locked;
-use crate::system::signals::interruption;
-use crate::system::stop::POLL;
-use crate::system::{logs, notify as notifier, watchdog};
+use crate::system::network::notify as notifier;
+use crate::system::process::signals::interruption;
+use crate::system::process::stop::POLL;
+use crate::system::process::watchdog;
+use crate::system::records::logs;
 
 const TICKS_A_SECOND: u64 = 10;
 /// A wait that is worth a notification.
@@ -30,7 +31,11 @@ pub fn alongside<T>(run: &Run, work: impl FnOnce() -> T) -> T {
     std::thread::scope(|scope| {
         let (working, done) = channel::<()>();
         scope.spawn(move || {
-            let mut chores = Chores { run, revision: 0, announced: None };
+            let mut chores = Chores {
+                run,
+                revision: 0,
+                announced: None,
+            };
             for tick in 0.. {
                 chores.tick(tick, scope);
                 if done.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout) {
@@ -58,12 +63,20 @@ impl<'env> Chores<'env> {
             run.stop.request(interruption(SIGTERM, "Stopped by `hank --stop`."));
         }
         if run.deadline.is_some_and(|deadline| deadline <= now) {
-            let limit = run.settings.max_time.map(|limit| format!(" of {}", elapsed(limit.as_millis() as u64)));
+            let limit = run
+                .settings
+                .max_time
+                .map(|limit| format!(" of {}", elapsed(limit.as_millis() as u64)));
             let message = format!("The time limit{} was reached.", limit.unwrap_or_default());
-            run.stop.request(Ending::new(ExitReason::MaxTime, message, "Run `hank` to carry on, or raise --max-time."));
+            run.stop.request(Ending::new(
+                ExitReason::MaxTime,
+                message,
+                "Run `hank` to carry on, or raise --max-time.",
+            ));
         }
         if run.display.has_live_line() {
-            run.display.show_live(run.recorder.state(|state| run.display.live_text(state, now)));
+            run.display
+                .show_live(run.recorder.state(|state| run.display.live_text(state, now)));
         }
         self.attend_to_wait(now, scope);
         if tick.is_multiple_of(TICKS_A_SECOND / 2)
@@ -74,7 +87,7 @@ impl<'env> Chores<'env> {
         }
         // The user may edit a spec during a long call, and the agent may then delete it.
         if tick % TICKS_A_SECOND == TICKS_A_SECOND - 1 {
-            let _ = locked(&run.vault).refresh();
+            let _ = run.backup.lock().refresh();
             watchdog::heartbeat(&run.project);
         }
         if tick % (60 * TICKS_A_SECOND) == 10 * TICKS_A_SECOND {
@@ -84,13 +97,20 @@ impl<'env> Chores<'env> {
 
     fn attend_to_wait<'scope>(&mut self, now: Timestamp, scope: &'scope Scope<'scope, 'env>) {
         let run = self.run;
-        let Some(wait) = run.recorder.state(|state| state.waits.get(&0).cloned()) else { return };
+        let Some(wait) = run.recorder.state(|state| state.waits.get(&0).cloned()) else {
+            return;
+        };
         // The dispatcher may be the one that is waiting, inside a task source.
         let _ = run.follow_pause(run.recorder.state(|state| state.status() == RunStatus::Waiting));
         let at_usage_limit = wait.reason == USAGE_LIMIT_WAIT;
-        if self.announced.replace(wait.clone()).is_none_or(|announced| announced != wait) {
+        if self
+            .announced
+            .replace(wait.clone())
+            .is_none_or(|announced| announced != wait)
+        {
             if at_usage_limit && console::can_ask() {
-                run.display.say("hank will carry on by itself. To exit instead, type e and press Enter.");
+                run.display
+                    .say("hank will carry on by itself. To exit instead, type e and press Enter.");
             }
             if at_usage_limit || wait.until > Some(later(now, LONG_WAIT)) {
                 let text = waiting(&wait, now);
@@ -101,13 +121,18 @@ impl<'env> Chores<'env> {
             && console::typed_line().is_some_and(|line| line.trim().to_lowercase().starts_with(['e', 'q', '2']))
         {
             let message = "The usage limit was reached, and you chose not to wait.";
-            run.stop.request(Ending::new(ExitReason::UsageLimit, message, "Run `hank` after it resets."));
+            run.stop.request(Ending::new(
+                ExitReason::UsageLimit,
+                message,
+                "Run `hank` after it resets.",
+            ));
         }
     }
 }
 
 fn status(run: &Run) -> Status {
-    run.recorder.state(|state| Status::of(&run.project, state, Some(std::process::id()), Timestamp::now()))
+    run.recorder
+        .state(|state| Status::of(&run.project, state, Some(std::process::id()), Timestamp::now()))
 }
 
 /// Best effort: it is a copy, for scripts, of what the journal says.
@@ -120,9 +145,12 @@ pub fn notify(run: &Run, text: &str) {
         return;
     }
     let json = serde_json::to_string_pretty(&status(run)).unwrap_or_default();
-    for warning in
-        notifier::send(&run.settings, &run.project.root, &json, &format!("hank in {}: {text}", run.project.name()))
-    {
+    for warning in notifier::send(
+        &run.settings,
+        &run.project.root,
+        &json,
+        &format!("hank in {}: {text}", run.project.name()),
+    ) {
         run.display.warn(warning);
     }
 }

@@ -39,7 +39,11 @@ struct Layer {
 
 impl Landing {
     pub fn new(offers: Vec<Seat>, target: Option<String>) -> Self {
-        Self { offers: offers.into_iter().map(|seat| (seat, Fate::Waiting)).collect(), target, red_base: None }
+        Self {
+            offers: offers.into_iter().map(|seat| (seat, Fate::Waiting)).collect(),
+            target,
+            red_base: None,
+        }
     }
 
     /// Each offer's fate, and the base's own failure if it has one.
@@ -61,7 +65,9 @@ impl Landing {
             run.stop.check()?;
             let base = head(&checkout)?;
             let (layers, clashing) = self.stack(run, lane, &base, batch)?;
-            let Some(top) = layers.last().map(|layer| layer.top.clone()) else { return Ok(()) };
+            let Some(top) = layers.last().map(|layer| layer.top.clone()) else {
+                return Ok(());
+            };
             let stacked: Vec<_> = layers.iter().map(|layer| layer.offer).collect();
             let trouble = match verify(run, lane)? {
                 Some(red) => Fate::Red(red),
@@ -81,13 +87,19 @@ impl Landing {
             // These may have clashed only with an offer that did not land.
             return self.land_again(run, lane, &clashing);
         }
-        batch.iter().for_each(|&offer| self.offers[offer].1 = Fate::Obstructed("your branch keeps moving".into()));
+        batch
+            .iter()
+            .for_each(|&offer| self.offers[offer].1 = Fate::Obstructed("your branch keeps moving".into()));
         Ok(())
     }
 
     fn land_again(&mut self, run: &Run, lane: &mut Lane, batch: &[usize]) -> Result<()> {
         batch.iter().for_each(|&offer| self.offers[offer].1 = Fate::Waiting);
-        if batch.is_empty() || self.red_base.is_some() { Ok(()) } else { self.land(run, lane, batch) }
+        if batch.is_empty() || self.red_base.is_some() {
+            Ok(())
+        } else {
+            self.land(run, lane, batch)
+        }
     }
 
     fn blame(
@@ -106,7 +118,9 @@ impl Landing {
             &[offer] => {
                 // The worker has to see the tree that failed.
                 if let (Fate::Red(_), Some(branch)) = (&trouble, &self.offers[offer].0.branch) {
-                    worktree(lane)?.git.run(["update-ref", &format!("refs/heads/{branch}"), top])?;
+                    worktree(lane)?
+                        .git
+                        .run(["update-ref", &format!("refs/heads/{branch}"), top])?;
                 }
                 self.offers[offer].1 = trouble;
             }
@@ -126,10 +140,17 @@ impl Landing {
         for &offer in batch {
             let (seat, fate) = &mut self.offers[offer];
             let below = layers.last().map_or(base, |layer| &layer.top).to_owned();
-            match worktree.replay(seat.branch.as_deref().context("an offer has no branch")?, seat.base.as_deref())? {
+            match worktree.replay(
+                seat.branch.as_deref().context("an offer has no branch")?,
+                seat.base.as_deref(),
+            )? {
                 Replayed::Clean => {
                     *fate = Fate::Waiting;
-                    layers.push(Layer { offer, below, top: head(&worktree.git)? });
+                    layers.push(Layer {
+                        offer,
+                        below,
+                        top: head(&worktree.git)?,
+                    });
                 }
                 Replayed::Conflict(paths) => {
                     *fate = Fate::Conflict(paths);
@@ -150,9 +171,19 @@ impl Landing {
 
     /// git itself refuses if this would overwrite anything that the user has not committed.
     fn fast_forward(&self, checkout: &Git, top: &str) -> Result<()> {
-        let left = format!("your checkout is no longer on {}", self.target.as_deref().unwrap_or("a detached HEAD"));
+        let left = format!(
+            "your checkout is no longer on {}",
+            self.target.as_deref().unwrap_or("a detached HEAD")
+        );
         anyhow::ensure!(checkout.branch() == self.target, left);
-        checkout.run(["merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", top])?;
+        checkout.run([
+            "merge",
+            "--quiet",
+            "--ff-only",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            top,
+        ])?;
         // So that `git submodule update` finds what a worker committed there. It is kept either way.
         let _ = submodules::fetch_kept(checkout);
         Ok(())
@@ -168,7 +199,13 @@ fn verify(run: &Run, lane: &mut Lane) -> Result<Option<Red>> {
     let once = |lane: &mut Lane| {
         lane.settle_in(run)?;
         let workspace = lane.workspace.as_mut().context("the merge queue has no worktree")?;
-        anyhow::Ok(workspace.verify(run, Marks::default())?.as_ref().and_then(Verdict::red).cloned())
+        anyhow::Ok(
+            workspace
+                .verify(run, Marks::default())?
+                .as_ref()
+                .and_then(Verdict::red)
+                .cloned(),
+        )
     };
     match once(lane)? {
         // The offers may have added a dependency since this worktree was set up.

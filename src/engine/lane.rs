@@ -16,11 +16,11 @@ use crate::policy::circuit_breaker::Observation;
 use crate::policy::ownership::Actor;
 use crate::policy::retry::Fault;
 use crate::sources::Work;
-use crate::system::control::Message;
 use crate::system::git::history::History;
 use crate::system::git::worktree::Worktree;
 use crate::system::process::{self, TimeLimit};
 use crate::system::project::Project;
+use crate::system::project::control::Message;
 
 const SETUP_LIMIT: Duration = Duration::from_secs(60 * 60);
 const TITLE_LIMIT: usize = 300;
@@ -106,15 +106,25 @@ impl Seat {
     }
 
     pub fn issue_number(&self) -> String {
-        self.task.as_ref().and_then(|task| task.issue).map(|number| number.to_string()).unwrap_or_default()
+        self.task
+            .as_ref()
+            .and_then(|task| task.issue)
+            .map(|number| number.to_string())
+            .unwrap_or_default()
     }
 
     pub fn loop_number(&self) -> u32 {
-        self.open_loop.as_ref().map_or(self.work.loop_number, |open| open.number)
+        self.open_loop
+            .as_ref()
+            .map_or(self.work.loop_number, |open| open.number)
     }
 
     pub fn marks(&self, worker: u32) -> Marks<'_> {
-        Marks { worker, loop_number: self.loop_number(), task: self.task.as_ref().map_or("", |task| &task.title) }
+        Marks {
+            worker,
+            loop_number: self.loop_number(),
+            task: self.task.as_ref().map_or("", |task| &task.title),
+        }
     }
 }
 
@@ -125,12 +135,28 @@ pub fn title_of(task: &Task) -> String {
 impl Lane {
     pub fn in_checkout(workspace: Workspace, seat: Seat) -> Self {
         let keepsakes = Keepsakes::default();
-        Self { number: 1, worktree: None, workspace: Some(workspace), branch: None, outdated: false, keepsakes, seat }
+        Self {
+            number: 1,
+            worktree: None,
+            workspace: Some(workspace),
+            branch: None,
+            outdated: false,
+            keepsakes,
+            seat,
+        }
     }
 
     pub fn in_worktree(number: u32, worktree: Worktree) -> Self {
         let (keepsakes, seat) = Default::default();
-        Self { number, worktree: Some(worktree), workspace: None, branch: None, outdated: false, keepsakes, seat }
+        Self {
+            number,
+            worktree: Some(worktree),
+            workspace: None,
+            branch: None,
+            outdated: false,
+            keepsakes,
+            seat,
+        }
     }
 
     pub fn workspace(&self) -> Result<&Workspace> {
@@ -142,7 +168,9 @@ impl Lane {
         match self.seat.branch.clone() {
             Some(branch) if self.branch.as_ref() != Some(&branch) => {
                 self.switch(run, &branch)?;
-                self.worktree.iter().try_for_each(|worktree| worktree.note_branch(&branch))?;
+                self.worktree
+                    .iter()
+                    .try_for_each(|worktree| worktree.note_branch(&branch))?;
                 self.branch = Some(branch);
                 self.settle_in(run)?;
             }
@@ -162,13 +190,17 @@ impl Lane {
     }
 
     pub fn switch(&mut self, run: &Run, target: &str) -> Result<()> {
-        self.worktree.as_mut().map_or(Ok(()), |worktree| worktree.switch(&run.project, target))
+        self.worktree
+            .as_mut()
+            .map_or(Ok(()), |worktree| worktree.switch(&run.project, target))
     }
 
     /// Completes a worktree that has just changed commit: the user's untracked prompts and specs, and the first time,
     /// `WORKTREE_SETUP_COMMAND`.
     pub fn settle_in(&mut self, run: &Run) -> Result<()> {
-        let Some(worktree) = &mut self.worktree else { return Ok(()) };
+        let Some(worktree) = &mut self.worktree else {
+            return Ok(());
+        };
         worktree.complete(&run.project)?;
         if self.workspace.is_none() || worktree.lacks_setup_files() {
             self.set_up(run)?;
@@ -192,7 +224,10 @@ impl Lane {
         run.sweep(marks);
         run.stop.check()?;
         if !status.success() {
-            bail!("WORKTREE_SETUP_COMMAND (`{line}`) ended with {status}: {}", process::last_words(&output));
+            bail!(
+                "WORKTREE_SETUP_COMMAND (`{line}`) ended with {status}: {}",
+                process::last_words(&output)
+            );
         }
         worktree.note_setup_files()
     }
@@ -207,10 +242,26 @@ impl Lane {
 }
 
 pub fn open_workspace(worktree: &Worktree, plan_paths: &[String], last_actor: Actor) -> Result<Workspace> {
-    Workspace::open(&worktree.git.dir, &worktree.root, worktree.beside("ownership.json"), plan_paths, last_actor)
+    Workspace::open(
+        &worktree.git.dir,
+        &worktree.root,
+        worktree.beside("ownership.json"),
+        plan_paths,
+        last_actor,
+    )
 }
 
 pub fn open_checkout(run: &Run, last_actor: Actor) -> Result<Workspace> {
-    let Project { work_tree, root, private_dir } = &run.project;
-    Workspace::open(work_tree, root, private_dir.join("ownership.json"), &run.plan_paths, last_actor)
+    let Project {
+        work_tree,
+        root,
+        private_dir,
+    } = &run.project;
+    Workspace::open(
+        work_tree,
+        root,
+        private_dir.join("ownership.json"),
+        &run.plan_paths,
+        last_actor,
+    )
 }

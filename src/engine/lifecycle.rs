@@ -1,10 +1,11 @@
 //! A run from start to end: checks, recovery, its first event, the work, and its last event.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::allowance::Allowance;
 use super::bookends::{begin, end};
@@ -16,16 +17,19 @@ use crate::model::ending::{Ending, ExitReason};
 use crate::model::state::RunState;
 use crate::policy::ledger::Ledger;
 use crate::policy::retry::later;
-use crate::system::control::Control;
+use crate::system::claude;
+use crate::system::detect;
 use crate::system::git::exclude;
-use crate::system::lock::RunLock;
-use crate::system::process_table::ProcessTable;
+use crate::system::process::stop::{Stop, Stopped};
+use crate::system::process::table::ProcessTable;
+use crate::system::process::watchdog::{self, Watchdog};
+use crate::system::project::backup::{self, Backup};
+use crate::system::project::control::Control;
+use crate::system::project::lock::RunLock;
+use crate::system::project::settings_guard;
 use crate::system::project::{PLAN_FILES, Project};
-use crate::system::recorder::Recorder;
-use crate::system::stop::{Stop, Stopped};
-use crate::system::vault::{self, Vault};
-use crate::system::watchdog::{self, Watchdog};
-use crate::system::{claude, detect, sandbox, settings_guard};
+use crate::system::records::recorder::Recorder;
+use crate::system::sandbox;
 
 /// A project that this process alone may run in. Its settings can be read once it is locked.
 pub struct Locked {
@@ -62,13 +66,20 @@ pub struct Outcome {
 impl Locked {
     pub fn acquire(project: Project) -> Result<Self> {
         let lock = RunLock::acquire(&project)?;
-        Ok(Self { restored: vault::recover(&project)?, project, _lock: lock })
+        Ok(Self {
+            restored: backup::recover(&project)?,
+            project,
+            _lock: lock,
+        })
     }
 }
 
 impl From<Ending> for Conclusion {
     fn from(ending: Ending) -> Self {
-        Self { ending, ..Self::default() }
+        Self {
+            ending,
+            ..Self::default()
+        }
     }
 }
 
@@ -134,29 +145,60 @@ fn same_listeners(hub: &Run, run: &Run) -> bool {
 
 /// While a change is not accepted, nothing that the new settings name may run.
 fn hold_for_changed_settings(project: &Project, request: &mut Request) -> Result<Option<Ending>> {
-    let changes = if request.switches.accept_settings { Vec::new() } else { settings_guard::changes(project)? };
-    let Some(accepted) = settings_guard::accepted(project).filter(|_| !changes.is_empty()) else { return Ok(None) };
+    let changes = if request.switches.accept_settings {
+        Vec::new()
+    } else {
+        settings_guard::changes(project)?
+    };
+    let Some(accepted) = settings_guard::accepted(project).filter(|_| !changes.is_empty()) else {
+        return Ok(None);
+    };
     let settings = &mut request.settings;
     (settings.claude_command, settings.exports) = (accepted.claude_command, Vec::new());
     let changed = |key: &str| changes.iter().any(|change| change.starts_with(key));
     settings.notify_command.take_if(|_| changed("NOTIFY_COMMAND"));
     settings.notify_webhook.take_if(|_| changed("NOTIFY_WEBHOOK"));
-    let message =
-        format!(".hankrc changed during the last run, perhaps at the agent's hand:\n  {}", changes.join("\n  "));
-    Ok(Some(Ending::new(ExitReason::SettingsChanged, message, "Undo the change, or run `hank --accept-settings`.")))
+    let message = format!(
+        ".hankrc changed during the last run, perhaps at the agent's hand:\n  {}",
+        changes.join("\n  ")
+    );
+    Ok(Some(Ending::new(
+        ExitReason::SettingsChanged,
+        message,
+        "Undo the change, or run `hank --accept-settings`.",
+    )))
 }
 
 fn assemble(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, plan: &[PathBuf]) -> Result<Run> {
-    let Request { mission, settings, switches } = request;
+    let Request {
+        mission,
+        settings,
+        switches,
+    } = request;
     let display = Display::new(project, hub.map_or("", |hub| hub.name), &settings, switches.live);
     let shown = display.clone();
     let recorder = Recorder::open(project, move |record, _| shown.event(record))?;
     let calls = recorder.state(|state| state.carry.calls.clone());
-    let ledger = Ledger::new(settings.budget, context::payer(&settings), settings.calls_per_hour, calls);
+    let ledger = Ledger::new(
+        settings.budget,
+        context::payer(&settings),
+        settings.calls_per_hour,
+        calls,
+    );
     // Unless one is named, the plan may turn up under any of the usual names.
-    let usual = PLAN_FILES.map(|name| project.root.join(name)).into_iter().filter(|_| switches.plan.is_none());
+    let usual = PLAN_FILES
+        .map(|name| project.root.join(name))
+        .into_iter()
+        .filter(|_| switches.plan.is_none());
     let plan: Vec<_> = plan.iter().cloned().chain(usual).collect();
-    let from_top = |path: &PathBuf| Some(path.strip_prefix(&project.work_tree).ok()?.to_string_lossy().into_owned());
+    let from_top = |path: &PathBuf| {
+        Some(
+            path.strip_prefix(&project.work_tree)
+                .ok()?
+                .to_string_lossy()
+                .into_owned(),
+        )
+    };
     let now = Timestamp::now();
     let last_run_gone_at = watchdog::gone_at(project);
     let unique = uuid::Uuid::new_v4().simple().to_string();
@@ -167,7 +209,11 @@ fn assemble(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, 
         stop: stop.child(),
         paused: Mutex::default(),
         last_run_gone_at,
-        controls: [project].into_iter().chain(hub.map(|hub| &hub.run.project)).map(Control::of).collect(),
+        controls: [project]
+            .into_iter()
+            .chain(hub.map(|hub| &hub.run.project))
+            .map(Control::of)
+            .collect(),
         deadline: settings
             .max_time
             .map(|limit| later(now, limit))
@@ -176,7 +222,10 @@ fn assemble(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, 
             .min(),
         allowance: Allowance::new(ledger, settings.workers, hub.map(|hub| Arc::clone(&hub.run.allowance))),
         plan_paths: plan.iter().filter_map(from_top).collect(),
-        vault: Mutex::new(Vault::open(project, plan.into_iter().chain(settings.prompt_file.clone()).collect())?),
+        backup: Mutex::new(Backup::open(
+            project,
+            plan.into_iter().chain(settings.prompt_file.clone()).collect(),
+        )?),
         detected: Mutex::new(match (&settings.verify_command, &settings.allowed_tools) {
             (Some(_), Some(_)) => detect::Detected::default(),
             _ => detect::detect(&project.root),

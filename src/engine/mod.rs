@@ -29,7 +29,7 @@ mod workspace;
 
 use std::path::PathBuf;
 
-pub use self::lifecycle::{Locked, Outcome, run};
+pub use self::lifecycle::{Locked, run};
 pub use self::orchestrator::orchestrate;
 use crate::config::Settings;
 

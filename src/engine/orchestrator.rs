@@ -14,9 +14,10 @@ use crate::model::event::{OrchestrationStarted, RepoBlocked, RepoCompleted, Repo
 use crate::model::repos::Repo;
 use crate::model::text::{listing, one_line};
 use crate::system::git::Git;
+use crate::system::process::stop::Stop;
 use crate::system::project::Project;
-use crate::system::stop::Stop;
-use crate::system::{journal, repos};
+use crate::system::project::repos;
+use crate::system::records::journal;
 
 /// Reads a repository's own settings, under the flags that were given to the hub.
 pub type Configure<'a> = &'a (dyn Fn(&Project) -> Result<Request> + Sync);
@@ -29,9 +30,13 @@ pub fn orchestrate(locked: Locked, request: Request, stop: &Stop, configure: Con
     conduct(locked, request, stop, None, Vec::new(), |hub, _| {
         // The hub makes no call itself, so its hourly window is the sum of its repositories'.
         for (_, project) in &repos {
-            hub.allowance.own().count_earlier_calls(&journal::latest_state(&project.journal())?.carry.calls);
+            hub.allowance
+                .own()
+                .count_earlier_calls(&journal::latest_state(&project.journal())?.carry.calls);
         }
-        hub.recorder.emit(OrchestrationStarted { repo_count: repos.len() })?;
+        hub.recorder.emit(OrchestrationStarted {
+            repo_count: repos.len(),
+        })?;
         let finished = run_all(hub, &repos, configure)?;
         Ok(ending(hub, &repos, &finished).into())
     })
@@ -50,16 +55,24 @@ fn run_all<'a>(hub: &Run, repos: &'a [(Repo, Project)], configure: Configure) ->
             let may_start = running.len() < hub.settings.workers as usize && hub.stop.ending().is_none();
             if let Some(index) = pending.iter().position(is_due).filter(|_| may_start) {
                 let (repo, project) = pending.remove(index);
-                let upstream =
-                    repo.deps.iter().map(|dep| finished[dep.as_str()].clone().map_err(|ending| (dep, ending)));
+                let upstream = repo
+                    .deps
+                    .iter()
+                    .map(|dep| finished[dep.as_str()].clone().map_err(|ending| (dep, ending)));
                 match upstream.collect::<Result<String, _>>() {
                     Err((dep, ending)) => {
                         let reason = format!("it depends on {dep}, which did not complete");
-                        hub.recorder.emit(RepoBlocked { repo: repo.name.clone(), reason, ..RepoBlocked::default() })?;
+                        hub.recorder.emit(RepoBlocked {
+                            repo: repo.name.clone(),
+                            reason,
+                            ..RepoBlocked::default()
+                        })?;
                         finished.insert(&repo.name, Err(ending));
                     }
                     Ok(news) => {
-                        hub.recorder.emit(RepoStarted { repo: repo.name.clone() })?;
+                        hub.recorder.emit(RepoStarted {
+                            repo: repo.name.clone(),
+                        })?;
                         running.insert(&project.work_tree);
                         let reports = reports.clone();
                         scope.spawn(move || {
@@ -83,39 +96,79 @@ fn run_one(hub: &Run, repo: &Repo, project: &Project, upstream_news: &str, confi
     let before = git.resolve("HEAD");
     let outcome = Locked::acquire(project.clone()).and_then(|locked| {
         let request = configure(project)?;
-        run_under(locked, request, &hub.stop, Some(Hub { run: hub, name: &repo.name, upstream_news }))
+        run_under(
+            locked,
+            request,
+            &hub.stop,
+            Some(Hub {
+                run: hub,
+                name: &repo.name,
+                upstream_news,
+            }),
+        )
     });
-    let outcome = outcome.unwrap_or_else(|error| Outcome { ending: failure(&error), loops: 0, cost_usd: 0.0 });
+    let outcome = outcome.unwrap_or_else(|error| Outcome {
+        ending: failure(&error),
+        loops: 0,
+        cost_usd: 0.0,
+    });
     // One that was finished by an earlier run still has news for a dependant that was not.
-    let range =
-        before.filter(|before| git.resolve("HEAD").as_ref() != Some(before)).map(|before| format!("{before}..HEAD"));
+    let range = before
+        .filter(|before| git.resolve("HEAD").as_ref() != Some(before))
+        .map(|before| format!("{before}..HEAD"));
     let log = git.command(["log", "--no-show-signature", "--format=- %s", "--stat=100,80,10"]);
-    let log = log.args(range.map_or(["-n10".to_owned(), "HEAD".to_owned()], |range| ["-n40".to_owned(), range])).text();
+    let log = log
+        .args(range.map_or(["-n10".to_owned(), "HEAD".to_owned()], |range| {
+            ["-n40".to_owned(), range]
+        }))
+        .text();
     let (name, path) = (&repo.name, project.root.display());
     let heading =
         format!("# What changed in {name}\n\nThis repository depends on {name}, at {path}. Its latest commits:");
     (outcome, format!("{heading}\n\n{}\n\n", log.unwrap_or_default()))
 }
 
-fn record(hub: &Run, repo: &Repo, Outcome { ending, loops, cost_usd }: Outcome) -> Result<Result<(), Ending>> {
+fn record(
+    hub: &Run,
+    repo: &Repo,
+    Outcome {
+        ending,
+        loops,
+        cost_usd,
+    }: Outcome,
+) -> Result<Result<(), Ending>> {
     let repo = repo.name.clone();
     if ending.exit_code == 0 {
         return hub.recorder.emit(RepoCompleted { repo, loops, cost_usd }).map(Ok);
     }
     let reason = one_line(&format!("{} ({})", ending.message, ending.exit_reason), 500);
-    hub.recorder.emit(RepoBlocked { repo: repo.clone(), reason, loops, cost_usd })?;
-    Ok(Err(Ending { message: format!("{repo}: {}", ending.message), ..ending }))
+    hub.recorder.emit(RepoBlocked {
+        repo: repo.clone(),
+        reason,
+        loops,
+        cost_usd,
+    })?;
+    Ok(Err(Ending {
+        message: format!("{repo}: {}", ending.message),
+        ..ending
+    }))
 }
 
 /// The first repository that did not complete gives the run its exit code.
 fn ending(hub: &Run, repos: &[(Repo, Project)], finished: &HashMap<&str, Finished>) -> Ending {
     let names = repos.iter().map(|(repo, _)| repo.name.as_str());
-    let unfinished: Vec<_> = names.filter(|name| !matches!(finished.get(name), Some(Ok(_)))).collect();
+    let unfinished: Vec<_> = names
+        .filter(|name| !matches!(finished.get(name), Some(Ok(_))))
+        .collect();
     let first_failure = unfinished.iter().find_map(|name| finished.get(name)?.as_ref().err());
     if let Some(ending) = hub.stop.ending().or(first_failure).filter(|_| !unfinished.is_empty()) {
         let message = format!("{}\nNot complete: {}.", ending.message, listing(&unfinished, 10));
         let next = "See `hank --repos`, and `hank --report` in a repository. Then run `hank --orchestrate` again.";
-        return Ending { message, next: next.to_owned(), ..ending.clone() };
+        return Ending {
+            message,
+            next: next.to_owned(),
+            ..ending.clone()
+        };
     }
     let (reason, message) = match hub.mission {
         Mission::DryRun => (ExitReason::DryRun, "Every repository has had its dry run."),

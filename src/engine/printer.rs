@@ -10,7 +10,7 @@ type Write = Box<dyn FnOnce() + Send>;
 
 const BACKLOG: usize = 128;
 /// How long a reader may take over one line before it counts as having stopped.
-const PATIENCE: Duration = Duration::from_secs(3);
+const LONGEST_WAIT: Duration = Duration::from_secs(3);
 
 static STALLED: AtomicBool = AtomicBool::new(false);
 static QUEUE: LazyLock<SyncSender<Write>> = LazyLock::new(|| {
@@ -22,7 +22,7 @@ static QUEUE: LazyLock<SyncSender<Write>> = LazyLock::new(|| {
 pub fn submit(write: impl FnOnce() + Send + 'static) {
     let (mut write, started): (Write, _) = (Box::new(write), Instant::now());
     while let Err(TrySendError::Full(unsent)) = QUEUE.try_send(write) {
-        if STALLED.fetch_or(started.elapsed() >= PATIENCE, Ordering::Relaxed) {
+        if STALLED.fetch_or(started.elapsed() >= LONGEST_WAIT, Ordering::Relaxed) {
             return;
         }
         write = unsent;
@@ -35,5 +35,5 @@ pub fn submit(write: impl FnOnce() + Send + 'static) {
 pub fn flush() {
     let (written, done) = channel::<()>();
     submit(move || drop(written));
-    let _ = done.recv_timeout(PATIENCE);
+    let _ = done.recv_timeout(LONGEST_WAIT);
 }

@@ -16,9 +16,9 @@ use crate::model::event::{Event, LoopCompleted};
 use crate::model::record::Record;
 use crate::model::text::{clip, digest, listing, without_file_mentions};
 use crate::sources::Brief;
+use crate::system::files::lines::Backwards;
 use crate::system::files::{DOCUMENT_LIMIT, read_document, read_text};
-use crate::system::lines::Backwards;
-use crate::system::logs;
+use crate::system::records::logs;
 
 const BUILD: &str = include_str!("../../templates/PROMPT.md");
 const PLAN: &str = include_str!("../../templates/PROMPT_plan.md");
@@ -33,12 +33,19 @@ const HANDOFF_LINES: usize = 100;
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut templates = Environment::new();
-    templates.set_syntax(SyntaxConfig::builder().trim_blocks(true).build().expect("the syntax is the default one"));
+    templates.set_syntax(
+        SyntaxConfig::builder()
+            .trim_blocks(true)
+            .build()
+            .expect("the syntax is the default one"),
+    );
     for (name, source) in [
         ("turn", include_str!("../../templates/loop/turn.md")),
         ("review", include_str!("../../templates/loop/review.md")),
     ] {
-        templates.add_template(name, source).expect("the built-in templates are valid");
+        templates
+            .add_template(name, source)
+            .expect("the built-in templates are valid");
     }
     templates
 });
@@ -67,7 +74,10 @@ pub fn compose(
     told: &[String],
 ) -> Result<Prompt> {
     if seat.purpose == Purpose::Review {
-        return Ok(Prompt { text: review(run, seat, workspace, assignment)?, told: Vec::new() });
+        return Ok(Prompt {
+            text: review(run, seat, workspace, assignment)?,
+            told: Vec::new(),
+        });
     }
     let mut standing = vec![UNATTENDED.to_owned(), main_prompt(run, seat.purpose)?];
     standing.extend(run.settings.teams.then(|| TEAMS.to_owned()));
@@ -81,7 +91,11 @@ pub fn compose(
     let digests: Vec<_> = standing.iter().map(digest).collect();
     // The first line is hank's, so that no prompt is taken for a slash command.
     let mut text = String::from("This message is from hank.\n\n");
-    for (new, _) in standing.iter().zip(&digests).filter(|(_, digest)| !told.contains(digest)) {
+    for (new, _) in standing
+        .iter()
+        .zip(&digests)
+        .filter(|(_, digest)| !told.contains(digest))
+    {
         text.extend([new.trim_end(), "\n\n"]);
     }
     text += &turn(run, seat, assignment, told.is_empty())?;
@@ -91,17 +105,29 @@ pub fn compose(
 /// The user's prompt is data, never a template. A built-in one stands in for a file that is missing or blank.
 pub fn main_prompt(run: &Run, purpose: Purpose) -> Result<String> {
     let planning = matches!(purpose, Purpose::Plan | Purpose::Import) || run.settings.plan_mode;
-    read_main_prompt(&run.project.hank_dir(), run.settings.prompt_file.as_deref(), planning, &run.mission)
+    read_main_prompt(
+        &run.project.hank_dir(),
+        run.settings.prompt_file.as_deref(),
+        planning,
+        &run.mission,
+    )
 }
 
 pub fn read_main_prompt(hank_dir: &Path, named: Option<&Path>, planning: bool, mission: &Mission) -> Result<String> {
-    let (name, built_in) = if planning { ("PROMPT_plan.md", PLAN) } else { ("PROMPT.md", BUILD) };
+    let (name, built_in) = if planning {
+        ("PROMPT_plan.md", PLAN)
+    } else {
+        ("PROMPT.md", BUILD)
+    };
     // A named prompt is for the run's main job, not for the planning that `--goal` does first.
     let text = match named.filter(|_| !planning || !mission.builds()) {
         Some(path) => Some(read_document(path)?),
         None => read_text(&hank_dir.join(name), DOCUMENT_LIMIT)?,
     };
-    Ok(text.map(|text| clean(&text)).filter(|text| !text.trim().is_empty()).unwrap_or_else(|| built_in.to_owned()))
+    Ok(text
+        .map(|text| clean(&text))
+        .filter(|text| !text.trim().is_empty())
+        .unwrap_or_else(|| built_in.to_owned()))
 }
 
 fn clean(text: &str) -> String {
@@ -134,7 +160,14 @@ fn turn(run: &Run, seat: &Seat, assignment: &Assignment, new_session: bool) -> R
 }
 
 fn users_files(workspace: &Workspace) -> String {
-    match listing(workspace.ownership.users.iter().filter(|path| !path.ends_with(".hankrc")), 40) {
+    match listing(
+        workspace
+            .ownership
+            .users
+            .iter()
+            .filter(|path| !path.ends_with(".hankrc")),
+        40,
+    ) {
         none if none.is_empty() => none,
         files => format!(
             "# The user's own changes\n\nThese files hold uncommitted changes that are not yours: {files}. Do not commit, \
@@ -153,9 +186,15 @@ fn handoff(run: &Run, seat: &Seat) -> Result<Vec<String>> {
     });
     let describe = |done: LoopCompleted| {
         let commits = listing(done.commits.iter().map(|commit| &commit.subject), 5);
-        let parts = [("Task", done.task), ("Commits", commits), ("Recommendation", done.recommendation)];
-        let parts =
-            parts.into_iter().filter(|(_, text)| !text.is_empty()).map(|(name, text)| format!("{name}: {text}"));
+        let parts = [
+            ("Task", done.task),
+            ("Commits", commits),
+            ("Recommendation", done.recommendation),
+        ];
+        let parts = parts
+            .into_iter()
+            .filter(|(_, text)| !text.is_empty())
+            .map(|(name, text)| format!("{name}: {text}"));
         Some(without_file_mentions(&parts.collect::<Vec<_>>().join(". "))).filter(|line| !line.is_empty())
     };
     let relevant = loops.filter(|done| seat.branch.is_none() || done.task == seat.title());
@@ -167,8 +206,11 @@ fn handoff(run: &Run, seat: &Seat) -> Result<Vec<String>> {
 fn review(run: &Run, seat: &Seat, workspace: &Workspace, assignment: &Assignment) -> Result<String> {
     let base = seat.base.clone().map_or_else(|| workspace.git.empty_tree(), Ok)?;
     let (file, path) = logs::create(&run.project, logs::REVIEW_DIFF, &format!("loop{}", seat.loop_number()))?;
-    let diff = workspace.git.command(["diff", "--no-ext-diff", "--no-color", "--patch-with-stat"]);
-    diff.args([format!("--output={}", path.display()), base, "HEAD".into(), "--".into()]).text()?;
+    let diff = workspace
+        .git
+        .command(["diff", "--no-ext-diff", "--no-color", "--patch-with-stat"]);
+    diff.args([format!("--output={}", path.display()), base, "HEAD".into(), "--".into()])
+        .text()?;
     let mut start = Vec::new();
     std::io::Read::read_to_end(&mut std::io::Read::take(&file, INLINE_LIMIT as u64), &mut start)?;
     Ok(TEMPLATES.get_template("review")?.render(context! {

@@ -8,12 +8,13 @@ use super::lane::{open_checkout, open_workspace};
 use crate::model::event::{CallCompleted, CallStarted};
 use crate::model::state::{RunState, Session};
 use crate::policy::ownership::Actor;
+use crate::system::claude;
+use crate::system::files::lines::Backwards;
 use crate::system::git::worktree::Worktree;
-use crate::system::lines::Backwards;
-use crate::system::process_table::ProcessTable;
+use crate::system::process::leftovers;
+use crate::system::process::table::ProcessTable;
 use crate::system::project::Project;
 use crate::system::sandbox::placeholders;
-use crate::system::{claude, leftovers};
 
 /// More rows than there can be calls in flight.
 const ROWS_CHECKED: usize = 100;
@@ -28,7 +29,10 @@ pub fn recover(run: &Run) -> Result<RunState> {
         placeholders::sweep_git_dir(&run.project);
         recover_ownership(run, &last)?;
         for worker in last.workers.values() {
-            worker.call.iter().try_for_each(|call| recover_cost(run, &last, worker.loop_number, call))?;
+            worker
+                .call
+                .iter()
+                .try_for_each(|call| recover_cost(run, &last, worker.loop_number, call))?;
         }
     }
     clear_worktrees(&run.project, &run.plan_paths)?;
@@ -39,9 +43,17 @@ pub fn recover(run: &Run) -> Result<RunState> {
 fn recover_ownership(run: &Run, last: &RunState) -> Result<()> {
     let in_checkout =
         !last.workers.is_empty() && last.start.workers == 1 && Worktree::existing(&run.project).is_empty();
-    let Some(gone_at) = run.last_run_gone_at.filter(|_| in_checkout) else { return Ok(()) };
+    let Some(gone_at) = run.last_run_gone_at.filter(|_| in_checkout) else {
+        return Ok(());
+    };
     let mut workspace = open_checkout(run, Actor::Agent)?;
-    let modified = |name: &String| run.project.work_tree.join(name).symlink_metadata().and_then(|file| file.modified());
+    let modified = |name: &String| {
+        run.project
+            .work_tree
+            .join(name)
+            .symlink_metadata()
+            .and_then(|file| file.modified())
+    };
     let mut edited_since = workspace.uncommitted();
     edited_since.retain(|name| modified(name).is_ok_and(|at| at > gone_at));
     workspace.disown(&edited_since).map(drop)
@@ -53,7 +65,12 @@ fn recover_cost(run: &Run, last: &RunState, loop_number: u32, call: &CallStarted
     // A total that has not moved may be one that was never saved, so the cost is then unknown.
     let total =
         claude::saved_total(command, &call.session.id).filter(|total| total.cost_usd > call.session.total_cost_usd);
-    let mut row = cost_row(&last.run_id, loop_number, call, total.as_ref().map(|total| total.since(&call.session)));
+    let mut row = cost_row(
+        &last.run_id,
+        loop_number,
+        call,
+        total.as_ref().map(|total| total.since(&call.session)),
+    );
     // The kill may have come between the row and its event.
     let mut rows = Backwards::open(&run.project.cost_log())?.take(ROWS_CHECKED).flatten();
     let logged = rows.find_map(|(_, line)| {
@@ -65,13 +82,23 @@ fn recover_cost(run: &Run, last: &RunState, loop_number: u32, call: &CallStarted
         Some(logged) => row.cost_usd = logged["cost_usd"].as_f64(),
         None => run.recorder.log_cost(&row)?,
     }
-    let carried = last.carry.session.as_ref().filter(|session| session.id == call.session.id);
+    let carried = last
+        .carry
+        .session
+        .as_ref()
+        .filter(|session| session.id == call.session.id);
     let session = carried.zip(total).map(|(session, total)| Session {
         total_cost_usd: total.cost_usd,
         total_tokens: total.tokens,
         ..session.clone()
     });
-    run.recorder.emit_in(loop_number, CallCompleted { session, ..completion(&row, call.worker) })
+    run.recorder.emit_in(
+        loop_number,
+        CallCompleted {
+            session,
+            ..completion(&row, call.worker)
+        },
+    )
 }
 
 /// Removes every worktree of the project's, first leaving any work in it on its task's branch.

@@ -32,9 +32,16 @@ use crate::system::project::Project;
 /// Refuses bad input before anything is changed. Returns the source that is in files: for GitHub, the plan that holds
 /// the synced list.
 pub fn check(project: &Project, request: &Request) -> Result<Box<dyn Source>> {
-    let Request { mission, settings, switches } = request;
+    let Request {
+        mission,
+        settings,
+        switches,
+    } = request;
     let from_github = settings.source == TaskSource::Github;
-    ensure!(from_github || !switches.pull_requests && !switches.watch, "--pr and --watch go with `--source github`.");
+    ensure!(
+        from_github || !switches.pull_requests && !switches.watch,
+        "--pr and --watch go with `--source github`."
+    );
     ensure!(
         settings.source != TaskSource::Hplan || switches.plan.is_none(),
         "--plan does not go with `--source hplan`."
@@ -50,7 +57,10 @@ pub fn check(project: &Project, request: &Request) -> Result<Box<dyn Source>> {
     if mission.builds() {
         Git::new(&project.root).require_identity()?;
         if !from_github {
-            let name = source.files().first().map(|file| project.relative(file).display().to_string());
+            let name = source
+                .files()
+                .first()
+                .map(|file| project.relative(file).display().to_string());
             schedule::check(&source.sync()?).with_context(|| name.unwrap_or_default())?;
         }
     }
@@ -67,16 +77,29 @@ pub fn source(run: &Run, files: Box<dyn Source>) -> Result<Box<dyn Source>> {
         pull_requests: run.switches.pull_requests,
         watch: run.switches.watch,
     };
-    Ok(Box::new(Issues::open(&run.project, &run.settings, options, run.recorder.clone(), run.stop.clone())?))
+    Ok(Box::new(Issues::open(
+        &run.project,
+        &run.settings,
+        options,
+        run.recorder.clone(),
+        run.stop.clone(),
+    )?))
 }
 
 pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<Conclusion> {
     let project = &run.project;
-    let mut seat = Seat { purpose: first_purpose(&run.mission), ..Seat::default() };
+    let mut seat = Seat {
+        purpose: first_purpose(&run.mission),
+        ..Seat::default()
+    };
     if run.mission.builds() {
         let changed = previous.carry.context != Some(breaker_context(run));
-        seat.breaker =
-            circuit_breaker::at_start(&previous.carry.breaker, changed, &run.settings.breaker, Timestamp::now());
+        seat.breaker = circuit_breaker::at_start(
+            &previous.carry.breaker,
+            changed,
+            &run.settings.breaker,
+            Timestamp::now(),
+        );
         record_breaker(run, &seat.breaker, 0)?;
         if seat.breaker.state == Circuit::Open {
             return Ok(open_breaker(&seat.breaker, &run.settings.breaker).into());
@@ -88,11 +111,20 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
     let user_changes = UserChanges::save(run, &workspace)?;
     let (start_head, start_branch) = (workspace.now.head.clone(), workspace.now.branch.clone());
     seat.session = first_session(run, previous);
-    seat.base = if run.switches.review { review_base(project, &workspace)? } else { None };
+    seat.base = if run.switches.review {
+        review_base(project, &workspace)?
+    } else {
+        None
+    };
     let green = previous.last_verification.as_ref().is_none_or(|last| last.passed);
     if seat.purpose == Purpose::Build {
-        let failed = previous.carry.failed_verification.as_ref().and_then(|failed| Red::recall(run, failed));
-        seat.notes.extend(failed.map(|red| format!("This is how an earlier run ended.\n\n{}", red.note())));
+        let failed = previous
+            .carry
+            .failed_verification
+            .as_ref()
+            .and_then(|failed| Red::recall(run, failed));
+        seat.notes
+            .extend(failed.map(|red| format!("This is how an earlier run ended.\n\n{}", red.note())));
         let left = Some(listing(&workspace.ownership.left, 10)).filter(|left| !left.is_empty());
         seat.notes.extend(
             left.map(|left| format!("An earlier loop left these uncommitted. Finish and commit them: {left}.")),
@@ -100,21 +132,26 @@ pub fn work(run: &Run, source: Box<dyn Source>, previous: &RunState) -> Result<C
     }
 
     let (conclusion, lane) = dispatcher::dispatch(run, source, Lane::in_checkout(workspace, seat), green);
-    if let Some(mut workspace) =
-        lane.and_then(|lane| lane.workspace).filter(|_| run.recorder.state(|state| state.loop_count > 0))
+    if let Some(mut workspace) = lane
+        .and_then(|lane| lane.workspace)
+        .filter(|_| run.recorder.state(|state| state.loop_count > 0))
     {
         if workspace.now.branch != start_branch {
             let name = |branch: &Option<String>| branch.clone().unwrap_or_else(|| "a detached HEAD".to_owned());
             let (from, to) = (name(&start_branch), name(&workspace.now.branch));
-            let _ =
-                run.recorder.notice(Topic::Warning, format!("The checkout went from {from} to {to} during the run."));
+            let _ = run.recorder.notice(
+                Topic::Warning,
+                format!("The checkout went from {from} to {to} during the run."),
+            );
         }
-        let reported =
-            user_changes.report(run, &mut workspace).and_then(|()| test_changes::report(run, &workspace, start_head));
+        let reported = user_changes
+            .report(run, &mut workspace)
+            .and_then(|()| test_changes::report(run, &workspace, start_head));
         if let Err(error) = reported {
-            let _ = run
-                .recorder
-                .notice(Topic::Warning, format!("Cannot tell what became of your changes and tests: {error:#}"));
+            let _ = run.recorder.notice(
+                Topic::Warning,
+                format!("Cannot tell what became of your changes and tests: {error:#}"),
+            );
         }
     }
     Ok(conclusion)
@@ -138,7 +175,10 @@ fn first_session(run: &Run, previous: &RunState) -> Option<Session> {
     let mut command = claude::command(&run.settings.claude_command, &run.project.root);
     run.furnish(&mut command, Default::default());
     let total = claude::saved_total(command, id).unwrap_or_default();
-    let told = carried.filter(|session| session.id == *id).map(|session| session.told).unwrap_or_default();
+    let told = carried
+        .filter(|session| session.id == *id)
+        .map(|session| session.told)
+        .unwrap_or_default();
     let (total_cost_usd, total_tokens) = (total.cost_usd, total.tokens);
     Some(Session {
         id: id.clone(),
@@ -157,7 +197,9 @@ pub fn review_base_file(project: &Project) -> PathBuf {
 
 fn review_base(project: &Project, workspace: &Workspace) -> Result<Option<String>> {
     let earlier = std::fs::read_to_string(review_base_file(project)).ok();
-    let base = earlier.filter(|base| workspace.git.is_ancestor(base, "HEAD")).or(workspace.now.head.clone());
+    let base = earlier
+        .filter(|base| workspace.git.is_ancestor(base, "HEAD"))
+        .or(workspace.now.head.clone());
     fs_err::write(review_base_file(project), base.as_deref().unwrap_or_default())?;
     Ok(base)
 }
@@ -167,6 +209,8 @@ fn warn_of_tracked_records(run: &Run) -> Result<()> {
     if tracked.is_empty() {
         return Ok(());
     }
-    run.recorder
-        .notice(Topic::Warning, format!("git tracks hank's records. Untrack them with `git rm -r --cached {tracked}`."))
+    run.recorder.notice(
+        Topic::Warning,
+        format!("git tracks hank's records. Untrack them with `git rm -r --cached {tracked}`."),
+    )
 }

@@ -20,8 +20,13 @@ pub fn opening(run: &Run, start: &RunStarted, payer: Payer) {
         Mission::Goal(_) => "planning and building",
         Mission::Import(_) => "importing into",
     };
-    let branch = Some(&start.branch).filter(|branch| !branch.is_empty()).map(|branch| format!(" on {branch}"));
-    let title = one_line(&format!("hank: {doing} {}{}", run.project.name(), branch.unwrap_or_default()), 200);
+    let branch = Some(&start.branch)
+        .filter(|branch| !branch.is_empty())
+        .map(|branch| format!(" on {branch}"));
+    let title = one_line(
+        &format!("hank: {doing} {}{}", run.project.name(), branch.unwrap_or_default()),
+        200,
+    );
     let verify = match (run.verify_command(), &settings.verify_command) {
         _ if !run.mission.builds() || settings.orchestrate => String::new(),
         (Some(command), Some(_)) => command,
@@ -31,11 +36,23 @@ pub fn opening(run: &Run, start: &RunStarted, payer: Payer) {
     };
     let tasks = match start.source.as_str() {
         _ if settings.orchestrate => ".hank/.repos.json".to_owned(),
-        "github" => format!("GitHub issues{}", if run.switches.pull_requests { ", as pull requests" } else { "" }),
+        "github" => format!(
+            "GitHub issues{}",
+            if run.switches.pull_requests {
+                ", as pull requests"
+            } else {
+                ""
+            }
+        ),
         _ => start.plan.clone(),
     };
     let agent = [
-        Some(settings.model.clone().unwrap_or_else(|| "Claude Code's default model".to_owned())),
+        Some(
+            settings
+                .model
+                .clone()
+                .unwrap_or_else(|| "Claude Code's default model".to_owned()),
+        ),
         (settings.workers > 1).then(|| count(settings.workers, "worker")),
         run.switches.sandbox.then(|| "sandboxed".to_owned()),
         run.switches.review.then(|| "with a review".to_owned()),
@@ -67,18 +84,31 @@ pub fn opening(run: &Run, start: &RunStarted, payer: Payer) {
 pub fn closing(run: &Run, end: &RunEnded) {
     let state = run.recorder.state(RunState::clone);
     let (ending, status) = (&end.ending, end.ending.exit_reason.status());
-    let who = Some(run.display.label()).filter(|label| !label.is_empty()).map(|label| format!("{label}: "));
-    let verdict =
-        paint(Tone::of(status).style().bold(), format!("{}{status} ({})", who.unwrap_or_default(), ending.exit_reason));
-    let time = state.started_at.zip(state.updated_at).map_or(0, |(from, to)| milliseconds_between(from, to));
+    let who = Some(run.display.label())
+        .filter(|label| !label.is_empty())
+        .map(|label| format!("{label}: "));
+    let verdict = paint(
+        Tone::of(status).style().bold(),
+        format!("{}{status} ({})", who.unwrap_or_default(), ending.exit_reason),
+    );
+    let time = state
+        .started_at
+        .zip(state.updated_at)
+        .map_or(0, |(from, to)| milliseconds_between(from, to));
     let cost = [
-        Some(format!("{} for {} in {}", dollars(state.cost_usd), count(state.loop_count, "loop"), elapsed(time))),
+        Some(format!(
+            "{} for {} in {}",
+            dollars(state.cost_usd),
+            count(state.loop_count, "loop"),
+            elapsed(time)
+        )),
         (state.review_cost_usd > 0.0).then(|| format!("{} of it for the review", dollars(state.review_cost_usd))),
         (state.unknown_cost_calls > 0)
             .then(|| format!("plus {} of unknown cost", count(state.unknown_cost_calls, "call"))),
     ];
-    let tasks =
-        state.tasks.map(|counts| format!("{} closed in this run; now {}", state.tasks_closed, counts_text(counts)));
+    let tasks = state
+        .tasks
+        .map(|counts| format!("{} closed in this run; now {}", state.tasks_closed, counts_text(counts)));
     let range = |head: &str| head.chars().take(8).collect::<String>();
     let commits = match state.commits {
         0 => String::new(),
@@ -113,5 +143,6 @@ fn commas<const N: usize>(parts: [Option<String>; N]) -> String {
 
 fn table<const N: usize>(rows: [(&str, String); N]) -> String {
     let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
-    rows.map(|(name, value)| format!("  {} {}\n", paint(DIM, format!("{name:<8}")), one_line(&value, 700))).collect()
+    rows.map(|(name, value)| format!("  {} {}\n", paint(DIM, format!("{name:<8}")), one_line(&value, 700)))
+        .collect()
 }

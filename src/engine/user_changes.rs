@@ -22,8 +22,12 @@ pub struct UserChanges {
 impl UserChanges {
     pub fn save(run: &Run, workspace: &Workspace) -> Result<Self> {
         let Workspace { now, ownership, .. } = workspace;
-        let names: Vec<_> =
-            now.dirty.keys().filter(|name| !ownership.generated.contains(*name)).map(String::as_str).collect();
+        let names: Vec<_> = now
+            .dirty
+            .keys()
+            .filter(|name| !ownership.generated.contains(*name))
+            .map(String::as_str)
+            .collect();
         if names.is_empty() || run.mission == Mission::DryRun {
             return Ok(Self::default());
         }
@@ -32,14 +36,22 @@ impl UserChanges {
             Err(error) => return Err(error.context("cannot save your uncommitted changes. Commit or stash them")),
         };
         if !saved.too_large.is_empty() {
-            let message =
-                format!("Too large to save with your other uncommitted changes: {}", listing(&saved.too_large, 5));
+            let message = format!(
+                "Too large to save with your other uncommitted changes: {}",
+                listing(&saved.too_large, 5)
+            );
             run.recorder.notice(Topic::Warning, message)?;
         }
         // Set-up leaves `.hankrc` uncommitted, for whoever commits first.
         let own = ownership.users.iter().filter(|name| !name.ends_with(".hankrc"));
-        let files = own.filter_map(|name| Some((name.clone(), now.dirty.get(name)?.hash))).collect();
-        Ok(Self { files, head: now.head.clone(), reference: saved.reference })
+        let files = own
+            .filter_map(|name| Some((name.clone(), now.dirty.get(name)?.hash)))
+            .collect();
+        Ok(Self {
+            files,
+            head: now.head.clone(),
+            reference: saved.reference,
+        })
     }
 
     pub fn report(&self, run: &Run, workspace: &mut Workspace) -> Result<()> {
@@ -64,10 +76,19 @@ impl UserChanges {
             "were lost",
         ];
         for (index, what) in fates.into_iter().enumerate() {
-            let names = listing(self.files.iter().filter(|file| fate(file) == Some(index)).map(|(name, _)| name), 10);
+            let names = listing(
+                self.files
+                    .iter()
+                    .filter(|file| fate(file) == Some(index))
+                    .map(|(name, _)| name),
+                10,
+            );
             if !names.is_empty() {
                 let restore = how_to_restore(&self.reference);
-                run.recorder.notice(Topic::UserChanges, format!("Your own changes to {names} {what}. {restore}"))?;
+                run.recorder.notice(
+                    Topic::UserChanges,
+                    format!("Your own changes to {names} {what}. {restore}"),
+                )?;
             }
         }
         Ok(())

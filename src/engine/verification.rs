@@ -14,7 +14,9 @@ use crate::policy::failure::Failure;
 use crate::policy::ownership::Actor;
 use crate::policy::tampering::named_files;
 use crate::system::files::{DOCUMENT_LIMIT, read_text};
-use crate::system::{logs, process, verify};
+use crate::system::process;
+use crate::system::records::logs;
+use crate::system::verify;
 
 const FAILURES_KEPT: usize = 32;
 
@@ -53,7 +55,11 @@ impl Red {
         let log = run.project.root.join(log);
         let command = run.verify_command().filter(|now| now == command)?;
         let failure = verify::digest(&std::fs::File::open(&log).ok()?).ok()?;
-        Some(Self { command, failure, log: log.display().to_string() })
+        Some(Self {
+            command,
+            failure,
+            log: log.display().to_string(),
+        })
     }
 
     /// For the next prompt.
@@ -69,7 +75,12 @@ impl Red {
 
 impl Verdicts {
     fn get(&self, key: u64) -> Option<Verdict> {
-        let failed = || self.failed.iter().find(|(known, _)| *known == key).map(|(_, verdict)| verdict.clone());
+        let failed = || {
+            self.failed
+                .iter()
+                .find(|(known, _)| *known == key)
+                .map(|(_, verdict)| verdict.clone())
+        };
         self.passed.contains(&key).then_some(Verdict::Passed).or_else(failed)
     }
 
@@ -91,11 +102,17 @@ impl Workspace {
 
     /// `None` without a verify command.
     pub fn verify(&mut self, run: &Run, marks: Marks) -> Result<Option<Verdict>> {
-        let Some(command) = run.verify_command() else { return Ok(None) };
+        let Some(command) = run.verify_command() else {
+            return Ok(None);
+        };
         let key = self.verdict_key(&command);
         // Installing a dependency changes nothing that git can see.
         let may_have_changed = |red: &Red| red.failure.category == ErrorCategory::DependencyError;
-        if let Some(known) = self.verdicts.get(key).filter(|known| !known.red().is_some_and(may_have_changed)) {
+        if let Some(known) = self
+            .verdicts
+            .get(key)
+            .filter(|known| !known.red().is_some_and(may_have_changed))
+        {
             return Ok(Some(known));
         }
         let verdict = self.run_command(run, &command, marks);
@@ -108,19 +125,43 @@ impl Workspace {
     }
 
     fn run_command(&self, run: &Run, command: &str, marks: Marks) -> Result<Verdict> {
-        let (Marks { worker, loop_number, .. }, started) = (marks, Instant::now());
+        let (
+            Marks {
+                worker, loop_number, ..
+            },
+            started,
+        ) = (marks, Instant::now());
         run.stop.check()?;
-        run.recorder.emit_in(loop_number, VerificationStarted { worker, command: command.to_owned() })?;
+        run.recorder.emit_in(
+            loop_number,
+            VerificationStarted {
+                worker,
+                command: command.to_owned(),
+            },
+        )?;
         let (file, path) = logs::create(&run.project, logs::VERIFY_LOG, &format!("loop{loop_number}"))?;
         let mut shell = process::shell(command, &self.root, &file)?;
         run.furnish(&mut shell, marks);
         let failure = verify::run(shell, &file, run.settings.verify_timeout, &run.stop)?;
         let log = run.project.relative(&path).display().to_string();
         let (passed, duration_ms) = (failure.is_none(), started.elapsed().as_millis() as u64);
-        run.recorder
-            .emit_in(loop_number, Verified { worker, command: command.to_owned(), passed, duration_ms, log })?;
+        run.recorder.emit_in(
+            loop_number,
+            Verified {
+                worker,
+                command: command.to_owned(),
+                passed,
+                duration_ms,
+                log,
+                ..Default::default()
+            },
+        )?;
         let red = |failure| {
-            Verdict::Failed(Box::new(Red { command: command.to_owned(), failure, log: path.display().to_string() }))
+            Verdict::Failed(Box::new(Red {
+                command: command.to_owned(),
+                failure,
+                log: path.display().to_string(),
+            }))
         };
         Ok(failure.map_or(Verdict::Passed, red))
     }
@@ -129,6 +170,8 @@ impl Workspace {
     fn verdict_key(&self, command: &str) -> u64 {
         let scripts = named_files(command).into_iter().filter(|name| !self.is_content(name));
         let texts = scripts.filter_map(|name| read_text(&self.root.join(name), DOCUMENT_LIMIT).ok().flatten());
-        texts.chain([command.to_owned()]).fold(self.fingerprint, |key, text| xxh3_64_with_seed(text.as_bytes(), key))
+        texts
+            .chain([command.to_owned()])
+            .fold(self.fingerprint, |key, text| xxh3_64_with_seed(text.as_bytes(), key))
     }
 }

@@ -79,26 +79,40 @@ impl Workspace {
         let mut after = self.scanner.scan(&is_content)?;
         // Where the records are tracked, hank's own writing would look like a change.
         after.dirty.retain(|path, _| !is_record(path));
-        let files = after.dirty.iter().filter(|(path, _)| is_content(path)).map(|(path, file)| {
-            let earlier = self.now.dirty.get(path);
-            let changed = earlier.is_none_or(|earlier| earlier.hash != file.hash);
-            Uncommitted { path, changed, untracked: file.untracked, new: earlier.is_none() }
-        });
+        let files = after
+            .dirty
+            .iter()
+            .filter(|(path, _)| is_content(path))
+            .map(|(path, file)| {
+                let earlier = self.now.dirty.get(path);
+                let changed = earlier.is_none_or(|earlier| earlier.hash != file.hash);
+                Uncommitted {
+                    path,
+                    changed,
+                    untracked: file.untracked,
+                    new: earlier.is_none(),
+                }
+            });
         let (files, before): (Vec<_>, _) = (files.collect(), self.ownership.clone());
         self.ownership.update(actor, &files);
         let fingerprint =
             |ownership: &Ownership| after.fingerprint(|path| is_content(path) && !ownership.generated.contains(path));
         // Judged by the files that counted before, so that committing a generated file is not progress.
         let comparable = fingerprint(&before);
-        let changed = files.iter().filter(|file| file.changed && !self.ownership.generated.contains(file.path));
+        let changed = files
+            .iter()
+            .filter(|file| file.changed && !self.ownership.generated.contains(file.path));
         let change = Change {
             anything: after.head != self.now.head || after.dirty != self.now.dirty,
             content: comparable != self.fingerprint,
             novel: self.seen.insert(comparable),
             paths: changed.map(|file| file.path.to_owned()).collect(),
         };
-        self.fingerprint =
-            if before.generated == self.ownership.generated { comparable } else { fingerprint(&self.ownership) };
+        self.fingerprint = if before.generated == self.ownership.generated {
+            comparable
+        } else {
+            fingerprint(&self.ownership)
+        };
         self.seen.insert(self.fingerprint);
         self.now = after;
         if self.ownership != before {
@@ -117,7 +131,9 @@ impl Workspace {
     /// The agent names paths from where it works, or from the top as git and hank do.
     pub fn disown(&mut self, names: &[String]) -> Result<Vec<String>> {
         let from_root = names.iter().filter_map(|name| self.name_of(&self.root.join(name)));
-        let disowned = self.ownership.disown(&names.iter().cloned().chain(from_root).collect::<Vec<_>>());
+        let disowned = self
+            .ownership
+            .disown(&names.iter().cloned().chain(from_root).collect::<Vec<_>>());
         if !disowned.is_empty() {
             write_state(&self.store, &self.ownership)?;
         }

@@ -3,9 +3,9 @@
 //! Nothing here writes, or reads more than the end of a log, so a viewer neither slows a run nor slows with its history.
 
 pub mod plan;
+pub mod recent;
 mod stamp;
 mod tail;
-pub mod trail;
 mod view;
 mod waker;
 pub mod warnings;

@@ -10,7 +10,7 @@ use super::{Job, TEXT_LIMIT};
 use crate::model::task::{Board, Task, TaskState};
 use crate::model::text::one_line;
 use crate::sources::read_board;
-use crate::system::plan_tree::PlanTree;
+use crate::system::project::plan_tree::PlanTree;
 use crate::system::project::{PLAN_FILES, Project};
 
 const TASKS_SHOWN: usize = 300;
@@ -20,11 +20,7 @@ const DEEPEST: usize = 6;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum PlanRow {
     /// A heading or an hplan phase. Optional tasks are not counted.
-    Phase {
-        title: String,
-        done: usize,
-        total: usize,
-    },
+    Phase { title: String, done: usize, total: usize },
     Task {
         title: String,
         state: TaskState,
@@ -32,9 +28,7 @@ pub enum PlanRow {
         depth: usize,
     },
     /// Tasks left out of a long plan.
-    Gap {
-        tasks: usize,
-    },
+    Gap { tasks: usize },
 }
 
 #[derive(Default)]
@@ -67,9 +61,12 @@ impl Plan {
         let mut rows = self.rows.clone();
         for job in jobs {
             let in_hand = rows.iter_mut().find_map(|row| match row {
-                PlanRow::Task { title, state: TaskState::Open, active, .. } if !*active => {
-                    (*title == job.task).then_some(active)
-                }
+                PlanRow::Task {
+                    title,
+                    state: TaskState::Open,
+                    active,
+                    ..
+                } if !*active => (*title == job.task).then_some(active),
                 _ => None,
             });
             in_hand.into_iter().for_each(|active| *active = true);
@@ -80,7 +77,10 @@ impl Plan {
 
 /// Every file that tasks may come from.
 fn candidates(project: &Project, named: PathBuf) -> impl Iterator<Item = PathBuf> {
-    let phases = walkdir::WalkDir::new(PlanTree::at(&project.root).dir).max_depth(3).into_iter().flatten();
+    let phases = walkdir::WalkDir::new(PlanTree::at(&project.root).dir)
+        .max_depth(3)
+        .into_iter()
+        .flatten();
     let files = PLAN_FILES.iter().map(|name| project.root.join(name)).chain([named]);
     files.chain(phases.map(walkdir::DirEntry::into_path))
 }
@@ -96,7 +96,11 @@ fn rows(board: &Board) -> Vec<PlanRow> {
         if !visible.is_empty() && !phase[0].heading.is_empty() {
             let in_state = |state| phase.iter().filter(|task| task.state == state).count();
             let (done, total) = (in_state(TaskState::Done), phase.len() - in_state(TaskState::Optional));
-            rows.push(PlanRow::Phase { title: one_line(&phase[0].heading, TEXT_LIMIT), done, total });
+            rows.push(PlanRow::Phase {
+                title: one_line(&phase[0].heading, TEXT_LIMIT),
+                done,
+                total,
+            });
         }
         rows.extend(visible.map(|index| task_row(board, &board.tasks[index])));
     }
@@ -106,16 +110,28 @@ fn rows(board: &Board) -> Vec<PlanRow> {
 
 /// Starts a little before the first open task, if the plan is too long to show whole.
 fn window(tasks: &[Task]) -> Range<usize> {
-    let first_open = tasks.iter().position(|task| task.state == TaskState::Open).unwrap_or(tasks.len());
+    let first_open = tasks
+        .iter()
+        .position(|task| task.state == TaskState::Open)
+        .unwrap_or(tasks.len());
     // Moving in steps keeps each closed task from shifting every row.
     let step = TASKS_SHOWN / 6;
-    let end = tasks.len().min((first_open / step).saturating_sub(1) * step + TASKS_SHOWN);
+    let end = tasks
+        .len()
+        .min((first_open / step).saturating_sub(1) * step + TASKS_SHOWN);
     end.saturating_sub(TASKS_SHOWN)..end
 }
 
 fn task_row(board: &Board, task: &Task) -> PlanRow {
-    let depth = std::iter::successors(task.parent, |&parent| board.tasks[parent].parent).take(DEEPEST).count();
-    PlanRow::Task { title: one_line(&task.title, TEXT_LIMIT), state: task.state, active: false, depth }
+    let depth = std::iter::successors(task.parent, |&parent| board.tasks[parent].parent)
+        .take(DEEPEST)
+        .count();
+    PlanRow::Task {
+        title: one_line(&task.title, TEXT_LIMIT),
+        state: task.state,
+        active: false,
+        depth,
+    }
 }
 
 /// Another project's rows, with its name on their phases.
@@ -126,7 +142,14 @@ pub fn under(name: &str, mut rows: Vec<PlanRow>) -> Vec<PlanRow> {
         }
     }
     if rows.first().is_some_and(|row| !matches!(row, PlanRow::Phase { .. })) {
-        rows.insert(0, PlanRow::Phase { title: name.to_owned(), done: 0, total: 0 });
+        rows.insert(
+            0,
+            PlanRow::Phase {
+                title: name.to_owned(),
+                done: 0,
+                total: 0,
+            },
+        );
     }
     rows
 }
@@ -140,11 +163,22 @@ mod tests {
         let task = |number: usize| Task {
             title: format!("Task {number}"),
             heading: format!("Phase {}", number / 1000),
-            state: if number < 1500 { TaskState::Done } else { TaskState::Open },
+            state: if number < 1500 {
+                TaskState::Done
+            } else {
+                TaskState::Open
+            },
             ..Task::default()
         };
-        let rows = rows(&Board { tasks: (0..3000).map(task).collect(), counted: true });
-        let phase = PlanRow::Phase { title: "Phase 1".into(), done: 500, total: 1000 };
+        let rows = rows(&Board {
+            tasks: (0..3000).map(task).collect(),
+            counted: true,
+        });
+        let phase = PlanRow::Phase {
+            title: "Phase 1".into(),
+            done: 500,
+            total: 1000,
+        };
         assert_eq!(rows[..2], [PlanRow::Gap { tasks: 1450 }, phase]);
         assert_eq!(rows[TASKS_SHOWN + 2..], [PlanRow::Gap { tasks: 1250 }]);
     }

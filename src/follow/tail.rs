@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::system::lines::{Backwards, Followed, Follower};
+use crate::system::files::lines::{Backwards, Followed, Follower};
 
 pub struct Tail {
     path: PathBuf,
@@ -13,7 +13,11 @@ pub struct Tail {
 
 impl Tail {
     pub fn new(path: PathBuf, lines: usize) -> Self {
-        Self { path, lines, follower: None }
+        Self {
+            path,
+            lines,
+            follower: None,
+        }
     }
 
     /// Visits what is new. At first, and when the log was replaced, that is its last lines alone.
@@ -31,11 +35,15 @@ impl Tail {
             }
         }
         self.follower = None;
-        let Some(first) = Backwards::open(&self.path)?.take(self.lines).try_fold(None, |_, line| line.map(Some))?
+        let Some(first) = Backwards::open(&self.path)?
+            .take(self.lines)
+            .try_fold(None, |_, line| line.map(Some))?
         else {
             return Ok(());
         };
-        self.follower.insert(Follower::new(self.path.clone(), first.0)).read(visit)
+        self.follower
+            .insert(Follower::new(self.path.clone(), first.0))
+            .read(visit)
     }
 }
 

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::plan::{self, PlanRow};
-use super::trail::{Entry, Trail};
+use super::recent::{Entry, RecentHistory};
 use crate::report::status::Status;
 
 /// Its size is bounded, and its lists hold only text that is safe in a terminal.
@@ -22,7 +22,7 @@ pub struct View {
     pub jobs: Vec<Job>,
     pub activity: Vec<Step>,
     pub plan: Vec<PlanRow>,
-    pub trail: Trail,
+    pub recent: RecentHistory,
 }
 
 /// A worker's loop in hand.
@@ -57,12 +57,22 @@ impl View {
         self.jobs.extend(repo.jobs);
         self.activity.extend(repo.activity);
         self.activity.sort_by_key(|step| step.timestamp);
-        let this_run = repo.trail.events.into_iter().filter(|entry| Some(entry.timestamp) >= repo.status.started_at);
-        self.trail.events.extend(this_run.map(|entry| Entry { text: format!("{name}: {}", entry.text), ..entry }));
-        self.trail.events.make_contiguous().sort_by_key(|entry| entry.timestamp);
+        let this_run = repo
+            .recent
+            .events
+            .into_iter()
+            .filter(|entry| Some(entry.timestamp) >= repo.status.started_at);
+        self.recent.events.extend(this_run.map(|entry| Entry {
+            text: format!("{name}: {}", entry.text),
+            ..entry
+        }));
+        self.recent
+            .events
+            .make_contiguous()
+            .sort_by_key(|entry| entry.timestamp);
         self.plan.extend(plan::under(name, repo.plan));
         (self.loop_costs, self.max_loops) = (repo.loop_costs, repo.max_loops);
-        (self.trail.timeline, self.trail.repeated_error) = (repo.trail.timeline, repo.trail.repeated_error);
+        (self.recent.timeline, self.recent.repeated_error) = (repo.recent.timeline, repo.recent.repeated_error);
         self.at_work = Some(repo.status);
     }
 }

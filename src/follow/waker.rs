@@ -27,7 +27,10 @@ impl Waker {
         let (went, gone) = mpsc::channel();
         let handler = move |event: notify::Result<Event>| {
             let Ok(event) = event else { return wake() };
-            if matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))) {
+            if matches!(
+                event.kind,
+                EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
+            ) {
                 event.paths.iter().for_each(|path| drop(went.send(path.clone())));
             }
             if event.paths.is_empty() || event.paths.iter().any(|path| matters(path)) {
@@ -36,7 +39,11 @@ impl Waker {
         };
         // Without this mask, the viewer's own reads would wake it.
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        Self { watcher: RecommendedWatcher::new(handler, config).ok(), watched: BTreeMap::new(), gone }
+        Self {
+            watcher: RecommendedWatcher::new(handler, config).ok(),
+            watched: BTreeMap::new(),
+            gone,
+        }
     }
 
     /// Watches those of the folders that exist, and no others. True if any is new: it may have changed unseen.
@@ -44,7 +51,11 @@ impl Waker {
         let Some(watcher) = &mut self.watcher else { return false };
         let with_inode = |folder: PathBuf| folder.metadata().ok().map(|metadata| (folder, metadata.ino()));
         let wanted: BTreeMap<_, _> = folders.into_iter().filter_map(with_inode).collect();
-        let lost = self.gone.try_iter().filter(|path| self.watched.contains_key(path)).count();
+        let lost = self
+            .gone
+            .try_iter()
+            .filter(|path| self.watched.contains_key(path))
+            .count();
         if wanted == self.watched && lost == 0 {
             return false;
         }
@@ -65,7 +76,8 @@ fn matters(path: &Path) -> bool {
     if path.parent().is_some_and(|folder| folder.ends_with(".hank/logs")) {
         return path.ends_with("live.jsonl");
     }
-    path.extension().is_none_or(|extension| ["jsonl", "json", "md"].iter().any(|known| extension == *known))
+    path.extension()
+        .is_none_or(|extension| ["jsonl", "json", "md"].iter().any(|known| extension == *known))
 }
 
 #[cfg(test)]
@@ -78,14 +90,14 @@ mod tests {
         let folder = base.path().canonicalize().unwrap().join(".hank");
         let (sender, woken) = std::sync::mpsc::channel();
         let mut waker = Waker::new(move || _ = sender.send(()));
-        let patience = Duration::from_secs(30);
+        let wait = Duration::from_secs(30);
         for _ in 0..3 {
             std::fs::create_dir(&folder).unwrap();
             // Lets the removal's events arrive, so that only the write below can give the next.
             while woken.recv_timeout(Duration::from_millis(200)).is_ok() {}
             waker.watch(vec![folder.clone()]);
             std::fs::write(folder.join("audit_log.jsonl"), "row").unwrap();
-            woken.recv_timeout(patience).unwrap();
+            woken.recv_timeout(wait).unwrap();
             std::fs::remove_dir_all(&folder).unwrap();
         }
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::View;
-use super::trail::Outcome;
+use super::recent::Outcome;
 use crate::model::ending::RunStatus;
 use crate::model::text::{count, dollars};
 
@@ -24,18 +24,36 @@ pub struct Warning {
 pub fn of(view: &View, loop_costs: &[f64]) -> Vec<Warning> {
     let breaker = &view.caller().breaker;
     // Bash Hank's journal has no counters, so its loops are counted here.
-    let ended = view.trail.timeline.iter().rev().filter(|span| span.end.is_some());
-    let idle = breaker.no_progress.max(ended.take_while(|span| span.outcome == Outcome::NoProgress).count() as u32);
-    let error = view.trail.repeated_error.as_ref().filter(|error| error.times >= IN_A_ROW);
+    let ended = view.recent.timeline.iter().rev().filter(|span| span.end.is_some());
+    let idle = breaker
+        .no_progress
+        .max(ended.take_while(|span| span.outcome == Outcome::NoProgress).count() as u32);
+    let error = view
+        .recent
+        .repeated_error
+        .as_ref()
+        .filter(|error| error.times >= IN_A_ROW);
     let no_task = breaker.no_task >= WITHOUT_A_TASK && breaker.no_task > idle;
     let stalls = [
-        ("No progress", (idle >= IN_A_ROW).then(|| format!("{} in a row changed nothing.", count(idle, "loop")))),
-        ("Repeated error", error.map(|error| format!("{} times: {}", error.times, error.message))),
-        ("No task closed", no_task.then(|| format!("{} in a row closed none.", count(breaker.no_task, "loop")))),
+        (
+            "No progress",
+            (idle >= IN_A_ROW).then(|| format!("{} in a row changed nothing.", count(idle, "loop"))),
+        ),
+        (
+            "Repeated error",
+            error.map(|error| format!("{} times: {}", error.times, error.message)),
+        ),
+        (
+            "No task closed",
+            no_task.then(|| format!("{} in a row closed none.", count(breaker.no_task, "loop"))),
+        ),
     ];
-    let stalls = stalls.into_iter().filter(|_| view.status.status != RunStatus::Completed);
+    let stalls = stalls
+        .into_iter()
+        .filter(|_| view.status.status != RunStatus::Completed);
     let all = stalls.chain([("Cost spike", spike(loop_costs))]);
-    all.filter_map(|(title, text)| Some(Warning { title, text: text? })).collect()
+    all.filter_map(|(title, text)| Some(Warning { title, text: text? }))
+        .collect()
 }
 
 fn spike(costs: &[f64]) -> Option<String> {
@@ -43,8 +61,13 @@ fn spike(costs: &[f64]) -> Option<String> {
         let mut earlier = costs[..index].to_vec();
         let usual = *earlier.select_nth_unstable_by(index / 2, f64::total_cmp).1;
         let (cost, factor) = (costs[index], costs[index] / usual);
-        (usual > 0.0 && factor >= SPIKE_FACTOR)
-            .then(|| format!("A loop cost {}, {factor:.0} times the usual {}.", dollars(cost), dollars(usual)))
+        (usual > 0.0 && factor >= SPIKE_FACTOR).then(|| {
+            format!(
+                "A loop cost {}, {factor:.0} times the usual {}.",
+                dollars(cost),
+                dollars(usual)
+            )
+        })
     })
 }
 
@@ -55,7 +78,10 @@ mod tests {
     #[test]
     fn a_spike_is_a_recent_loop_far_above_the_median() {
         for (costs, expected) in [
-            (&[0.5, 0.4, 0.6, 2.0][..], Some("A loop cost $2.00, 4 times the usual $0.50.")),
+            (
+                &[0.5, 0.4, 0.6, 2.0][..],
+                Some("A loop cost $2.00, 4 times the usual $0.50."),
+            ),
             (&[0.5, 0.4, 0.6, 2.0, 0.5, 0.5, 0.5], None),
             (&[0.5, 0.4, 0.6, 1.0], None),
             (&[0.1, 2.0], None),

@@ -8,7 +8,7 @@ use super::Call;
 use crate::model::phases::Checklist;
 use crate::model::plan::body;
 use crate::model::task::TaskState;
-use crate::system::plan_tree::{CHECKLIST, SPEC, shown};
+use crate::system::project::plan_tree::{CHECKLIST, SPEC, shown};
 
 /// Claude Code replaces anything over 10,000 UTF-16 units with a file's path. The rest is for the gaps between parts.
 const LIMIT: usize = 9_990;
@@ -27,13 +27,28 @@ pub fn overview(call: &Call) -> String {
 
 /// The overview, and the active phase's spec and checklist.
 pub fn recovery(call: &Call) -> Result<String> {
-    let Some((id, checklist)) = active_phase(call)? else { return Ok(overview(call)) };
-    let Some(folder) = call.tree.phase_dir(id) else { return Ok(overview(call)) };
+    let Some((id, checklist)) = active_phase(call)? else {
+        return Ok(overview(call));
+    };
+    let Some(folder) = call.tree.phase_dir(id) else {
+        return Ok(overview(call));
+    };
     let part = |label: &str, name: &str, text: &str| Part::new(call, label, &folder.join(name), text);
-    let spec = call.tree.phase_text(id, SPEC).unwrap_or_else(|error| Some(format!("(Unreadable: {error:#})")));
+    let spec = call
+        .tree
+        .phase_text(id, SPEC)
+        .unwrap_or_else(|error| Some(format!("(Unreadable: {error:#})")));
     let overview = overview_part(call);
-    let spec = part("The active phase's spec", SPEC, spec.as_deref().unwrap_or("(Not written yet.)"));
-    let whole = part("Its checklist", CHECKLIST, checklist.text.as_deref().unwrap_or("(Not written yet.)"));
+    let spec = part(
+        "The active phase's spec",
+        SPEC,
+        spec.as_deref().unwrap_or("(Not written yet.)"),
+    );
+    let whole = part(
+        "Its checklist",
+        CHECKLIST,
+        checklist.text.as_deref().unwrap_or("(Not written yet.)"),
+    );
     if overview.units() + spec.units() + whole.units() <= LIMIT {
         return Ok([overview.text, spec.text, whole.text].join("\n\n"));
     }
@@ -49,32 +64,58 @@ pub fn recovery(call: &Call) -> Result<String> {
 pub fn reminder(call: &Call) -> String {
     let overview = &call.overview;
     let unticked = || overview.phases.iter().position(|phase| !phase.standing.ticked);
-    let phase = overview.current().filter(|&phase| !overview.phases[phase].standing.ticked).or_else(unticked);
+    let phase = overview
+        .current()
+        .filter(|&phase| !overview.phases[phase].standing.ticked)
+        .or_else(unticked);
     let folder = phase.and_then(|phase| call.tree.phase_dir(&overview.phases[phase].id));
     format!(
         "If this edit finished an item of the plan, tick it in {} and update the count in {}.",
-        shown(&folder.unwrap_or_else(|| call.tree.phases_dir().join("*")).join(CHECKLIST), &call.cwd),
+        shown(
+            &folder
+                .unwrap_or_else(|| call.tree.phases_dir().join("*"))
+                .join(CHECKLIST),
+            &call.cwd
+        ),
         shown(&call.tree.overview_file(), &call.cwd),
     )
 }
 
 fn overview_part(call: &Call) -> Part {
-    Part::new(call, "The plan in progress", &call.tree.overview_file(), &call.overview.text)
+    Part::new(
+        call,
+        "The plan in progress",
+        &call.tree.overview_file(),
+        &call.overview.text,
+    )
 }
 
 /// Reads no other checklist when the current phase is unticked, as it nearly always is.
 fn active_phase(call: &Call) -> Result<Option<(&str, Checklist)>> {
     let overview = &call.overview;
-    let phase = match overview.current().filter(|&phase| !overview.phases[phase].standing.ticked) {
+    let phase = match overview
+        .current()
+        .filter(|&phase| !overview.phases[phase].standing.ticked)
+    {
         None => call.tree.phases(overview.clone())?.active(),
         current => current,
     };
-    phase.map(|phase| Ok((overview.phases[phase].id.as_str(), call.tree.checklist(overview, phase)?))).transpose()
+    phase
+        .map(|phase| {
+            Ok((
+                overview.phases[phase].id.as_str(),
+                call.tree.checklist(overview, phase)?,
+            ))
+        })
+        .transpose()
 }
 
 fn open_items(checklist: &Checklist) -> String {
     let mark = |state| if state == TaskState::Blocked { '!' } else { ' ' };
-    checklist.unfinished().map(|task| format!("- [{}] {}\n", mark(task.state), task.title)).collect()
+    checklist
+        .unfinished()
+        .map(|task| format!("- [{}] {}\n", mark(task.state), task.title))
+        .collect()
 }
 
 fn units(text: &str) -> usize {
@@ -84,7 +125,10 @@ fn units(text: &str) -> usize {
 impl Part {
     fn new(call: &Call, label: &str, path: &Path, text: &str) -> Self {
         let file = shown(path, &call.cwd).to_string();
-        Self { text: format!("{label} ({file}):\n{}", body(text).trim().replace("\r\n", "\n")), file }
+        Self {
+            text: format!("{label} ({file}):\n{}", body(text).trim().replace("\r\n", "\n")),
+            file,
+        }
     }
 
     fn units(&self) -> usize {
@@ -104,7 +148,10 @@ impl Part {
             used > room
         });
         let kept = &self.text[..overflow.map_or(0, |(at, _)| at)];
-        let whole_lines = kept.rfind('\n').filter(|end| kept.len() - end < 200).unwrap_or(kept.len());
+        let whole_lines = kept
+            .rfind('\n')
+            .filter(|end| kept.len() - end < 200)
+            .unwrap_or(kept.len());
         format!("{}{note}", &kept[..whole_lines])
     }
 }

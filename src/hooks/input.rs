@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::system::plan_tree;
+use crate::system::project::plan_tree;
 
 pub const EDIT_TOOLS: [&str; 4] = ["Write", "Edit", "MultiEdit", "NotebookEdit"];
 
@@ -33,7 +33,10 @@ impl Input {
     pub fn read() -> Option<Self> {
         let mut bytes = Vec::with_capacity(4096);
         std::io::stdin().read_to_end(&mut bytes).ok()?;
-        bytes.trim_ascii_start().starts_with(b"{").then(|| serde_json::from_slice(&bytes).ok())?
+        bytes
+            .trim_ascii_start()
+            .starts_with(b"{")
+            .then(|| serde_json::from_slice(&bytes).ok())?
     }
 
     /// A subagent shares its parent's session id, but not what the parent has been told.
@@ -44,14 +47,24 @@ impl Input {
 
     pub fn has_background_work(&self) -> bool {
         let ended = ["completed", "failed", "killed", "stopped", "cancelled"];
-        self.background_tasks.iter().flatten().any(|task| !ended.iter().any(|status| task["status"] == *status))
+        self.background_tasks
+            .iter()
+            .flatten()
+            .any(|task| !ended.iter().any(|status| task["status"] == *status))
     }
 
     pub fn edits_outside_plan(&self, cwd: &Path) -> bool {
-        if self.tool_name.as_deref().is_some_and(|tool| !EDIT_TOOLS.contains(&tool)) {
+        if self
+            .tool_name
+            .as_deref()
+            .is_some_and(|tool| !EDIT_TOOLS.contains(&tool))
+        {
             return false;
         }
-        let edit = self.tool_input.as_ref().and_then(|input| serde_json::from_str::<Edit>(input.get()).ok());
+        let edit = self
+            .tool_input
+            .as_ref()
+            .and_then(|input| serde_json::from_str::<Edit>(input.get()).ok());
         let Some(edit) = edit else { return true };
         let mut path = PathBuf::new();
         for part in cwd.join(edit.file_path).components() {

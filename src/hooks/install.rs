@@ -37,8 +37,12 @@ pub struct Changes {
 
 /// The `.claude` folder that holds for all of this user's projects.
 pub fn user_claude_dir() -> Result<PathBuf> {
-    let chosen = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-    chosen.or_else(|| Some(std::env::home_dir()?.join(".claude"))).context("there is no home folder. Set HOME.")
+    let chosen = std::env::var_os("CLAUDE_CONFIG_DIR")
+        .filter(|dir| !dir.is_empty())
+        .map(PathBuf::from);
+    chosen
+        .or_else(|| Some(std::env::home_dir()?.join(".claude")))
+        .context("there is no home folder. Set HOME.")
 }
 
 pub fn inspect(claude_dir: &Path) -> Installation {
@@ -46,12 +50,19 @@ pub fn inspect(claude_dir: &Path) -> Installation {
         Ok(settings) => settings,
         Err(error) => return Installation::Unreadable(format!("{error:#}")),
     };
-    let mut missing: Vec<_> = missing_events(&settings).iter().map(|event| format!("{event:?}")).collect();
+    let mut missing: Vec<_> = missing_events(&settings)
+        .iter()
+        .map(|event| format!("{event:?}"))
+        .collect();
     if missing.len() == HookEvent::iter().len() {
         return Installation::Absent;
     }
     missing.extend((skill::inspect(claude_dir) == Skill::Absent).then(|| "the /hplan skill".to_owned()));
-    if missing.is_empty() { Installation::Installed } else { Installation::Partial(missing) }
+    if missing.is_empty() {
+        Installation::Installed
+    } else {
+        Installation::Partial(missing)
+    }
 }
 
 pub fn install(claude_dir: &Path) -> Result<Changes> {
@@ -61,7 +72,13 @@ pub fn install(claude_dir: &Path) -> Result<Changes> {
     for &event in &missing {
         let hooks = settings.values.entry("hooks").or_insert_with(|| json!({}));
         let groups = &mut hooks[format!("{event:?}")];
-        *groups = groups.as_array().into_iter().flatten().cloned().chain([group(event)]).collect();
+        *groups = groups
+            .as_array()
+            .into_iter()
+            .flatten()
+            .cloned()
+            .chain([group(event)])
+            .collect();
     }
     if !missing.is_empty() {
         settings.write()?;
@@ -71,7 +88,11 @@ pub fn install(claude_dir: &Path) -> Result<Changes> {
         let _ = files::write_state(&note_file(claude_dir), &empty);
     }
     let skill_changed = skill::write(claude_dir)?;
-    Ok(changes(claude_dir, (!missing.is_empty()).then_some(settings.path), skill_changed))
+    Ok(changes(
+        claude_dir,
+        (!missing.is_empty()).then_some(settings.path),
+        skill_changed,
+    ))
 }
 
 pub fn uninstall(claude_dir: &Path) -> Result<Changes> {
@@ -81,7 +102,9 @@ pub fn uninstall(claude_dir: &Path) -> Result<Changes> {
     let mut changed = false;
     if let Some(hooks) = settings.values.get_mut("hooks").and_then(Value::as_object_mut) {
         hooks.retain(|name, groups| {
-            let Some(groups) = groups.as_array_mut() else { return true };
+            let Some(groups) = groups.as_array_mut() else {
+                return true;
+            };
             let removed = HookEvent::iter().any(|event| format!("{event:?}") == *name && remove(groups, event));
             changed |= removed;
             !removed || !groups.is_empty() || was_there(name)
@@ -120,12 +143,24 @@ fn group(event: HookEvent) -> Value {
 /// A hook that the user wired up by hand counts as there: a second one would run as well.
 fn missing_events(settings: &SettingsFile) -> Vec<HookEvent> {
     let is_wired = |event: HookEvent| {
-        let groups = settings.values.get("hooks").and_then(|hooks| hooks[format!("{event:?}")].as_array());
-        groups.into_iter().flatten().filter_map(|group| group["hooks"].as_array()).flatten().any(|hook| {
-            let arguments = hook["args"].as_array().into_iter().flatten();
-            let words: Vec<_> = [&hook["command"]].into_iter().chain(arguments).filter_map(Value::as_str).collect();
-            words.join(" ").contains(&format!("hank hook {event}"))
-        })
+        let groups = settings
+            .values
+            .get("hooks")
+            .and_then(|hooks| hooks[format!("{event:?}")].as_array());
+        groups
+            .into_iter()
+            .flatten()
+            .filter_map(|group| group["hooks"].as_array())
+            .flatten()
+            .any(|hook| {
+                let arguments = hook["args"].as_array().into_iter().flatten();
+                let words: Vec<_> = [&hook["command"]]
+                    .into_iter()
+                    .chain(arguments)
+                    .filter_map(Value::as_str)
+                    .collect();
+                words.join(" ").contains(&format!("hank hook {event}"))
+            })
     };
     HookEvent::iter().filter(|&event| !is_wired(event)).collect()
 }
@@ -134,7 +169,9 @@ fn missing_events(settings: &SettingsFile) -> Vec<HookEvent> {
 fn remove(groups: &mut Vec<Value>, event: HookEvent) -> bool {
     let mut removed = false;
     groups.retain_mut(|group| {
-        let Some(hooks) = group.get_mut("hooks").and_then(Value::as_array_mut) else { return true };
+        let Some(hooks) = group.get_mut("hooks").and_then(Value::as_array_mut) else {
+            return true;
+        };
         let ours = hooks.extract_if(.., |hook| hook["command"] == command(event)).count() > 0;
         removed |= ours;
         !(ours && hooks.is_empty())
@@ -148,18 +185,27 @@ fn empty_parts(settings: &SettingsFile) -> Vec<String> {
         None if settings.exists() && settings.values.is_empty() => vec![WHOLE_FILE.to_owned()],
         None => Vec::new(),
         Some(hooks) if hooks.is_empty() => vec!["hooks".to_owned()],
-        Some(hooks) => hooks.iter().filter(|(_, groups)| **groups == json!([])).map(|(name, _)| name.clone()).collect(),
+        Some(hooks) => hooks
+            .iter()
+            .filter(|(_, groups)| **groups == json!([]))
+            .map(|(name, _)| name.clone())
+            .collect(),
     }
 }
 
 fn note_file(claude_dir: &Path) -> PathBuf {
     let path = claude_dir.canonicalize().unwrap_or_else(|_| claude_dir.to_owned());
-    files::user_state_dir().join("installed-hooks").join(digest(path.as_os_str().as_encoded_bytes()))
+    files::user_state_dir()
+        .join("installed-hooks")
+        .join(digest(path.as_os_str().as_encoded_bytes()))
 }
 
 fn changes(claude_dir: &Path, settings: Option<PathBuf>, skill_changed: bool) -> Changes {
     Changes {
-        files: settings.into_iter().chain(skill_changed.then(|| skill::file(claude_dir))).collect(),
+        files: settings
+            .into_iter()
+            .chain(skill_changed.then(|| skill::file(claude_dir)))
+            .collect(),
         foreign_skill: (skill::inspect(claude_dir) == Skill::Theirs).then(|| skill::file(claude_dir)),
     }
 }

@@ -31,14 +31,27 @@ pub struct Memory {
 pub fn update<T>(conversation: &str, change: impl FnOnce(&mut Memory) -> T) -> Option<T> {
     let folder = user_state_dir().join("hooks");
     let path = folder.join(digest(conversation));
-    let open = || File::options().read(true).write(true).create(true).truncate(false).open(&path);
-    let file = open().or_else(|_| std::fs::create_dir_all(&folder).and_then(|()| open())).ok()?;
+    let open = || {
+        File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&path)
+    };
+    let file = open()
+        .or_else(|_| std::fs::create_dir_all(&folder).and_then(|()| open()))
+        .ok()?;
     file.lock().ok()?;
     let mut record = [0; RECORD_LENGTH];
     let length = file.read_at(&mut record, 0).ok()?;
     let mut memory = serde_json::from_slice(&record[..length]).unwrap_or_default();
     let outcome = change(&mut memory);
-    file.write_all_at(format!("{:RECORD_LENGTH$}", serde_json::to_string(&memory).ok()?).as_bytes(), 0).ok()?;
+    file.write_all_at(
+        format!("{:RECORD_LENGTH$}", serde_json::to_string(&memory).ok()?).as_bytes(),
+        0,
+    )
+    .ok()?;
     drop(file);
     if length == 0 {
         prune(&folder);

@@ -26,7 +26,7 @@ use self::memory::Memory;
 use crate::model::phases::overview::Overview;
 use crate::model::text::digest;
 use crate::system::console;
-use crate::system::plan_tree::PlanTree;
+use crate::system::project::plan_tree::PlanTree;
 
 const DEFAULT_INJECT_EVERY: u32 = 10;
 
@@ -57,7 +57,10 @@ pub fn run(args: &[OsString]) -> ExitCode {
     };
     let Some(event) = event else {
         let events: Vec<_> = HookEvent::iter().map(|event| event.to_string()).collect();
-        console::say(format_args!("Usage: hank hook {}, with Claude Code's JSON on stdin", events.join("|")));
+        console::say(format_args!(
+            "Usage: hank hook {}, with Claude Code's JSON on stdin",
+            events.join("|")
+        ));
         return ExitCode::SUCCESS;
     };
     match std::panic::catch_unwind(|| answer(event)) {
@@ -93,8 +96,15 @@ impl Call {
             Some(cwd) => cwd,
             None => std::env::current_dir()?,
         };
-        let project = std::env::var_os("CLAUDE_PROJECT_DIR").map(PathBuf::from).filter(|dir| dir.is_absolute());
-        Ok(PlanTree::find(&cwd, project.as_deref())?.map(|(tree, overview)| Self { input, cwd, tree, overview }))
+        let project = std::env::var_os("CLAUDE_PROJECT_DIR")
+            .map(PathBuf::from)
+            .filter(|dir| dir.is_absolute());
+        Ok(PlanTree::find(&cwd, project.as_deref())?.map(|(tree, overview)| Self {
+            input,
+            cwd,
+            tree,
+            overview,
+        }))
     }
 
     /// Reads the checklists only when the overview alone does not tell.
@@ -126,7 +136,9 @@ impl Call {
 
 /// Counts an occasion; true for the first, and then for every `HPLAN_INJECT_EVERY`th.
 fn take_turn(counter: &mut u32) -> bool {
-    let setting = std::env::var("HPLAN_INJECT_EVERY").ok().and_then(|value| value.trim().parse().ok());
+    let setting = std::env::var("HPLAN_INJECT_EVERY")
+        .ok()
+        .and_then(|value| value.trim().parse().ok());
     let due = *counter == 0 || *counter >= setting.filter(|&every| every > 0).unwrap_or(DEFAULT_INJECT_EVERY);
     *counter = if due { 1 } else { *counter + 1 };
     due

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::model::phases::{MAX_OVERVIEW_LINES, is_folder_name};
 use crate::model::text::one_line;
 use crate::system::files::write_atomic;
-use crate::system::plan_tree::{CALL_CHAIN, CHECKLIST, PlanTree, SPEC};
+use crate::system::project::plan_tree::{CALL_CHAIN, CHECKLIST, PlanTree, SPEC};
 
 const OVERVIEW: &str = include_str!("../../templates/hplan/overview.md");
 const LOGS: [(&str, &str); 2] = [
@@ -29,13 +29,26 @@ struct NewPhase {
 /// Each phase is given as `id` or `id: title`. No file that exists is replaced.
 pub fn create(tree: &PlanTree, name: &str, phases: &[String]) -> Result<()> {
     let name = one_line(name, 200);
-    ensure!(!name.is_empty(), "the plan's name is empty. Give one, as in `hank plan init \"JWT login\" api ui`.");
-    let phases = phases.iter().map(|phase| NewPhase::parse(phase)).collect::<Result<Vec<_>>>()?;
+    ensure!(
+        !name.is_empty(),
+        "the plan's name is empty. Give one, as in `hank plan init \"JWT login\" api ui`."
+    );
+    let phases = phases
+        .iter()
+        .map(|phase| NewPhase::parse(phase))
+        .collect::<Result<Vec<_>>>()?;
     let mut seen = HashSet::new();
     for phase in &phases {
-        ensure!(seen.insert(phase.id.to_lowercase()), "the phase {} is named twice. Give each its own id.", phase.id);
+        ensure!(
+            seen.insert(phase.id.to_lowercase()),
+            "the phase {} is named twice. Give each its own id.",
+            phase.id
+        );
     }
-    let mut files: Vec<_> = LOGS.iter().map(|(file, text)| (tree.dir.join(file), (*text).to_owned())).collect();
+    let mut files: Vec<_> = LOGS
+        .iter()
+        .map(|(file, text)| (tree.dir.join(file), (*text).to_owned()))
+        .collect();
     for (index, phase) in phases.iter().enumerate() {
         let heading = format!("Phase {}: {}", index + 1, phase.title);
         for (file, template) in PHASE_FILES {
@@ -44,18 +57,33 @@ pub fn create(tree: &PlanTree, name: &str, phases: &[String]) -> Result<()> {
     }
     // The overview comes last: until it is there, the hooks see no plan and `init` can be run again.
     files.push((tree.overview_file(), overview(&name, &phases)));
-    files.into_iter().filter(|(path, _)| !path.exists()).try_for_each(|(path, text)| write_atomic(&path, text))
+    files
+        .into_iter()
+        .filter(|(path, _)| !path.exists())
+        .try_for_each(|(path, text)| write_atomic(&path, text))
 }
 
 fn overview(name: &str, phases: &[NewPhase]) -> String {
     let line = |(index, phase): (usize, &NewPhase)| {
-        format!("- [ ] {}: {} → {}", phase.id, phase.title, if index == 0 { "in_progress" } else { "pending" })
+        format!(
+            "- [ ] {}: {} → {}",
+            phase.id,
+            phase.title,
+            if index == 0 { "in_progress" } else { "pending" }
+        )
     };
     let text = OVERVIEW
         .replace("{current}", phases.first().map_or("", |phase| &phase.id))
-        .replace("{phases}", &phases.iter().enumerate().map(line).collect::<Vec<_>>().join("\n"))
+        .replace(
+            "{phases}",
+            &phases.iter().enumerate().map(line).collect::<Vec<_>>().join("\n"),
+        )
         .replacen("{name}", name, 2);
-    if text.lines().count() > MAX_OVERVIEW_LINES { text.replace("\n\n", "\n") } else { text }
+    if text.lines().count() > MAX_OVERVIEW_LINES {
+        text.replace("\n\n", "\n")
+    } else {
+        text
+    }
 }
 
 impl NewPhase {

@@ -29,7 +29,11 @@ impl SettingsFile {
                 anyhow!("{name} is not a JSON object: {error}. Claude Code ignores it too; mend it and try again.")
             })?,
         };
-        let well_formed = |hooks: &Value| hooks.as_object().is_some_and(|events| events.values().all(Value::is_array));
+        let well_formed = |hooks: &Value| {
+            hooks
+                .as_object()
+                .is_some_and(|events| events.values().all(Value::is_array))
+        };
         ensure!(
             values.get("hooks").is_none_or(well_formed),
             "{name}: \"hooks\" should be an object with an array for each event. Mend it and try again."
@@ -43,11 +47,15 @@ impl SettingsFile {
 
     pub fn write(&self) -> Result<()> {
         let old = self.text.as_deref().unwrap_or("\n");
-        let indents = old.lines().skip(1).map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
+        let indents = old
+            .lines()
+            .skip(1)
+            .map(|line| &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]);
         let indent = { indents }.find(|indent| !indent.is_empty()).unwrap_or("  ");
         let mut json = Vec::new();
         let formatter = PrettyFormatter::with_indent(indent.as_bytes());
-        self.values.serialize(&mut serde_json::Serializer::with_formatter(&mut json, formatter))?;
+        self.values
+            .serialize(&mut serde_json::Serializer::with_formatter(&mut json, formatter))?;
         let mark = &old[..old.len() - body(old).len()];
         let last = if old.ends_with('\n') { "\n" } else { "" };
         files::write_atomic(

@@ -31,7 +31,9 @@ pub fn inspect(claude_dir: &Path) -> Skill {
         Ok(None) => Skill::Absent,
         Ok(Some(text)) => {
             let text = text.replace("\r\n", "\n");
-            let intact = text.rsplit_once(SEAL).is_some_and(|(content, _)| sealed(content) == text);
+            let intact = text
+                .rsplit_once(SEAL)
+                .is_some_and(|(content, _)| sealed(content) == text);
             if intact { Skill::Ours } else { Skill::Theirs }
         }
         Err(_) => Skill::Theirs,

@@ -6,7 +6,7 @@ use super::Call;
 use super::memory::Memory;
 use crate::model::phases::Phases;
 use crate::model::text::{count, one_line};
-use crate::system::plan_tree::shown;
+use crate::system::project::plan_tree::shown;
 
 /// About how many items are named in all; each phase names at least one.
 const NAMED_ITEMS: usize = 40;
@@ -33,9 +33,16 @@ pub fn reason(call: Call) -> Result<Option<String>> {
         return Ok(None);
     }
     let each = (NAMED_ITEMS / unfinished.len()).max(1);
-    let mut lines: Vec<_> = unfinished.iter().take(NAMED_PHASES).map(|&phase| describe(&plan, phase, each)).collect();
+    let mut lines: Vec<_> = unfinished
+        .iter()
+        .take(NAMED_PHASES)
+        .map(|&phase| describe(&plan, phase, each))
+        .collect();
     if unfinished.len() > NAMED_PHASES {
-        lines.push(format!("- and {}", count(unfinished.len() - NAMED_PHASES, "more phase")));
+        lines.push(format!(
+            "- and {}",
+            count(unfinished.len() - NAMED_PHASES, "more phase")
+        ));
     }
     Ok(Some(format!(
         "The plan in {} is not finished:\n{}\n\nCarry on with the next open item, and tick each one that is done. \
@@ -50,7 +57,11 @@ pub fn reason(call: Call) -> Result<Option<String>> {
 fn describe(plan: &Phases, phase: usize, named: usize) -> String {
     let checklist = &plan.checklists[phase];
     let (done, all) = checklist.count();
-    let titles: Vec<_> = checklist.unfinished().take(named).map(|task| one_line(&task.title, 120)).collect();
+    let titles: Vec<_> = checklist
+        .unfinished()
+        .take(named)
+        .map(|task| one_line(&task.title, 120))
+        .collect();
     let state = match all - done {
         0 if all == 0 => "has no checklist items yet".to_owned(),
         0 => "has every item ticked but is not marked complete; run `hank plan advance`".to_owned(),

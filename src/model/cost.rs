@@ -28,13 +28,27 @@ pub struct Tokens {
 
 impl Tokens {
     fn counts(self) -> [u64; 4] {
-        [self.input_tokens, self.output_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens]
+        [
+            self.input_tokens,
+            self.output_tokens,
+            self.cache_creation_input_tokens,
+            self.cache_read_input_tokens,
+        ]
     }
 
     fn combine(self, other: Self, with: fn(u64, u64) -> u64) -> Self {
-        let [input_tokens, output_tokens, cache_creation_input_tokens, cache_read_input_tokens] =
-            std::array::from_fn(|index| with(self.counts()[index], other.counts()[index]));
-        Self { input_tokens, output_tokens, cache_creation_input_tokens, cache_read_input_tokens }
+        let [
+            input_tokens,
+            output_tokens,
+            cache_creation_input_tokens,
+            cache_read_input_tokens,
+        ] = std::array::from_fn(|index| with(self.counts()[index], other.counts()[index]));
+        Self {
+            input_tokens,
+            output_tokens,
+            cache_creation_input_tokens,
+            cache_read_input_tokens,
+        }
     }
 
     pub fn total(self) -> u64 {

@@ -77,6 +77,11 @@ pub struct Ending {
 
 impl Ending {
     pub fn new(exit_reason: ExitReason, message: impl Into<String>, next: impl Into<String>) -> Self {
-        Self { exit_reason, exit_code: exit_reason.exit_code(), message: message.into(), next: next.into() }
+        Self {
+            exit_reason,
+            exit_code: exit_reason.exit_code(),
+            message: message.into(),
+            next: next.into(),
+        }
     }
 }

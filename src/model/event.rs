@@ -5,8 +5,10 @@ use serde::{Deserialize, Serialize};
 
 use super::cost::{Purpose, Tokens};
 use super::ending::Ending;
+use super::proof::{Doubt, Proof};
 use super::state::{Breaker, Carry, Circuit, Payer, RunState, Session};
 use super::task::Counts;
+use super::test_results::TestCounts;
 
 /// Declares each event once: its type in the file, its variant, and its details. Missing fields take their defaults.
 macro_rules! events {
@@ -105,6 +107,14 @@ events! {
         context: Option<String>,
         /// A digest of all that the exit gate accepted, if it passed.
         accepted: Option<String>,
+        /// The first of the tasks that were set aside, and still are.
+        set_aside: Vec<TaskBlocked>,
+        /// Whether the checkout, as the run left it, passes verification. `None` if that tree was never verified.
+        passes: Option<bool>,
+        /// The first of the files that loops left uncommitted in the checkout.
+        uncommitted: Vec<String>,
+        /// The first of the tests that `--known-failures` let go on failing.
+        known_failures: Vec<String>,
     }
     "exit_signal" => ExitSignal { reason: String, #[serde(rename = "loop")] number: u32 }
     "task_sync" => TaskSync { source: String, issue_count: usize, tasks: Option<Counts> }
@@ -115,6 +125,8 @@ events! {
         worker: u32,
         /// Empty when the loop has no task: an uncounted plan, or a veto to clear.
         task: String,
+        /// The task's key on its board. Empty in records of format 1, which have only the title.
+        key: String,
         issue_number: String,
         purpose: Purpose,
     }
@@ -143,10 +155,18 @@ events! {
         session: Option<Session>,
     }
     "verification_start" => VerificationStarted { worker: u32, command: String }
-    "verification" => Verified { worker: u32, command: String, passed: bool, duration_ms: u64, log: String }
+    "verification" => Verified {
+        worker: u32,
+        command: String,
+        passed: bool,
+        duration_ms: u64,
+        log: String,
+        tests: Option<TestCounts>,
+    }
     "loop_complete" => LoopCompleted {
         worker: u32,
         task: String,
+        key: String,
         issue_number: String,
         purpose: Purpose,
         files_changed: usize,
@@ -167,10 +187,26 @@ events! {
         task: String,
         /// It vanished from the plan instead of being ticked.
         removed: bool,
-        /// Verification failed after the loop that closed it.
+        /// Verification failed on the tree with which it closed.
         failing: bool,
+        key: String,
+        /// `None` in records of format 1.
+        proof: Option<Proof>,
+        /// The task's own commits as they stand on the user's branch, or on its pull request's, oldest first.
+        commits: Vec<Commit>,
+        /// What a second opinion cleared.
+        doubts: Vec<Doubt>,
     }
-    "task_blocked" => TaskBlocked { task: String, reason: String }
+    /// A task was set aside.
+    "task_blocked" => TaskBlocked {
+        task: String,
+        reason: String,
+        key: String,
+        /// Where its work is. Empty if it had done none.
+        branch: String,
+        /// The commit from which that work started.
+        base: String,
+    }
     "completion_refused" => CompletionRefused { reason: String }
     "error_detected" => ErrorDetected {
         /// An [`ErrorCategory`](super::error_category::ErrorCategory) by name.
@@ -246,6 +282,9 @@ pub enum Topic {
 
 impl Notice {
     pub fn new(topic: Topic, message: impl Into<String>) -> Self {
-        Self { topic, message: message.into() }
+        Self {
+            topic,
+            message: message.into(),
+        }
     }
 }

@@ -36,7 +36,10 @@ impl Remote {
         let is_alias = host.starts_with("github.com-") || (host.contains("github") && !host.contains('.'));
         let is_public = is_alias || matches!(host.as_str(), "ssh.github.com" | "www.github.com");
         let host = if is_public { PUBLIC_HOST.to_owned() } else { host };
-        is_repository_name(&parts[3]).then(|| Self { host, repository: parts[3].to_owned() })
+        is_repository_name(&parts[3]).then(|| Self {
+            host,
+            repository: parts[3].to_owned(),
+        })
     }
 }
 
@@ -65,16 +68,25 @@ mod tests {
             ("https://github.com.example.org/octo/my.demo", "github.com.example.org"),
             ("org-1@git.example.com:/octo/my.demo.git\n", "git.example.com"),
         ] {
-            let expected = Remote { host: host.into(), repository: "octo/my.demo".into() };
+            let expected = Remote {
+                host: host.into(),
+                repository: "octo/my.demo".into(),
+            };
             assert_eq!(Remote::parse(address), Some(expected), "{address}");
         }
     }
 
     #[test]
     fn paths_and_junk_are_no_repository() {
-        for address in
-            ["", "../origin.git", "/srv/octo/demo", "file:///octo/demo", "https://h/a/b/c", "h:octo/..", "h:a/b?c"]
-        {
+        for address in [
+            "",
+            "../origin.git",
+            "/srv/octo/demo",
+            "file:///octo/demo",
+            "https://h/a/b/c",
+            "h:octo/..",
+            "h:a/b?c",
+        ] {
             assert_eq!(Remote::parse(address), None, "{address}");
         }
     }
@@ -83,7 +95,11 @@ mod tests {
     fn each_kind_of_host_has_its_api_address() {
         assert_eq!(
             ["github.com", "acme.ghe.com", "git.example.com"].map(api_of),
-            ["https://api.github.com", "https://api.acme.ghe.com", "https://git.example.com/api/v3"]
+            [
+                "https://api.github.com",
+                "https://api.acme.ghe.com",
+                "https://git.example.com/api/v3"
+            ]
         );
     }
 }

@@ -40,22 +40,52 @@ struct Entry {
 pub fn parse(text: &str) -> Result<Vec<Repo>> {
     let entries: Vec<Entry> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .map_err(|error| anyhow!("{error}. Write a list such as {EXAMPLE}"))?;
-    ensure!(!entries.is_empty(), "it lists no repository. Write a list such as {EXAMPLE}");
-    ensure!(entries.len() <= MOST_REPOS, "it lists {} repositories, and the limit is 1,000. Split it.", entries.len());
+    ensure!(
+        !entries.is_empty(),
+        "it lists no repository. Write a list such as {EXAMPLE}"
+    );
+    ensure!(
+        entries.len() <= MOST_REPOS,
+        "it lists {} repositories, and the limit is 1,000. Split it.",
+        entries.len()
+    );
     let repos = entries.into_iter().map(checked).collect::<Result<Vec<_>>>()?;
     let graph = graph_of(&repos)?;
     refuse_cycles(&graph, &repos)?;
     Ok(order(&graph, &repos).map(|index| repos[index].clone()).collect())
 }
 
-fn checked(Entry { name, path, deps, priority, other }: Entry) -> Result<Repo> {
-    ensure!(!name.trim().is_empty(), "the repository at {} has an empty name. Give it one.", path.display());
-    ensure!(!path.as_os_str().is_empty(), "`{name}` has an empty path. Give its folder.");
+fn checked(
+    Entry {
+        name,
+        path,
+        deps,
+        priority,
+        other,
+    }: Entry,
+) -> Result<Repo> {
+    ensure!(
+        !name.trim().is_empty(),
+        "the repository at {} has an empty name. Give it one.",
+        path.display()
+    );
+    ensure!(
+        !path.as_os_str().is_empty(),
+        "`{name}` has an empty path. Give its folder."
+    );
     // A misspelt `deps` would let a repository run before what it needs.
     if let (None, Some(key)) = (&deps, other.keys().next()) {
-        bail!("`{name}` has `{}` but no `deps`. List what it depends on as \"deps\": [].", one_line(key, 60));
+        bail!(
+            "`{name}` has `{}` but no `deps`. List what it depends on as \"deps\": [].",
+            one_line(key, 60)
+        );
     }
-    Ok(Repo { name, path, deps: deps.unwrap_or_default(), priority })
+    Ok(Repo {
+        name,
+        path,
+        deps: deps.unwrap_or_default(),
+        priority,
+    })
 }
 
 /// Edges run from a dependency to its dependant, and nodes are numbered as in the file.
@@ -78,7 +108,9 @@ fn graph_of(repos: &[Repo]) -> Result<DiGraph<(), ()>> {
 
 fn refuse_cycles(graph: &DiGraph<(), ()>, repos: &[Repo]) -> Result<()> {
     let circular = |group: &Vec<NodeIndex>| group.len() > 1 || graph.contains_edge(group[0], group[0]);
-    let Some(mut cycle) = kosaraju_scc(graph).into_iter().find(circular) else { return Ok(()) };
+    let Some(mut cycle) = kosaraju_scc(graph).into_iter().find(circular) else {
+        return Ok(());
+    };
     cycle.sort();
     let names = listing(cycle.iter().map(|node| format!("`{}`", repos[node.index()].name)), 20);
     bail!("there is a dependency cycle through {names}. Take one of its links out of `deps`.")
@@ -86,8 +118,14 @@ fn refuse_cycles(graph: &DiGraph<(), ()>, repos: &[Repo]) -> Result<()> {
 
 fn order<'a>(graph: &'a DiGraph<(), ()>, repos: &'a [Repo]) -> impl Iterator<Item = usize> + 'a {
     let rank = |index: usize| Reverse((repos[index].priority.is_none(), repos[index].priority, index));
-    let mut awaited: Vec<_> = graph.node_indices().map(|node| graph.edges_directed(node, Incoming).count()).collect();
-    let mut ready: BinaryHeap<_> = (0..repos.len()).filter(|&index| awaited[index] == 0).map(rank).collect();
+    let mut awaited: Vec<_> = graph
+        .node_indices()
+        .map(|node| graph.edges_directed(node, Incoming).count())
+        .collect();
+    let mut ready: BinaryHeap<_> = (0..repos.len())
+        .filter(|&index| awaited[index] == 0)
+        .map(rank)
+        .collect();
     std::iter::from_fn(move || {
         let Reverse((.., index)) = ready.pop()?;
         for dependant in graph.neighbors(NodeIndex::new(index)).map(NodeIndex::index) {
@@ -120,19 +158,29 @@ mod tests {
             ("api", &[], Some(2)),
             ("cli", &[], Some(1)),
         ]);
-        let names: Vec<_> = parse(&format!("\u{feff}{text}\r\n")).unwrap().into_iter().map(|repo| repo.name).collect();
+        let names: Vec<_> = parse(&format!("\u{feff}{text}\r\n"))
+            .unwrap()
+            .into_iter()
+            .map(|repo| repo.name)
+            .collect();
         assert_eq!(names, ["cli", "api", "web", "docs", "blog"]);
     }
 
     #[test]
     fn a_bad_list_is_refused_by_name() {
         for (text, complaint) in [
-            (file(&[("c", &["a"], None), ("a", &["b"], None), ("b", &["a"], None)]), "cycle through `a`, `b`."),
+            (
+                file(&[("c", &["a"], None), ("a", &["b"], None), ("b", &["a"], None)]),
+                "cycle through `a`, `b`.",
+            ),
             (file(&[("a", &["a"], None)]), "cycle through `a`."),
             (file(&[("a", &["ghost"], None)]), "`ghost`, which is unknown"),
             (file(&[("a", &[], None), ("a", &[], None)]), "`a` is repeated"),
             (file(&vec![("a", &[][..], None); MOST_REPOS + 1]), "limit is 1,000"),
-            (r#"[{"name": "a", "path": "a", "depends": ["b"]}]"#.to_owned(), "`depends` but no `deps`"),
+            (
+                r#"[{"name": "a", "path": "a", "depends": ["b"]}]"#.to_owned(),
+                "`depends` but no `deps`",
+            ),
             ("[\n{\"name\": \"a\"}]".to_owned(), "missing field `path` at line 2"),
             ("[]".to_owned(), "no repository"),
         ] {

@@ -21,7 +21,10 @@ impl Spend {
             let count = |name: &str| usage[name].as_u64().unwrap_or_default();
             let cost = usage["costUSD"].as_f64().unwrap_or_default().max(0.0);
             self.cost_usd = tidy(self.cost_usd + cost);
-            self.by_model.entry(model.clone()).and_modify(|sum| *sum = tidy(*sum + cost)).or_insert(tidy(cost));
+            self.by_model
+                .entry(model.clone())
+                .and_modify(|sum| *sum = tidy(*sum + cost))
+                .or_insert(tidy(cost));
             self.tokens = self.tokens.plus(Tokens {
                 input_tokens: count("inputTokens"),
                 output_tokens: count("outputTokens"),
@@ -45,6 +48,10 @@ impl Spend {
             return self.clone();
         }
         let cost_usd = tidy(self.cost_usd - before.total_cost_usd);
-        Self { cost_usd, tokens: self.tokens.minus(before.total_tokens), by_model: BTreeMap::new() }
+        Self {
+            cost_usd,
+            tokens: self.tokens.minus(before.total_tokens),
+            by_model: BTreeMap::new(),
+        }
     }
 }

@@ -89,7 +89,10 @@ pub struct Carry {
 
 impl Carry {
     pub fn calls_this_hour(&self, now: Timestamp) -> u32 {
-        self.calls.range(now.as_second() - CALL_WINDOW.as_secs()..).map(|(_, calls)| calls).sum()
+        self.calls
+            .range(now.as_second() - CALL_WINDOW.as_secs()..)
+            .map(|(_, calls)| calls)
+            .sum()
     }
 
     pub fn count_call(&mut self, now: Timestamp) {
@@ -149,7 +152,10 @@ pub struct RunState {
 impl RunState {
     /// What the journal says. Only the lock can tell whether a run that never ended is alive or crashed.
     pub fn status(&self) -> RunStatus {
-        let busy = self.workers.values().any(|worker| worker.call.is_some() || worker.verifying);
+        let busy = self
+            .workers
+            .values()
+            .any(|worker| worker.call.is_some() || worker.verifying);
         match &self.ending {
             Some(ending) => ending.exit_reason.status(),
             None if self.started_at.is_none() => RunStatus::Idle,
@@ -182,7 +188,13 @@ impl RunState {
             Event::LoopStarted(start) => {
                 self.loop_count = self.loop_count.max(start.number);
                 let (task, purpose) = (start.task.clone(), start.purpose);
-                let worker = Worker { loop_number: start.number, task, purpose, since: now, ..Worker::default() };
+                let worker = Worker {
+                    loop_number: start.number,
+                    task,
+                    purpose,
+                    since: now,
+                    ..Worker::default()
+                };
                 self.workers.insert(start.worker, worker);
             }
             Event::CallStarted(call) => {
@@ -206,7 +218,8 @@ impl RunState {
                     self.idle_cost_usd = tidy(self.idle_cost_usd + done.cost_usd);
                 }
                 self.recent_loop_costs.push(done.cost_usd);
-                self.recent_loop_costs.drain(..self.recent_loop_costs.len().saturating_sub(RECENT_LOOPS));
+                self.recent_loop_costs
+                    .drain(..self.recent_loop_costs.len().saturating_sub(RECENT_LOOPS));
             }
             Event::TaskClosed(_) => self.tasks_closed += 1,
             Event::TaskBlocked(blocked) if self.set_aside.len() < MOST_SET_ASIDE => {
@@ -284,5 +297,9 @@ pub fn bash_hank_ending(event: &Event) -> Option<Ending> {
         Event::CircuitChanged(change) if change.to_state == Circuit::Open => (ExitReason::CircuitOpen, &change.reason),
         _ => return None,
     };
-    Some(Ending::new(reason, format!("The run was bash Hank's, and its reason was: {why}."), "Run `hank` to carry on."))
+    Some(Ending::new(
+        reason,
+        format!("The run was bash Hank's, and its reason was: {why}."),
+        "Run `hank` to carry on.",
+    ))
 }

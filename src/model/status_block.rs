@@ -28,7 +28,12 @@ impl StatusBlock {
         for line in text.split_inclusive('\n') {
             match (delimiter(line), &mut open) {
                 (Some(OPENING), _) => open = Some((offset, Self::default())),
-                (Some(_), _) => whole = open.take().map(|(start, block)| (block, start, offset + line.len())).or(whole),
+                (Some(_), _) => {
+                    whole = open
+                        .take()
+                        .map(|(start, block)| (block, start, offset + line.len()))
+                        .or(whole)
+                }
                 (None, Some((_, block))) => block.read_field(line),
                 (None, None) => {}
             }
@@ -43,12 +48,24 @@ impl StatusBlock {
     }
 
     fn read_field(&mut self, line: &str) {
-        let Some((name, value)) = line.split_once(':') else { return };
-        let name = name.trim_matches(|c: char| !c.is_ascii_alphabetic()).to_ascii_uppercase().replace(' ', "_");
+        let Some((name, value)) = line.split_once(':') else {
+            return;
+        };
+        let name = name
+            .trim_matches(|c: char| !c.is_ascii_alphabetic())
+            .to_ascii_uppercase()
+            .replace(' ', "_");
         let value = value.trim().trim_start_matches("** ").trim();
         // "true | false" is the form, copied instead of filled in.
-        let choice = if value.contains('|') { "" } else { value.trim_start_matches(['*', '`', '"', '\'']) };
-        let choice = choice.split(|c: char| !c.is_ascii_alphabetic() && c != '_').next().unwrap_or_default();
+        let choice = if value.contains('|') {
+            ""
+        } else {
+            value.trim_start_matches(['*', '`', '"', '\''])
+        };
+        let choice = choice
+            .split(|c: char| !c.is_ascii_alphabetic() && c != '_')
+            .next()
+            .unwrap_or_default();
         match (name.as_str(), choice.to_ascii_uppercase().as_str()) {
             ("STATUS", "COMPLETE" | "COMPLETED") => self.status = Progress::Complete,
             ("STATUS", "BLOCKED") => self.status = Progress::Blocked,
@@ -60,7 +77,8 @@ impl StatusBlock {
                 // A path may hold spaces, so each reading of the line is kept; one that names no file does nothing.
                 let paths = value.split(',').chain(value.split([',', ' ']));
                 let paths = paths.map(|path| path.trim().trim_matches(['`', '"', '\'']).trim_start_matches("./"));
-                self.not_mine.extend(paths.filter(|path| !path.is_empty()).map(str::to_owned));
+                self.not_mine
+                    .extend(paths.filter(|path| !path.is_empty()).map(str::to_owned));
                 self.not_mine.sort();
                 self.not_mine.dedup();
             }
@@ -73,7 +91,9 @@ impl StatusBlock {
 fn delimiter(line: &str) -> Option<&'static str> {
     let inner = line.trim_matches(|c: char| c.is_whitespace() || matches!(c, '`' | '*' | '~'));
     let word = inner.strip_prefix("--")?.trim_matches(['-', ' ']);
-    [OPENING, CLOSING].into_iter().find(|delimiter| word.eq_ignore_ascii_case(delimiter))
+    [OPENING, CLOSING]
+        .into_iter()
+        .find(|delimiter| word.eq_ignore_ascii_case(delimiter))
 }
 
 #[cfg(test)]
@@ -100,11 +120,18 @@ mod tests {
             (format!("EXIT_SIGNAL: true\n{}", block("STATUS: COMPLETE")), Some(false)),
             (block("EXIT_SIGNAL: true | false"), Some(false)),
             (block("RECOMMENDATION: then set EXIT_SIGNAL: true"), Some(false)),
-            ("I will write ---HANK_STATUS--- and EXIT_SIGNAL: true and ---END_HANK_STATUS--- later".into(), None),
+            (
+                "I will write ---HANK_STATUS--- and EXIT_SIGNAL: true and ---END_HANK_STATUS--- later".into(),
+                None,
+            ),
             (format!("> {}", yes.replace('\n', "\n> ")), None),
         ];
         for (text, expected) in cases {
-            assert_eq!(StatusBlock::find(&text).map(|(block, _)| block.exit_signal), expected, "{text}");
+            assert_eq!(
+                StatusBlock::find(&text).map(|(block, _)| block.exit_signal),
+                expected,
+                "{text}"
+            );
         }
     }
 
@@ -113,7 +140,10 @@ mod tests {
         let fields = "Status: blocked\nTESTS_STATUS: FAILING\nRECOMMENDATION: needs a key: ask\nNOT_MINE: `./a b`, c";
         let (found, prose) = StatusBlock::find(&format!("Before\n{}\nAfter", block(fields))).unwrap();
         assert_eq!((found.status, found.tests_failing), (Progress::Blocked, true));
-        assert_eq!((found.recommendation.as_str(), prose.as_str()), ("needs a key: ask", "Before\nAfter"));
+        assert_eq!(
+            (found.recommendation.as_str(), prose.as_str()),
+            ("needs a key: ask", "Before\nAfter")
+        );
         assert_eq!(found.not_mine, ["a", "a b", "b", "c"]);
     }
 

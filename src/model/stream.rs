@@ -25,7 +25,10 @@ pub struct Head {
 
 impl Head {
     pub fn matters(&self) -> bool {
-        matches!(self.kind.as_str(), "assistant" | "result" | "system" | "rate_limit_event")
+        matches!(
+            self.kind.as_str(),
+            "assistant" | "result" | "system" | "rate_limit_event"
+        )
     }
 }
 
@@ -37,7 +40,9 @@ pub fn decode(line: &[u8]) -> Option<Value> {
     }
     let line = String::from_utf8_lossy(line);
     serde_json::from_str::<Head>(&line).ok().filter(Head::matters)?;
-    serde_json::from_str(&line).or_else(|_| serde_json::from_str(&SURROGATE.replace_all(&line, "?"))).ok()
+    serde_json::from_str(&line)
+        .or_else(|_| serde_json::from_str(&SURROGATE.replace_all(&line, "?")))
+        .ok()
 }
 
 /// A line of JSON without the middle of each very long string. A status block is at one end of its text or the other.
@@ -69,7 +74,16 @@ pub fn abridged(line: impl Iterator<Item = u8>) -> Vec<u8> {
 
 /// The argument that best says what a tool call does.
 pub fn main_argument(input: &Value) -> String {
-    let named = ["command", "file_path", "pattern", "description", "url", "query", "skill", "path"];
+    let named = [
+        "command",
+        "file_path",
+        "pattern",
+        "description",
+        "url",
+        "query",
+        "skill",
+        "path",
+    ];
     match named.into_iter().find_map(|name| input[name].as_str()) {
         Some(argument) => argument.to_owned(),
         None if input.as_object().is_some_and(|fields| !fields.is_empty()) => input.to_string(),
@@ -89,7 +103,10 @@ mod tests {
             let line = abridged(line.bytes());
             let event = decode(&line).unwrap();
             let text = event["result"].as_str().unwrap();
-            assert!(line.len() < 4 * STRING_PIECE && text.starts_with("first") && text.ends_with("last"), "{filler}");
+            assert!(
+                line.len() < 4 * STRING_PIECE && text.starts_with("first") && text.ends_with("last"),
+                "{filler}"
+            );
             assert_eq!(event["after"], "short");
         }
     }

@@ -38,6 +38,10 @@ pub struct Task {
     pub bare: bool,
     /// Its source does not let it start yet, as in a phase that has not been reached.
     pub held: bool,
+    /// The commands of its `(check: …)` notes, its parts' included.
+    pub checks: Vec<String>,
+    /// Doing it need not change the project, as with a closing checklist.
+    pub may_change_nothing: bool,
 }
 
 /// Every task of a source, in order.

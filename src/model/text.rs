@@ -56,7 +56,11 @@ pub fn dollars(amount: f64) -> String {
     let whole_cents = ((amount * 100.0).round() - amount * 100.0).abs() < 0.005;
     // Adding zero turns the -0.0 that an empty sum gives into 0.0.
     let amount = amount + 0.0;
-    if amount >= 1.0 || whole_cents { format!("${amount:.2}") } else { format!("${amount:.4}") }
+    if amount >= 1.0 || whole_cents {
+        format!("${amount:.2}")
+    } else {
+        format!("${amount:.4}")
+    }
 }
 
 /// A length of time in its two largest units: "0.4s", "12s", "3m 05s", "2h 10m", "3d 4h".
@@ -74,7 +78,11 @@ pub fn elapsed(milliseconds: u64) -> String {
 /// The first `limit` names, and how many more there are.
 pub fn listing<T: AsRef<str>>(names: impl IntoIterator<Item = T>, limit: usize) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<_> = names.by_ref().take(limit).map(|name| one_line(name.as_ref(), 120)).collect();
+    let shown: Vec<_> = names
+        .by_ref()
+        .take(limit)
+        .map(|name| one_line(name.as_ref(), 120))
+        .collect();
     match names.count() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
@@ -92,7 +100,10 @@ mod tests {
 
     #[test]
     fn escape_sequences_and_controls_are_dropped() {
-        assert_eq!(plain("\x1b[31mred\x1b[0m \x1b]0;title\x07ok\r\x08\u{9b}\u{202e}\n"), "red ok\n");
+        assert_eq!(
+            plain("\x1b[31mred\x1b[0m \x1b]0;title\x07ok\r\x08\u{9b}\u{202e}\n"),
+            "red ok\n"
+        );
     }
 
     #[test]
@@ -110,7 +121,13 @@ mod tests {
 
     #[test]
     fn figures_are_shown_at_a_useful_precision() {
-        assert_eq!([0.012, 0.5, 47.8612, -0.0].map(dollars), ["$0.0120", "$0.50", "$47.86", "$0.00"]);
-        assert_eq!([400, 12_000, 185_000, 7_800_000].map(elapsed), ["0.4s", "12s", "3m 05s", "2h 10m"]);
+        assert_eq!(
+            [0.012, 0.5, 47.8612, -0.0].map(dollars),
+            ["$0.0120", "$0.50", "$47.86", "$0.00"]
+        );
+        assert_eq!(
+            [400, 12_000, 185_000, 7_800_000].map(elapsed),
+            ["0.4s", "12s", "3m 05s", "2h 10m"]
+        );
     }
 }

@@ -87,7 +87,9 @@ impl Transcript {
             ("system", "api_retry") => self.unauthorized += u32::from(event["error_status"] == 401),
             ("system", "compact_boundary") => self.compacted = true,
             ("system", "background_tasks_changed") => {
-                self.subagents_at_work = list(&event["tasks"]).filter(|task| task["task_type"] != "local_bash").count();
+                self.subagents_at_work = list(&event["tasks"])
+                    .filter(|task| task["task_type"] != "local_bash")
+                    .count();
             }
             _ => {}
         }
@@ -96,7 +98,8 @@ impl Transcript {
 
     /// What this call cost, given its session's totals before it. `None` until the stream has settled.
     pub fn spend(&self, before: &Session) -> Option<Spend> {
-        self.settled.then(|| self.own.clone().or_else(|| Some(self.total.as_ref()?.since(before))))?
+        self.settled
+            .then(|| self.own.clone().or_else(|| Some(self.total.as_ref()?.since(before))))?
     }
 
     fn read_reply(&mut self, event: &Value) -> Vec<Act> {
@@ -122,8 +125,16 @@ impl Transcript {
             "tool_use" => Some((Some(one_line(text(&block["name"]), 60)), main_argument(&block["input"]))),
             _ => None,
         });
-        let acts: Vec<_> = acts.map(|(tool, text)| Act { tool, text, by_subagent }).collect();
-        acts.iter().filter(|act| act.tool.is_none() && !by_subagent).for_each(|act| self.read_own_text(&act.text));
+        let acts: Vec<_> = acts
+            .map(|(tool, text)| Act {
+                tool,
+                text,
+                by_subagent,
+            })
+            .collect();
+        acts.iter()
+            .filter(|act| act.tool.is_none() && !by_subagent)
+            .for_each(|act| self.read_own_text(&act.text));
         acts
     }
 
@@ -147,7 +158,9 @@ impl Transcript {
         if let own @ Value::Object(_) = &result["model_usage_since_last_result"] {
             self.own.get_or_insert_default().add(own);
         }
-        self.turns = self.turns.saturating_add(result["num_turns"].as_u64().unwrap_or_default());
+        self.turns = self
+            .turns
+            .saturating_add(result["num_turns"].as_u64().unwrap_or_default());
         for denial in list(&result["permission_denials"]) {
             let denial = (one_line(text(&denial["tool_name"]), 60), denial["tool_input"].clone());
             if self.denials.len() < DENIALS_KEPT && !self.denials.contains(&denial) {
@@ -175,13 +188,18 @@ impl Transcript {
 
     fn read_limits(&mut self, info: &Value) {
         if info["status"] == "rejected" && info["isUsingOverage"] != true {
-            self.limit_resets_at = info["resetsAt"].as_i64().and_then(|second| Timestamp::from_second(second).ok());
+            self.limit_resets_at = info["resetsAt"]
+                .as_i64()
+                .and_then(|second| Timestamp::from_second(second).ok());
         }
         let used = |window: &str| {
             let headline = info["utilization"].as_f64().filter(|_| info["rateLimitType"] == window);
             info["unifiedWindows"][window]["utilization"].as_f64().or(headline)
         };
-        let usage = UsageReported { five_hour: used("five_hour"), seven_day: used("seven_day") };
+        let usage = UsageReported {
+            five_hour: used("five_hour"),
+            seven_day: used("seven_day"),
+        };
         if usage != UsageReported::default() {
             self.usage = Some(usage);
         }
@@ -205,12 +223,19 @@ mod tests {
 
     fn fold(stream: &[u8]) -> Transcript {
         let mut transcript = Transcript::default();
-        stream.split(|&byte| byte == b'\n').filter_map(decode).for_each(|event| drop(transcript.read(&event)));
+        stream
+            .split(|&byte| byte == b'\n')
+            .filter_map(decode)
+            .for_each(|event| drop(transcript.read(&event)));
         transcript
     }
 
     fn recording(name: &str) -> Vec<u8> {
-        std::fs::read(format!("{}/tests/fixtures/claude/{name}.jsonl", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        std::fs::read(format!(
+            "{}/tests/fixtures/claude/{name}.jsonl",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap()
     }
 
     #[test]
@@ -226,14 +251,23 @@ mod tests {
         for (name, cost, exit_signal) in cases {
             let transcript = fold(&recording(name));
             assert_eq!(transcript.spend(&Session::default()).unwrap().cost_usd, cost, "{name}");
-            assert_eq!(transcript.status.map(|status| status.exit_signal), exit_signal, "{name}");
+            assert_eq!(
+                transcript.status.map(|status| status.exit_signal),
+                exit_signal,
+                "{name}"
+            );
         }
     }
 
     #[test]
     fn a_cli_that_gives_only_running_totals_is_charged_the_difference() {
-        let stream = String::from_utf8(recording("resumed")).unwrap().replace("model_usage_since_last_result", "x");
-        let before = Session { total_cost_usd: 0.036, ..Session::default() };
+        let stream = String::from_utf8(recording("resumed"))
+            .unwrap()
+            .replace("model_usage_since_last_result", "x");
+        let before = Session {
+            total_cost_usd: 0.036,
+            ..Session::default()
+        };
         assert_eq!(fold(stream.as_bytes()).spend(&before).unwrap().cost_usd, 0.018);
     }
 

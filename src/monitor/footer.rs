@@ -33,9 +33,11 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View, ui: &Ui) {
             line.extend(keys(&[("y", "stop it"), ("n", "let it run")]));
             line
         }
-        _ if !ui.notice.is_empty() => {
-            spread(format!(" {}", safe(&ui.notice)).bold().into(), keys(&[("q", "quit"), ("?", "help")]), width)
-        }
+        _ if !ui.notice.is_empty() => spread(
+            format!(" {}", safe(&ui.notice)).bold().into(),
+            keys(&[("q", "quit"), ("?", "help")]),
+            width,
+        ),
         _ => offered(view, ui, width),
     };
     frame.render_widget(fit(line, width), area);
@@ -44,8 +46,15 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View, ui: &Ui) {
 /// As many keys as fit. The first and the last lead to all the others.
 fn offered(view: &View, ui: &Ui, width: usize) -> Line<'static> {
     let pause = if view.pause_requested { "unpause" } else { "pause" };
-    let steering = [("p", pause), ("s", "stop"), ("m", "say")].into_iter().filter(|_| view.status.pid.is_some());
-    let looking = [("↑↓", "scroll"), ("Tab", "pane"), ("z", if ui.zoomed { "back" } else { "zoom" }), ("?", "help")];
+    let steering = [("p", pause), ("s", "stop"), ("m", "say")]
+        .into_iter()
+        .filter(|_| view.status.pid.is_some());
+    let looking = [
+        ("↑↓", "scroll"),
+        ("Tab", "pane"),
+        ("z", if ui.zoomed { "back" } else { "zoom" }),
+        ("?", "help"),
+    ];
     let mut all: Vec<_> = [("q", "quit")].into_iter().chain(steering).chain(looking).collect();
     while all.len() > 2 && keys(&all).width() > width {
         all.remove(all.len() - 2);
@@ -55,15 +64,28 @@ fn offered(view: &View, ui: &Ui, width: usize) -> Line<'static> {
 
 fn keys(keys: &[(&str, &str)]) -> Line<'static> {
     keys.iter()
-        .flat_map(|(key, effect)| [Span::styled(format!(" {key}"), ACCENT.bold()), format!(" {effect} ").dim()])
+        .flat_map(|(key, effect)| {
+            [
+                Span::styled(format!(" {key}"), ACCENT.bold()),
+                format!(" {effect} ").dim(),
+            ]
+        })
         .collect()
 }
 
 fn typing(frame: &mut Frame, area: Rect, text: &str) {
-    let (prompt, hint) = (Span::styled(" Say: ", ACCENT.bold()), keys(&[("Enter", "send"), ("Esc", "cancel")]));
+    let (prompt, hint) = (
+        Span::styled(" Say: ", ACCENT.bold()),
+        keys(&[("Enter", "send"), ("Esc", "cancel")]),
+    );
     let room = usize::from(area.width).saturating_sub(prompt.width() + hint.width() + 1);
     // The end is what the user is typing, so it is the start that gives way.
-    let mut end: Vec<_> = text.chars().rev().take(room).map(|c| if c.is_control() { ' ' } else { c }).collect();
+    let mut end: Vec<_> = text
+        .chars()
+        .rev()
+        .take(room)
+        .map(|c| if c.is_control() { ' ' } else { c })
+        .collect();
     let as_span = |end: &[char]| Span::raw(String::from_iter(end.iter().rev()));
     while as_span(&end).width() > room {
         end.pop();
@@ -77,7 +99,9 @@ pub fn help(frame: &mut Frame) {
     let row = |(key, effect): (&str, &'static str)| {
         Line::from_iter([Span::styled(format!("{key:<11}"), ACCENT.bold()), effect.into()])
     };
-    let area = frame.area().centered(Constraint::Length(68), Constraint::Length(HELP.len() as u16 + 2));
+    let area = frame
+        .area()
+        .centered(Constraint::Length(68), Constraint::Length(HELP.len() as u16 + 2));
     frame.render_widget(Clear, area);
     frame.render_widget(Paragraph::new(HELP.map(row).to_vec()).block(boxed("Help", true)), area);
 }

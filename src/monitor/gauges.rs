@@ -38,7 +38,9 @@ fn spend(view: &View, width: usize) -> Vec<Line<'static>> {
         }
         None => "no budget".dim().into(),
     };
-    let Some(&last) = view.loop_costs.last() else { return vec![total, gauge, "no loop has ended yet".dim().into()] };
+    let Some(&last) = view.loop_costs.last() else {
+        return vec![total, gauge, "no loop has ended yet".dim().into()];
+    };
     let last = Line::from(format!("last {}", dollars(last)).dim());
     let sparks = sparkline(&view.loop_costs, width.saturating_sub(last.width() + 1));
     vec![total, gauge, spread(Span::styled(sparks, ACCENT).into(), last, width)]
@@ -48,7 +50,10 @@ fn spend(view: &View, width: usize) -> Vec<Line<'static>> {
 fn sparkline(values: &[f64], width: usize) -> String {
     let values = &values[values.len().saturating_sub(width)..];
     let most = values.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
-    values.iter().map(|value| SPARKS[((value / most * 7.0).round() as usize).min(7)]).collect()
+    values
+        .iter()
+        .map(|value| SPARKS[((value / most * 7.0).round() as usize).min(7)])
+        .collect()
 }
 
 fn limits(view: &View, width: usize) -> Vec<Line<'static>> {
@@ -65,18 +70,32 @@ fn limits(view: &View, width: usize) -> Vec<Line<'static>> {
     let usage = [("5-hour", status.usage.five_hour), ("7-day", status.usage.seven_day)].into_iter();
     let usage = usage.filter_map(|(label, share)| Some(row(label, format!("{:.0}%", share? * 100.0), share?)));
     let calls = against("calls/h", status.calls_made_this_hour, Some(status.max_calls_per_hour));
-    [calls].into_iter().chain(usage).chain([against("loops", status.loop_count, view.max_loops)]).collect()
+    [calls]
+        .into_iter()
+        .chain(usage)
+        .chain([against("loops", status.loop_count, view.max_loops)])
+        .collect()
 }
 
 fn health(view: &View, width: usize) -> Vec<Line<'static>> {
     let status = view.caller();
-    let circuit = Span::styled(format!("● {}", circuit_name(status.circuit)), style(circuit_tone(status.circuit)));
+    let circuit = Span::styled(
+        format!("● {}", circuit_name(status.circuit)),
+        style(circuit_tone(status.circuit)),
+    );
     let mut verify = Line::from("verify  ".dim());
     match &status.last_verification {
         None => verify.push_span("not run".dim()),
         Some(last) => {
-            let (word, tone) = if last.passed { ("✓ passed", Tone::Good) } else { ("✗ failed", Tone::Bad) };
-            verify.extend([Span::styled(word, style(tone)), format!(" {}", elapsed(last.duration_ms)).dim()]);
+            let (word, tone) = if last.passed {
+                ("✓ passed", Tone::Good)
+            } else {
+                ("✗ failed", Tone::Bad)
+            };
+            verify.extend([
+                Span::styled(word, style(tone)),
+                format!(" {}", elapsed(last.duration_ms)).dim(),
+            ]);
             let command = format!(" {}", safe(&last.command)).dim();
             if verify.width() + command.width() <= width {
                 verify.push_span(command);

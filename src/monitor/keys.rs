@@ -129,7 +129,10 @@ mod tests {
             letter => KeyCode::Char(letter).into(),
         };
         let mut ui = Ui::default();
-        typed.chars().filter_map(|letter| ui.press(key(letter), alive)).collect()
+        typed
+            .chars()
+            .filter_map(|letter| ui.press(key(letter), alive))
+            .collect()
     }
 
     #[test]

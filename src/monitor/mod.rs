@@ -24,8 +24,8 @@ use crate::follow::{TICK, Waker, Watched};
 use crate::model::text::plain;
 use crate::report::status::Status;
 use crate::system::console;
-use crate::system::control::Control;
 use crate::system::project::Project;
+use crate::system::project::control::Control;
 
 /// The least time between frames, so that a flood of changes is drawn in batches.
 const FRAME: Duration = Duration::from_millis(20);
@@ -41,7 +41,13 @@ enum Wake {
 /// `notice` stays at the foot of the screen until the first key.
 pub fn attach(project: &Project, notice: &str) -> Result<ExitCode> {
     let mut watched = Watched::new(project.clone());
-    show(&mut watched, Ui { notice: notice.to_owned(), ..Ui::default() })?;
+    show(
+        &mut watched,
+        Ui {
+            notice: notice.to_owned(),
+            ..Ui::default()
+        },
+    )?;
     watched.refresh();
     let status = watched.view(Timestamp::now()).status;
     if let Some(pid) = status.pid {
@@ -51,7 +57,11 @@ pub fn attach(project: &Project, notice: &str) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     console::say(plain(format!("{} {}", status.message, status.next).trim()));
-    Ok(watched.state().ending.as_ref().map_or(ExitCode::FAILURE, |ending| ending.exit_code.into()))
+    Ok(watched
+        .state()
+        .ending
+        .as_ref()
+        .map_or(ExitCode::FAILURE, |ending| ending.exit_code.into()))
 }
 
 fn show(watched: &mut Watched, mut ui: Ui) -> Result<()> {
@@ -72,7 +82,11 @@ fn show(watched: &mut Watched, mut ui: Ui) -> Result<()> {
         std::thread::sleep(FRAME);
         // Ticks fall just after each whole second, so that no countdown skips a figure.
         let into_second = Duration::from_nanos(Timestamp::now().subsec_nanosecond().unsigned_abs().into());
-        for wake in wakes.recv_timeout(TICK.saturating_sub(into_second)).into_iter().chain(wakes.try_iter()) {
+        for wake in wakes
+            .recv_timeout(TICK.saturating_sub(into_second))
+            .into_iter()
+            .chain(wakes.try_iter())
+        {
             let action = match wake {
                 Wake::Changed => None,
                 Wake::Input(event) => ui.handle(&event, &view),
@@ -93,7 +107,9 @@ fn show(watched: &mut Watched, mut ui: Ui) -> Result<()> {
 /// Passes a request to the run, and gives the words that confirm it.
 fn steer(action: Action, control: &Control, status: &Status) -> Result<String> {
     let words = match (action, status.pid) {
-        (Action::Say(text), _) => control.say(&text).map(|()| "Sent. The agent's next prompt will carry it.")?,
+        (Action::Say(text), _) => control
+            .say(&text)
+            .map(|()| "Sent. The agent's next prompt will carry it.")?,
         (Action::TogglePause, _) if control.unpause() => "Carrying on.",
         (Action::TogglePause, Some(_)) => control.pause().map(|()| "")?,
         (Action::Stop, Some(pid)) => control.request_stop(pid).map(|()| "Asked the run to stop.")?,

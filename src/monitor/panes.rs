@@ -23,11 +23,24 @@ pub fn draw(frame: &mut Frame, area: Rect, pane: Pane, view: &View, ui: &mut Ui,
     // Only a pane with room to spare shows long rows whole.
     let roomy = match pane {
         Pane::Plan => {
-            view.plan.len() <= height && (Rows { width, wrapped: true, zone }).plan(view).lines.len() <= height
+            view.plan.len() <= height
+                && (Rows {
+                    width,
+                    wrapped: true,
+                    zone,
+                })
+                .plan(view)
+                .lines
+                .len()
+                    <= height
         }
         _ => height >= 12,
     };
-    let layout = Rows { width, wrapped: ui.zoomed || roomy, zone };
+    let layout = Rows {
+        width,
+        wrapped: ui.zoomed || roomy,
+        zone,
+    };
     let (scroll, held) = (&mut ui.scroll[pane as usize], &mut ui.held[pane as usize]);
     *held = (pane != Pane::Plan && *scroll < 0).then(|| held.take().unwrap_or_else(|| view.clone()));
     let view = held.as_ref().unwrap_or(view);
@@ -41,7 +54,9 @@ pub fn draw(frame: &mut Frame, area: Rect, pane: Pane, view: &View, ui: &mut Ui,
     }
 
     let last_top = rows.lines.len().saturating_sub(height) as isize;
-    let home = rows.current.map_or(last_top, |row| (row.saturating_sub(height / 3) as isize).min(last_top));
+    let home = rows
+        .current
+        .map_or(last_top, |row| (row.saturating_sub(height / 3) as isize).min(last_top));
     *scroll = (*scroll).clamp(-home, last_top - home);
     let top = home + *scroll;
     if top < last_top {
@@ -57,11 +72,17 @@ pub fn draw(frame: &mut Frame, area: Rect, pane: Pane, view: &View, ui: &mut Ui,
 }
 
 fn progress(view: &View, width: usize) -> Line<'static> {
-    let Some(tasks) = view.status.tasks else { return Line::default() };
+    let Some(tasks) = view.status.tasks else {
+        return Line::default();
+    };
     let total = tasks.done + tasks.open + tasks.blocked;
     let mut line = Line::from(format!(" {}/{total} ", tasks.done).not_dim());
     let cells = width.saturating_sub(line.width() + 8).min(20);
-    let [filled, empty] = bar(tasks.done as f64 / total.max(1) as f64, cells, style(Tone::Good).not_dim());
+    let [filled, empty] = bar(
+        tasks.done as f64 / total.max(1) as f64,
+        cells,
+        style(Tone::Good).not_dim(),
+    );
     line.extend([filled, empty, " ".into()]);
     line
 }
@@ -91,7 +112,11 @@ impl Rows<'_> {
     /// The text after its lead, cut short or wrapped under itself.
     fn item(&self, mut lead: Line<'static>, text: &str, style: Style) -> Vec<Line<'static>> {
         let indent = lead.width();
-        let rows = if self.wrapped { wrap(text, self.width.saturating_sub(indent)) } else { vec![text] };
+        let rows = if self.wrapped {
+            wrap(text, self.width.saturating_sub(indent))
+        } else {
+            vec![text]
+        };
         let line = |row: &str| {
             let mut line = std::mem::replace(&mut lead, " ".repeat(indent).into());
             line.push_span(Span::styled(row.to_owned(), style));
@@ -102,40 +127,73 @@ impl Rows<'_> {
 
     fn clock(&self, timestamp: Timestamp) -> Span<'static> {
         let form = if self.width < 52 { "%H:%M " } else { "%H:%M:%S " };
-        timestamp.to_zoned_datetime(self.zone.clone()).strftime(form).to_string().dim()
+        timestamp
+            .to_zoned_datetime(self.zone.clone())
+            .strftime(form)
+            .to_string()
+            .dim()
     }
 
     fn activity(&self, view: &View) -> Content {
         let lines = view.activity.iter().flat_map(|step| {
-            let who = if step.who.is_empty() { String::new() } else { format!("{} ", step.who) };
+            let who = if step.who.is_empty() {
+                String::new()
+            } else {
+                format!("{} ", step.who)
+            };
             let (tool, style) = doing(step);
-            self.item(Line::from_iter([self.clock(step.timestamp), who.dim(), tool]), &step.text, style)
+            self.item(
+                Line::from_iter([self.clock(step.timestamp), who.dim(), tool]),
+                &step.text,
+                style,
+            )
         });
-        Content { lines: lines.collect(), current: None }
+        Content {
+            lines: lines.collect(),
+            current: None,
+        }
     }
 
     fn events(&self, view: &View) -> Content {
-        let events = view.trail.events.iter();
+        let events = view.recent.events.iter();
         let lines =
             events.flat_map(|entry| self.item(self.clock(entry.timestamp).into(), &entry.text, style(entry.tone)));
-        Content { lines: lines.collect(), current: None }
+        Content {
+            lines: lines.collect(),
+            current: None,
+        }
     }
 
     fn plan(&self, view: &View) -> Content {
         let mut content = Content::default();
         for row in &view.plan {
             match row {
-                PlanRow::Gap { tasks } => content.lines.push(format!("… {}", count(*tasks, "more task")).dim().into()),
+                PlanRow::Gap { tasks } => content
+                    .lines
+                    .push(format!("… {}", count(*tasks, "more task")).dim().into()),
                 PlanRow::Phase { title, done, total } => {
-                    let figure = if *total > 0 { format!("{done}/{total}") } else { String::new() };
-                    content.lines.push(spread(title.clone().bold().into(), figure.dim().into(), self.width));
+                    let figure = if *total > 0 {
+                        format!("{done}/{total}")
+                    } else {
+                        String::new()
+                    };
+                    content
+                        .lines
+                        .push(spread(title.clone().bold().into(), figure.dim().into(), self.width));
                 }
-                PlanRow::Task { title, state, active, depth } => {
+                PlanRow::Task {
+                    title,
+                    state,
+                    active,
+                    depth,
+                } => {
                     if *state == TaskState::Open {
                         content.current.get_or_insert(content.lines.len());
                     }
                     let (mark, text) = task_marks(*state, *active);
-                    content.lines.extend(self.item(Line::from_iter(["  ".repeat(*depth).into(), mark]), title, text));
+                    content
+                        .lines
+                        .extend(self.item(Line::from_iter(["  ".repeat(*depth).into(), mark]), title, text));
                 }
             }
         }

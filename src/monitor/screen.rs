@@ -75,8 +75,11 @@ fn pane_areas(area: Rect, ui: &Ui) -> Vec<(Pane, Rect)> {
 fn header(view: &View, width: usize) -> Line<'static> {
     let status = &view.status;
     let name = safe(&status.project.file_name().unwrap_or_default().to_string_lossy());
-    let mut left =
-        Line::from_iter([" ".into(), Span::styled(" hank ", ACCENT.reversed().bold()), format!(" {name}").bold()]);
+    let mut left = Line::from_iter([
+        " ".into(),
+        Span::styled(" hank ", ACCENT.reversed().bold()),
+        format!(" {name}").bold(),
+    ]);
     left.extend(
         [&status.mode, &view.branch]
             .into_iter()
@@ -91,12 +94,18 @@ fn header(view: &View, width: usize) -> Line<'static> {
 fn alerts(view: &View, now: Timestamp, width: usize) -> Vec<Line<'static>> {
     let status = &view.status;
     let wait = view.caller().wait.as_ref().map(|wait| match wait.until {
-        Some(until) => format!("Waiting {}: {}", seconds(milliseconds_between(now, until) + 999), wait.reason),
+        Some(until) => format!(
+            "Waiting {}: {}",
+            seconds(milliseconds_between(now, until) + 999),
+            wait.reason
+        ),
         None => format!("Waiting: {}", wait.reason),
     });
     let pause = match status.status {
         RunStatus::Paused => Some("Paused. Press p to carry on."),
-        _ => view.pause_requested.then_some("Pausing after this loop. Press p to call that off."),
+        _ => view
+            .pause_requested
+            .then_some("Pausing after this loop. Press p to call that off."),
     };
     let urgent = [
         (Some(status.message.as_str()), style(Tone::of(status.status)).bold()),
@@ -106,14 +115,23 @@ fn alerts(view: &View, now: Timestamp, width: usize) -> Vec<Line<'static>> {
         (pause, style(Tone::Warn).bold()),
     ];
     let mut lines = Vec::new();
-    for (text, style) in urgent.into_iter().filter_map(|(text, style)| Some((safe(text?), style))) {
+    for (text, style) in urgent
+        .into_iter()
+        .filter_map(|(text, style)| Some((safe(text?), style)))
+    {
         lines.extend(
-            wrap(&text, width).into_iter().filter(|row| !row.is_empty()).map(|row| Line::styled(row.to_owned(), style)),
+            wrap(&text, width)
+                .into_iter()
+                .filter(|row| !row.is_empty())
+                .map(|row| Line::styled(row.to_owned(), style)),
         );
     }
     lines.extend(warnings::of(view, &view.loop_costs).into_iter().map(|warning| {
         fit(
-            Line::from_iter([Span::styled(format!("▲ {}: ", warning.title), style(Tone::Warn)), warning.text.into()]),
+            Line::from_iter([
+                Span::styled(format!("▲ {}: ", warning.title), style(Tone::Warn)),
+                warning.text.into(),
+            ]),
             width,
         )
     }));
@@ -123,14 +141,33 @@ fn alerts(view: &View, now: Timestamp, width: usize) -> Vec<Line<'static>> {
 /// Two rows to a worker if they fit in `room` and one would be crowded, else one, and then a count of those left out.
 fn jobs(jobs: &[Job], now: Timestamp, width: usize, room: usize) -> Vec<Line<'static>> {
     let roomy = jobs.len() * 2 <= room && (jobs.len() == 1 || width < 100);
-    let shown = if jobs.len() > room { room.saturating_sub(1).max(1) } else { jobs.len() };
-    let widest = jobs.iter().map(|job| job.who.width().max(1) + 1 + job.task.width()).max();
+    let shown = if jobs.len() > room {
+        room.saturating_sub(1).max(1)
+    } else {
+        jobs.len()
+    };
+    let widest = jobs
+        .iter()
+        .map(|job| job.who.width().max(1) + 1 + job.task.width())
+        .max();
     let (column, mut rows) = (widest.unwrap_or_default().min(width / 2), Vec::new());
     for job in &jobs[..shown] {
-        let who = Span::styled(if job.who.is_empty() { "▸ ".to_owned() } else { format!("{} ", job.who) }, ACCENT);
+        let who = Span::styled(
+            if job.who.is_empty() {
+                "▸ ".to_owned()
+            } else {
+                format!("{} ", job.who)
+            },
+            ACCENT,
+        );
         let indent = " ".repeat(who.width());
         let mut title = Line::from_iter([who, job.task.clone().bold()]);
-        let clock = format!("loop {} · {}", job.loop_number, seconds(milliseconds_between(job.since, now))).dim();
+        let clock = format!(
+            "loop {} · {}",
+            job.loop_number,
+            seconds(milliseconds_between(job.since, now))
+        )
+        .dim();
         if roomy {
             let mut step = Line::from(indent);
             step.extend(latest_step(job));

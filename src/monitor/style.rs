@@ -27,18 +27,32 @@ pub fn safe(text: &str) -> String {
 
 /// Whole seconds, as a clock that is redrawn once a second should show them.
 pub fn seconds(milliseconds: u64) -> String {
-    if milliseconds < 10_000 { format!("{}s", milliseconds / 1000) } else { elapsed(milliseconds) }
+    if milliseconds < 10_000 {
+        format!("{}s", milliseconds / 1000)
+    } else {
+        elapsed(milliseconds)
+    }
 }
 
 pub fn boxed(title: &str, focused: bool) -> Block<'static> {
-    let (border, name) = if focused { (ACCENT, ACCENT) } else { (Style::new().dim(), Style::new().not_dim()) };
+    let (border, name) = if focused {
+        (ACCENT, ACCENT)
+    } else {
+        (Style::new().dim(), Style::new().not_dim())
+    };
     let title = Span::styled(format!(" {title} "), name.bold());
-    Block::bordered().border_type(BorderType::Rounded).border_style(border).padding(Padding::horizontal(1)).title(title)
+    Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(border)
+        .padding(Padding::horizontal(1))
+        .title(title)
 }
 
 /// A bar that shows its share by shape as well as by colour.
 pub fn bar(share: f64, width: usize, filled: Style) -> [Span<'static>; 2] {
-    let cells = ((share.clamp(0.0, 1.0) * width as f64).round() as usize).max(usize::from(share > 0.0)).min(width);
+    let cells = ((share.clamp(0.0, 1.0) * width as f64).round() as usize)
+        .max(usize::from(share > 0.0))
+        .min(width);
     [Span::styled("━".repeat(cells), filled), "─".repeat(width - cells).dim()]
 }
 
@@ -60,7 +74,10 @@ pub fn fit(line: Line<'static>, width: usize) -> Line<'static> {
     for span in line.spans {
         let (kept, rest) = split_at_width(&span.content, room);
         room = room.saturating_sub(kept.width());
-        spans.push(Span::styled(format!("{kept}{}", if rest.is_empty() { "" } else { "…" }), span.style));
+        spans.push(Span::styled(
+            format!("{kept}{}", if rest.is_empty() { "" } else { "…" }),
+            span.style,
+        ));
         if !rest.is_empty() {
             break;
         }
@@ -85,8 +102,11 @@ pub fn wrap(mut text: &str, width: usize) -> Vec<&str> {
             rows.push(text);
             return rows;
         }
-        let end =
-            if rest.starts_with(' ') { row.len() } else { row.rfind(' ').filter(|&at| at > 0).unwrap_or(row.len()) };
+        let end = if rest.starts_with(' ') {
+            row.len()
+        } else {
+            row.rfind(' ').filter(|&at| at > 0).unwrap_or(row.len())
+        };
         rows.push(&text[..end]);
         text = text[end..].trim_start();
     }
@@ -96,7 +116,11 @@ fn split_at_width(text: &str, width: usize) -> (&str, &str) {
     let mut used = 0;
     let overflows = |letter: char| {
         // A variation selector widens the symbol before it.
-        used += if letter == '\u{fe0f}' { 1 } else { letter.width().unwrap_or_default() };
+        used += if letter == '\u{fe0f}' {
+            1
+        } else {
+            letter.width().unwrap_or_default()
+        };
         used > width
     };
     text.split_at(text.find(overflows).unwrap_or(text.len()))
@@ -110,6 +134,9 @@ mod tests {
     fn text_is_measured_in_cells() {
         assert_eq!(fit(Line::from_iter(["ab ", "日本語です"]), 9).to_string(), "ab 日本…");
         assert_eq!(spread("日本語です".into(), "1s".into(), 10).to_string(), "日本語… 1s");
-        assert_eq!(wrap("one two 日本語です three", 7), ["one two", "日本語", "です", "three"]);
+        assert_eq!(
+            wrap("one two 日本語です three", 7),
+            ["one two", "日本語", "です", "three"]
+        );
     }
 }

@@ -42,7 +42,10 @@ impl Screen {
     }
 
     pub fn draw(&mut self, render: impl FnOnce(&mut Frame)) -> Result<()> {
-        ensure!(TAKEN.load(Ordering::SeqCst), "the monitor failed. The run is not affected.");
+        ensure!(
+            TAKEN.load(Ordering::SeqCst),
+            "the monitor failed. The run is not affected."
+        );
         self.0.draw(render)?;
         Ok(())
     }

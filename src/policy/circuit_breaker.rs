@@ -27,7 +27,11 @@ pub fn observe(before: &Breaker, seen: &Observation, limits: &BreakerSettings, n
     let streak = |holds: bool, so_far: u32| if holds { so_far + 1 } else { 0 };
     let mut breaker = before.clone();
     breaker.error_signature = seen.error_signature.clone().unwrap_or_default();
-    let repeats = if breaker.error_signature == before.error_signature { before.same_error } else { 0 };
+    let repeats = if breaker.error_signature == before.error_signature {
+        before.same_error
+    } else {
+        0
+    };
     breaker.same_error = streak(seen.error_signature.is_some() && !seen.task_closed, repeats);
     if !seen.outage || seen.progress {
         breaker.no_progress = streak(!seen.progress, before.no_progress);
@@ -44,8 +48,16 @@ pub fn observe(before: &Breaker, seen: &Observation, limits: &BreakerSettings, n
         ),
         (u32::from(failed_trial), 1, "the trial loop made no progress".to_owned()),
         (breaker.no_progress, limits.no_progress, idle.clone()),
-        (breaker.no_task, limits.no_task, format!("{} loops in a row closed no task", breaker.no_task)),
-        (breaker.declining, DECLINING_LOOPS, format!("{idle}, and the agent's output fell sharply")),
+        (
+            breaker.no_task,
+            limits.no_task,
+            format!("{} loops in a row closed no task", breaker.no_task),
+        ),
+        (
+            breaker.declining,
+            DECLINING_LOOPS,
+            format!("{idle}, and the agent's output fell sharply"),
+        ),
     ];
     let tripped = rules.into_iter().find(|&(loops, limit, _)| limit > 0 && loops >= limit);
     (breaker.state, breaker.reason, breaker.opened_at) = match tripped {
@@ -147,11 +159,17 @@ mod tests {
     fn an_open_breaker_allows_one_trial_after_its_cool_down_or_a_change() {
         let open = after(Breaker::default(), "III");
         assert_eq!(at_start(&open, false, &LIMITS, NOW).state, Circuit::Open);
-        assert_eq!(at_start(&open, false, &LIMITS, NOW + LIMITS.cooldown).state, Circuit::HalfOpen);
+        assert_eq!(
+            at_start(&open, false, &LIMITS, NOW + LIMITS.cooldown).state,
+            Circuit::HalfOpen
+        );
         let trial = at_start(&open, true, &LIMITS, NOW);
         assert_eq!(after(trial.clone(), "I").state, Circuit::Open);
         assert_eq!(after(trial, "PI").state, Circuit::Closed);
         let stuck = at_start(&after(Breaker::default(), "AAAAA"), true, &LIMITS, NOW);
-        assert_eq!([after(stuck.clone(), "A").state, after(stuck, "B").state], [Circuit::Open, Circuit::Closed]);
+        assert_eq!(
+            [after(stuck.clone(), "A").state, after(stuck, "B").state],
+            [Circuit::Open, Circuit::Closed]
+        );
     }
 }

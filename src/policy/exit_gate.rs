@@ -92,9 +92,19 @@ impl Evidence {
 
 /// Whether some sentence says, without a hedge, that the whole of the work is done.
 fn sounds_finished(prose: &str) -> bool {
-    const WHOLE: [&str; 7] = ["all", "every", "everything", "project", "plan", "implementation", "work"];
+    const WHOLE: [&str; 7] = [
+        "all",
+        "every",
+        "everything",
+        "project",
+        "plan",
+        "implementation",
+        "work",
+    ];
     const DONE: [&str; 6] = ["done", "complete", "completed", "finished", "implemented", "ready"];
-    const HEDGES: [&str; 11] = ["not", "t", "yet", "once", "when", "until", "if", "almost", "nearly", "but", "except"];
+    const HEDGES: [&str; 11] = [
+        "not", "t", "yet", "once", "when", "until", "if", "almost", "nearly", "but", "except",
+    ];
     prose.to_lowercase().split(['.', '!', '\n']).any(|sentence| {
         let words: Vec<_> = sentence.split(|c: char| !c.is_alphabetic()).collect();
         let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(word));
@@ -114,7 +124,11 @@ impl fmt::Display for Veto {
             Self::Uncommitted(paths) => write!(formatter, "changes are uncommitted ({})", listing(paths, 10)),
             Self::Unfinished(command) => write!(formatter, "a `git {command}` is still in progress"),
             Self::Vanished(tasks) => {
-                write!(formatter, "tasks left the plan with no change to the project ({})", listing(tasks, 20))
+                write!(
+                    formatter,
+                    "tasks left the plan with no change to the project ({})",
+                    listing(tasks, 20)
+                )
             }
         }
     }
@@ -144,9 +158,18 @@ mod tests {
         let cases = [
             (signalled(|_| {}), Verdict::Continue),
             (signalled(|e| e.open_tasks = Some(0)), Verdict::Continue),
-            (signalled(|e| (e.open_tasks, e.verified) = (Some(0), Some(true))), Verdict::Complete),
-            (signalled(|e| (e.status.status, e.signalled_before) = (Progress::Complete, true)), Verdict::Complete),
-            (signalled(|e| (e.verified, e.closing_prose) = (Some(true), "All done".into())), Verdict::Complete),
+            (
+                signalled(|e| (e.open_tasks, e.verified) = (Some(0), Some(true))),
+                Verdict::Complete,
+            ),
+            (
+                signalled(|e| (e.status.status, e.signalled_before) = (Progress::Complete, true)),
+                Verdict::Complete,
+            ),
+            (
+                signalled(|e| (e.verified, e.closing_prose) = (Some(true), "All done".into())),
+                Verdict::Complete,
+            ),
             (flawless(|e| e.status.exit_signal = false), Verdict::Continue),
             (flawless(|e| e.status.status = Progress::Blocked), Verdict::Continue),
         ];
@@ -161,7 +184,10 @@ mod tests {
         let cases = [
             (flawless(|e| e.open_tasks = Some(1)), Veto::OpenTasks(1)),
             (flawless(|e| e.verified = Some(false)), Veto::VerificationFailed),
-            (flawless(|e| (e.verified, e.status.tests_failing) = (None, true)), Veto::TestsReportedFailing),
+            (
+                flawless(|e| (e.verified, e.status.tests_failing) = (None, true)),
+                Veto::TestsReportedFailing,
+            ),
             (flawless(|e| e.uncommitted = names()), Veto::Uncommitted(names())),
             (flawless(|e| e.vanished = names()), Veto::Vanished(names())),
         ];
@@ -183,9 +209,12 @@ mod tests {
         ] {
             assert!(sounds_finished(prose), "{prose}");
         }
-        for prose in
-            ["Not all tasks are done", "The work isn't complete", "Once all is done, ship", "Phase one is done"]
-        {
+        for prose in [
+            "Not all tasks are done",
+            "The work isn't complete",
+            "Once all is done, ship",
+            "Phase one is done",
+        ] {
             assert!(!sounds_finished(prose), "{prose}");
         }
     }

@@ -18,7 +18,9 @@ pub struct Signals<'a> {
 impl Signals<'_> {
     /// Whether the request was turned away by a limit, and not for want of permission.
     pub fn is_limited(&self) -> bool {
-        let says_so = ["rate limit", "abuse"].iter().any(|words| self.message.to_lowercase().contains(words));
+        let says_so = ["rate limit", "abuse"]
+            .iter()
+            .any(|words| self.message.to_lowercase().contains(words));
         self.status == 429
             || (self.status == 403 && (says_so || self.retry_after.is_some() || self.remaining == Some(0)))
     }
@@ -26,8 +28,10 @@ impl Signals<'_> {
     /// When the next request may be sent, if not at once. `strikes` counts the limited responses just before this one.
     pub fn quiet_until(&self, now: Timestamp, strikes: u32) -> Option<Timestamp> {
         let growing = 1 << strikes.min(6);
-        let to_reset =
-            self.reset.filter(|_| self.remaining == Some(0)).map(|reset| reset.saturating_sub(now.as_second()));
+        let to_reset = self
+            .reset
+            .filter(|_| self.remaining == Some(0))
+            .map(|reset| reset.saturating_sub(now.as_second()));
         let seconds = match (self.retry_after, to_reset) {
             (Some(seconds), _) if self.status >= 400 => seconds.max(1),
             // A reset that has passed on our clock and not on GitHub's must not have us knock every second.
@@ -47,18 +51,69 @@ mod tests {
     #[test]
     fn each_kind_of_limit_is_waited_out_as_github_says() {
         let now = Timestamp::from_second(1000).unwrap();
-        let plain = |status| Signals { status, remaining: Some(9), reset: Some(1500), ..Signals::default() };
-        let spent = |status| Signals { remaining: Some(0), ..plain(status) };
-        let secondary = Signals { message: "You have exceeded a secondary rate limit", ..plain(403) };
+        let plain = |status| Signals {
+            status,
+            remaining: Some(9),
+            reset: Some(1500),
+            ..Signals::default()
+        };
+        let spent = |status| Signals {
+            remaining: Some(0),
+            ..plain(status)
+        };
+        let secondary = Signals {
+            message: "You have exceeded a secondary rate limit",
+            ..plain(403)
+        };
         for (signals, strikes, limited, wait) in [
             (plain(200), 0, false, None),
-            (Signals { message: "Resource not accessible by integration", ..plain(403) }, 0, false, None),
-            (Signals { retry_after: Some(7), ..spent(403) }, 3, true, Some(7)),
-            (Signals { retry_after: Some(7), ..plain(503) }, 0, false, Some(7)),
-            (Signals { retry_after: Some(i64::MAX), ..plain(429) }, 0, true, Some(DAY)),
+            (
+                Signals {
+                    message: "Resource not accessible by integration",
+                    ..plain(403)
+                },
+                0,
+                false,
+                None,
+            ),
+            (
+                Signals {
+                    retry_after: Some(7),
+                    ..spent(403)
+                },
+                3,
+                true,
+                Some(7),
+            ),
+            (
+                Signals {
+                    retry_after: Some(7),
+                    ..plain(503)
+                },
+                0,
+                false,
+                Some(7),
+            ),
+            (
+                Signals {
+                    retry_after: Some(i64::MAX),
+                    ..plain(429)
+                },
+                0,
+                true,
+                Some(DAY),
+            ),
             (spent(403), 0, true, Some(501)),
             (spent(200), 0, false, Some(501)),
-            (Signals { reset: Some(i64::MIN), ..spent(429) }, 4, true, Some(16)),
+            (
+                Signals {
+                    reset: Some(i64::MIN),
+                    ..spent(429)
+                },
+                4,
+                true,
+                Some(16),
+            ),
             (secondary, 0, true, Some(60)),
             (secondary, 2, true, Some(240)),
             (plain(429), 99, true, Some(3840)),

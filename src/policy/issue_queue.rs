@@ -15,7 +15,11 @@ pub const LABELS: [(&str, &str, &str); 7] = [
     (PRIORITIES[1], "B60205", "High priority for hank"),
     (PRIORITIES[2], "D93F0B", "Medium priority for hank"),
     (IN_PROGRESS, "FBCA04", "hank is working on this"),
-    (BLOCKED, "E4E669", "hank needs a person; remove this label to queue it again"),
+    (
+        BLOCKED,
+        "E4E669",
+        "hank needs a person; remove this label to queue it again",
+    ),
     (IN_REVIEW, "5319E7", "hank's pull request awaits review"),
 ];
 
@@ -33,7 +37,13 @@ pub fn order(issues: &mut Vec<Issue>) {
     issues.sort_by_key(|issue| issue.number);
     issues.dedup_by_key(|issue| issue.number);
     issues.sort_by_cached_key(|issue| {
-        (PRIORITIES.iter().position(|label| issue.has(label)).unwrap_or(PRIORITIES.len()), issue.created_at)
+        (
+            PRIORITIES
+                .iter()
+                .position(|label| issue.has(label))
+                .unwrap_or(PRIORITIES.len()),
+            issue.created_at,
+        )
     });
 }
 
@@ -44,7 +54,12 @@ mod tests {
 
     fn issue(number: u64, labels: &[&str]) -> Issue {
         let labels = labels.iter().map(|name| Label { name: name.to_string() }).collect();
-        Issue { number, labels, state: "open".into(), ..Issue::default() }
+        Issue {
+            number,
+            labels,
+            state: "open".into(),
+            ..Issue::default()
+        }
     }
 
     #[test]
@@ -56,10 +71,16 @@ mod tests {
             issue(4, &[]),
             issue(3, &["hank:p2"]),
             issue(2, &["hank:p1"]),
-            Issue { created_at: jiff::Timestamp::MAX, ..issue(1, &[]) },
+            Issue {
+                created_at: jiff::Timestamp::MAX,
+                ..issue(1, &[])
+            },
         ];
         order(&mut issues);
-        assert_eq!(issues.iter().map(|issue| issue.number).collect::<Vec<_>>(), [6, 2, 5, 3, 4, 1]);
+        assert_eq!(
+            issues.iter().map(|issue| issue.number).collect::<Vec<_>>(),
+            [6, 2, 5, 3, 4, 1]
+        );
     }
 
     #[test]
@@ -69,8 +90,14 @@ mod tests {
             issue(1, &["hank:next"]),
             issue(1, &[QUEUED, BLOCKED]),
             issue(1, &[QUEUED, IN_REVIEW]),
-            Issue { state: "closed".into(), ..issue(1, &[QUEUED]) },
-            Issue { pull_request: Some(serde::de::IgnoredAny), ..issue(1, &[QUEUED]) },
+            Issue {
+                state: "closed".into(),
+                ..issue(1, &[QUEUED])
+            },
+            Issue {
+                pull_request: Some(serde::de::IgnoredAny),
+                ..issue(1, &[QUEUED])
+            },
         ] {
             assert!(!is_queued(&other, QUEUED), "{other:?}");
         }

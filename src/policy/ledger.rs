@@ -52,7 +52,10 @@ impl Ledger {
             budget,
             payer,
             calls_per_hour,
-            window: Carry { calls, ..Carry::default() },
+            window: Carry {
+                calls,
+                ..Carry::default()
+            },
             charged_usd: 0.0,
             reserved_usd: 0.0,
             in_flight: 0,
@@ -81,18 +84,24 @@ impl Ledger {
             }
         }
         if let Some(until) = self.usage_resets_at.filter(|&until| until > now) {
-            return Admission::Wait { reason: USAGE_LIMIT_WAIT.to_owned(), until };
+            return Admission::Wait {
+                reason: USAGE_LIMIT_WAIT.to_owned(),
+                until,
+            };
         }
         match self.window_frees_at(now) {
-            Some(until) => {
-                Admission::Wait { reason: format!("the hourly limit of {} calls", self.calls_per_hour), until }
-            }
+            Some(until) => Admission::Wait {
+                reason: format!("the hourly limit of {} calls", self.calls_per_hour),
+                until,
+            },
             None => Admission::Go(share),
         }
     }
 
     pub fn count_earlier_calls(&mut self, calls: &BTreeMap<i64, u32>) {
-        calls.iter().for_each(|(second, calls)| *self.window.calls.entry(*second).or_default() += calls);
+        calls
+            .iter()
+            .for_each(|(second, calls)| *self.window.calls.entry(*second).or_default() += calls);
     }
 
     pub fn begin_call(&mut self, share: Option<f64>, now: Timestamp) {
@@ -111,7 +120,11 @@ impl Ledger {
     /// Unknown spend never counts as free: it is charged a high guess.
     pub fn estimate(&self, seen: Tokens) -> f64 {
         let weighted = seen.total() - seen.cache_read_input_tokens + seen.cache_read_input_tokens / 10;
-        tidy((weighted as f64 * USD_PER_TOKEN_SEEN).max(self.dearest_call_usd).max(UNKNOWN_CALL_USD))
+        tidy(
+            (weighted as f64 * USD_PER_TOKEN_SEEN)
+                .max(self.dearest_call_usd)
+                .max(UNKNOWN_CALL_USD),
+        )
     }
 
     fn window_frees_at(&self, now: Timestamp) -> Option<Timestamp> {

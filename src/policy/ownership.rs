@@ -37,7 +37,11 @@ pub enum Actor {
 /// hank's folders hold notes on the work, not the work.
 pub fn is_bookkeeping(path: &str) -> bool {
     // This is asked of every file in the repository, between every two calls.
-    path.contains('.') && path.rsplit('/').skip(1).any(|folder| folder == ".hank" || folder == ".plan")
+    path.contains('.')
+        && path
+            .rsplit('/')
+            .skip(1)
+            .any(|folder| folder == ".hank" || folder == ".plan")
 }
 
 impl Ownership {
@@ -61,8 +65,11 @@ impl Ownership {
 
     /// Hands over to the user the files that the agent says are not its own, and returns them. A name may be a folder.
     pub fn disown(&mut self, names: &[String]) -> Vec<String> {
-        let named =
-            |path: &String| names.iter().any(|name| !name.is_empty() && std::path::Path::new(path).starts_with(name));
+        let named = |path: &String| {
+            names
+                .iter()
+                .any(|name| !name.is_empty() && std::path::Path::new(path).starts_with(name))
+        };
         let disowned: Vec<_> = self.left.extract_if(.., named).collect();
         self.users.extend(disowned.iter().cloned());
         disowned
@@ -77,13 +84,23 @@ mod tests {
         let mut ownership = Ownership::default();
         let mut was_uncommitted = false;
         for &(actor, what) in steps {
-            let file =
-                Uncommitted { path: "f", changed: what != "keeps", untracked: what != "edits", new: !was_uncommitted };
+            let file = Uncommitted {
+                path: "f",
+                changed: what != "keeps",
+                untracked: what != "edits",
+                new: !was_uncommitted,
+            };
             was_uncommitted = what != "commits";
             ownership.update(actor, &[file][..usize::from(was_uncommitted)]);
         }
-        let sets = [(ownership.users, "user"), (ownership.left, "agent"), (ownership.generated, "generated")];
-        sets.into_iter().find(|(set, _)| !set.is_empty()).map_or("nobody", |(_, name)| name)
+        let sets = [
+            (ownership.users, "user"),
+            (ownership.left, "agent"),
+            (ownership.generated, "generated"),
+        ];
+        sets.into_iter()
+            .find(|(set, _)| !set.is_empty())
+            .map_or("nobody", |(_, name)| name)
     }
 
     #[test]
@@ -92,11 +109,17 @@ mod tests {
         let cases: [(&[_], _); 7] = [
             (&[(User, "edits"), (Agent, "edits")], "user"),
             (&[(User, "edits"), (Agent, "commits"), (Agent, "edits")], "agent"),
-            (&[(Agent, "creates"), (User, "creates"), (Verification, "creates")], "agent"),
+            (
+                &[(Agent, "creates"), (User, "creates"), (Verification, "creates")],
+                "agent",
+            ),
             (&[(Verification, "creates"), (Agent, "creates")], "generated"),
             (&[(Verification, "edits"), (Agent, "keeps")], "nobody"),
             (&[(Verification, "edits"), (Agent, "edits")], "agent"),
-            (&[(Verification, "creates"), (Agent, "commits"), (Agent, "edits")], "agent"),
+            (
+                &[(Verification, "creates"), (Agent, "commits"), (Agent, "edits")],
+                "agent",
+            ),
         ];
         for (steps, owner) in cases {
             assert_eq!(owner_after(steps), owner, "{steps:?}");

@@ -61,7 +61,12 @@ struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     fn of(before: &'a [Task], after: &'a [Task]) -> Vec<Option<usize>> {
-        let mut this = Self { before, after, partners: vec![None; before.len()], taken: vec![false; after.len()] };
+        let mut this = Self {
+            before,
+            after,
+            partners: vec![None; before.len()],
+            taken: vec![false; after.len()],
+        };
         for (index, (old, new)) in before.iter().zip(after).enumerate() {
             if (&old.key, old.state, &old.heading) == (&new.key, new.state, &new.heading) {
                 this.pair(index, index);
@@ -107,7 +112,9 @@ impl<'a> Pairing<'a> {
         let mut groups = self.unpaired_by(words);
         for new in self.untaken() {
             let words = words(&self.after[new]);
-            if let Some(old) = (1..=words.len()).rev().find_map(|length| groups.get_mut(&words[..length])?.pop_front())
+            if let Some(old) = (1..=words.len())
+                .rev()
+                .find_map(|length| groups.get_mut(&words[..length])?.pop_front())
             {
                 self.pair(old, new);
             }
@@ -137,8 +144,14 @@ fn words(task: &Task) -> Vec<String> {
         from = from.max(note.end);
     }
     outside.push(&task.title[from..]);
-    let words = outside.into_iter().flat_map(|part| part.split(|c: char| !c.is_alphanumeric()));
-    words.filter(|word| !word.is_empty()).take(COMPARED_WORDS).map(str::to_lowercase).collect()
+    let words = outside
+        .into_iter()
+        .flat_map(|part| part.split(|c: char| !c.is_alphanumeric()));
+    words
+        .filter(|word| !word.is_empty())
+        .take(COMPARED_WORDS)
+        .map(str::to_lowercase)
+        .collect()
 }
 
 fn similar(old: &Task, new: &Task) -> bool {
@@ -158,21 +171,38 @@ mod tests {
         for (after, expected) in [
             ("- [ ] Add part 1\n- [ ] Write docs", "||||"),
             ("- [x] Add part 1\n- [ ] Write docs", "Add part 1||||"),
-            ("- [ ] Write docs\n## Done\n- [x] ~~Add part 1~~ — see a1b2", "Add part 1||||"),
+            (
+                "- [ ] Write docs\n## Done\n- [x] ~~Add part 1~~ — see a1b2",
+                "Add part 1||||",
+            ),
             ("- [x] Added part 1 at last\n- [ ] Write docs", "Add part 1||||"),
             ("- [ ] Write docs", "|Add part 1|Add part 1||"),
             ("- [ ] Write docs\n- [x] Add part 10", "|Add part 1|Add part 1||"),
             ("- [ ] Write docs\n- [ ] Ship", "|Add part 1|||"),
             ("- [x] Add part 1\n- [ ] Write the user docs", "Add part 1||||"),
-            ("- [ ] Add part 1\n- [ ] (optional) Write docs", "|||(optional) Write docs|"),
-            ("- [!] Add part 1: needs a key\n## Future\n- [ ] Write docs", "|||Write docs|Add part 1: needs a key"),
+            (
+                "- [ ] Add part 1\n- [ ] (optional) Write docs",
+                "|||(optional) Write docs|",
+            ),
+            (
+                "- [!] Add part 1: needs a key\n## Future\n- [ ] Write docs",
+                "|||Write docs|Add part 1: needs a key",
+            ),
             ("- [ ] Ship", "|Add part 1,Write docs|Add part 1,Write docs||"),
             ("", "|Add part 1,Write docs|Add part 1,Write docs||"),
         ] {
-            let PlanChange { ticked, removed, vanished, turned_optional, turned_blocked, .. } =
-                compare(&before, &parse(after));
+            let PlanChange {
+                ticked,
+                removed,
+                vanished,
+                turned_optional,
+                turned_blocked,
+                ..
+            } = compare(&before, &parse(after));
             let titles = |tasks: Vec<Task>| tasks.into_iter().map(|task| task.title).collect::<Vec<_>>().join(",");
-            let found = [ticked, vanished, removed, turned_optional, turned_blocked].map(titles).join("|");
+            let found = [ticked, vanished, removed, turned_optional, turned_blocked]
+                .map(titles)
+                .join("|");
             assert_eq!(found, expected, "{after}");
         }
     }
@@ -181,7 +211,13 @@ mod tests {
     fn tasks_with_one_title_are_told_apart() {
         let before = parse("## A\n- [ ] Test\n- [ ] Test\n## B\n- [ ] Test");
         let lines = |tasks: Vec<Task>| tasks.iter().map(|task| task.line).collect::<Vec<_>>();
-        assert_eq!(lines(compare(&before, &parse("## A\n- [x] Test\n- [ ] Test\n## B\n- [ ] Test")).ticked), [2]);
-        assert_eq!(lines(compare(&before, &parse("## A\n## B\n- [ ] Test")).removed), [2, 3]);
+        assert_eq!(
+            lines(compare(&before, &parse("## A\n- [x] Test\n- [ ] Test\n## B\n- [ ] Test")).ticked),
+            [2]
+        );
+        assert_eq!(
+            lines(compare(&before, &parse("## A\n## B\n- [ ] Test")).removed),
+            [2, 3]
+        );
     }
 }

@@ -15,7 +15,7 @@ const UNKNOWN_RESET: Duration = Duration::from_secs(15 * 60);
 
 /// Why hank ended a call itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cut {
+pub enum Interruption {
     Stopped,
     Timeout,
     /// It stayed on after its last result, which stands.
@@ -56,31 +56,39 @@ pub enum Response {
 }
 
 impl Fault {
-    pub fn of(transcript: &Transcript, cut: Option<Cut>) -> Option<Self> {
+    pub fn of(transcript: &Transcript, cut: Option<Interruption>) -> Option<Self> {
         let failure = match (cut, &transcript.failure) {
-            (Some(Cut::Stopped), _) => return Some(Self::Stopped),
-            (Some(Cut::Timeout), _) => return Some(Self::Timeout),
-            (Some(Cut::Unauthorized), _) => return Some(Self::Authentication),
-            (Some(Cut::Lingering), None) => return None,
-            (Some(Cut::Lingering), Some(failure)) if failure.terminal_reason.starts_with("aborted") => return None,
+            (Some(Interruption::Stopped), _) => return Some(Self::Stopped),
+            (Some(Interruption::Timeout), _) => return Some(Self::Timeout),
+            (Some(Interruption::Unauthorized), _) => return Some(Self::Authentication),
+            (Some(Interruption::Lingering), None) => return None,
+            (Some(Interruption::Lingering), Some(failure)) if failure.terminal_reason.starts_with("aborted") => {
+                return None;
+            }
             (_, Some(failure)) => failure,
             (None, None) if transcript.settled => return None,
             (None, None) if transcript.started || transcript.replied => return Some(Self::Other),
             (None, None) => return Some(Self::NoStart),
         };
-        Some(match (failure.error.as_str(), failure.terminal_reason.as_str(), failure.api_status) {
-            _ if failure.startup_failure == "resume_target_not_found" => Self::LostSession,
-            _ if failure.api_error == "usage_limit_reached" => Self::UsageLimit(transcript.limit_resets_at),
-            (_, "budget_exhausted", _) => Self::BudgetShare,
-            (_, "prompt_too_long", _) => Self::ContextOverflow,
-            ("authentication_failed", ..) | (.., Some(401)) => Self::Authentication,
-            ("billing_error", ..) => Self::Billing,
-            ("model_not_found", ..) => Self::UnknownModel,
-            ("rate_limit", ..) | (.., Some(429)) => Self::RateLimit,
-            ("server_error" | "overloaded", ..) | (.., Some(500..)) => Self::Server,
-            _ if !failure.startup_failure.is_empty() || !transcript.started && !transcript.replied => Self::NoStart,
-            _ => Self::Other,
-        })
+        Some(
+            match (
+                failure.error.as_str(),
+                failure.terminal_reason.as_str(),
+                failure.api_status,
+            ) {
+                _ if failure.startup_failure == "resume_target_not_found" => Self::LostSession,
+                _ if failure.api_error == "usage_limit_reached" => Self::UsageLimit(transcript.limit_resets_at),
+                (_, "budget_exhausted", _) => Self::BudgetShare,
+                (_, "prompt_too_long", _) => Self::ContextOverflow,
+                ("authentication_failed", ..) | (.., Some(401)) => Self::Authentication,
+                ("billing_error", ..) => Self::Billing,
+                ("model_not_found", ..) => Self::UnknownModel,
+                ("rate_limit", ..) | (.., Some(429)) => Self::RateLimit,
+                ("server_error" | "overloaded", ..) | (.., Some(500..)) => Self::Server,
+                _ if !failure.startup_failure.is_empty() || !transcript.started && !transcript.replied => Self::NoStart,
+                _ => Self::Other,
+            },
+        )
     }
 
     /// `None` where hank cut the call for reasons of its own.
@@ -123,9 +131,9 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
         Response::Halt(Ending::new(reason, format!("{what}: {}", situation.message), next))
     };
     match fault {
-        Fault::RateLimit | Fault::Server if situation.repeats < settings.max_attempts => {
-            Response::Retry { after: backoff(situation.repeats, settings) }
-        }
+        Fault::RateLimit | Fault::Server if situation.repeats < settings.max_attempts => Response::Retry {
+            after: backoff(situation.repeats, settings),
+        },
         Fault::UsageLimit(reset) if situation.wait_on_usage_limit => {
             let until = match reset {
                 Some(reset) if reset > situation.now || situation.repeats == 0 => {
@@ -137,27 +145,43 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
             };
             Response::AwaitReset { until }
         }
-        Fault::UsageLimit(_) => {
-            halt(ExitReason::UsageLimit, "The usage limit was reached", "Run `hank` after it resets.")
-        }
+        Fault::UsageLimit(_) => halt(
+            ExitReason::UsageLimit,
+            "The usage limit was reached",
+            "Run `hank` after it resets.",
+        ),
         Fault::Authentication => halt(
             ExitReason::Authentication,
             "Claude Code is not logged in, or its key was refused",
             "Run `claude auth login`, or correct ANTHROPIC_API_KEY; then run `hank`.",
         ),
-        Fault::Billing => halt(ExitReason::Billing, "The account has no credit", "Add credit, then run `hank`."),
-        Fault::UnknownModel => halt(ExitReason::AgentError, "The model is unknown", "Correct --model or CLAUDE_MODEL."),
+        Fault::Billing => halt(
+            ExitReason::Billing,
+            "The account has no credit",
+            "Add credit, then run `hank`.",
+        ),
+        Fault::UnknownModel => halt(
+            ExitReason::AgentError,
+            "The model is unknown",
+            "Correct --model or CLAUDE_MODEL.",
+        ),
         Fault::ContextOverflow | Fault::LostSession | Fault::NoStart if situation.repeats == 0 || situation.resumed => {
             Response::Retry { after: Duration::ZERO }
         }
-        Fault::NoStart => halt(ExitReason::AgentError, "Claude Code would not start", "Run `hank --doctor`."),
+        Fault::NoStart => halt(
+            ExitReason::AgentError,
+            "Claude Code would not start",
+            "Run `hank --doctor`.",
+        ),
         _ => Response::Conclude,
     }
 }
 
 fn backoff(earlier_retries: u32, settings: &RetrySettings) -> Duration {
     let seconds = settings.initial.as_secs_f64() * settings.multiplier.powf(earlier_retries.into());
-    Duration::try_from_secs_f64(seconds).unwrap_or(settings.max).min(settings.max)
+    Duration::try_from_secs_f64(seconds)
+        .unwrap_or(settings.max)
+        .min(settings.max)
 }
 
 /// Saturates at the end of time.
@@ -178,7 +202,13 @@ mod tests {
     };
 
     fn situation(repeats: u32) -> Situation<'static> {
-        Situation { repeats, resumed: false, message: "", wait_on_usage_limit: true, now: Timestamp::UNIX_EPOCH }
+        Situation {
+            repeats,
+            resumed: false,
+            message: "",
+            wait_on_usage_limit: true,
+            now: Timestamp::UNIX_EPOCH,
+        }
     }
 
     #[test]
@@ -187,7 +217,10 @@ mod tests {
             ("success", None),
             ("denied", None),
             ("usage-warning", None),
-            ("usage-limit", Some(Fault::UsageLimit(Timestamp::from_second(1_798_764_003).ok()))),
+            (
+                "usage-limit",
+                Some(Fault::UsageLimit(Timestamp::from_second(1_798_764_003).ok())),
+            ),
             ("overloaded", Some(Fault::Server)),
             ("auth", Some(Fault::Authentication)),
             ("prompt-too-long", Some(Fault::ContextOverflow)),
@@ -198,15 +231,22 @@ mod tests {
         for (name, fault) in cases {
             let stream = std::fs::read_to_string(format!("tests/fixtures/claude/{name}.jsonl")).unwrap();
             let mut transcript = Transcript::default();
-            stream.lines().filter_map(|line| decode(line.as_bytes())).for_each(|event| drop(transcript.read(&event)));
+            stream
+                .lines()
+                .filter_map(|line| decode(line.as_bytes()))
+                .for_each(|event| drop(transcript.read(&event)));
             assert_eq!(Fault::of(&transcript, None), fault, "{name}");
         }
     }
 
     #[test]
     fn backoff_grows_to_its_ceiling_and_the_round_ends() {
-        let responses: Vec<_> = (0..6).map(|repeats| respond(Fault::Server, &situation(repeats), &SETTINGS)).collect();
-        let waits = [30, 60, 120, 240, 300].map(|seconds| Response::Retry { after: Duration::from_secs(seconds) });
+        let responses: Vec<_> = (0..6)
+            .map(|repeats| respond(Fault::Server, &situation(repeats), &SETTINGS))
+            .collect();
+        let waits = [30, 60, 120, 240, 300].map(|seconds| Response::Retry {
+            after: Duration::from_secs(seconds),
+        });
         assert_eq!(responses, [&waits[..], &[Response::Conclude]].concat());
     }
 

@@ -33,22 +33,43 @@ pub fn check(board: &Board) -> Result<(), ScheduleError> {
     let mut edges = Vec::new();
     for (index, task) in links.open() {
         for id in &task.after {
-            let needed = links.only_one_named(id).map_err(|message| ScheduleError::at(task, message))?;
+            let needed = links
+                .only_one_named(id)
+                .map_err(|message| ScheduleError::at(task, message))?;
             if board.tasks[needed].state == TaskState::Open {
                 let (unit, needed_unit) = (links.unit(index), links.unit(needed));
-                let (from, to) = if unit == needed_unit { (index, needed) } else { (unit, needed_unit) };
+                let (from, to) = if unit == needed_unit {
+                    (index, needed)
+                } else {
+                    (unit, needed_unit)
+                };
                 edges.push((from as u32, to as u32));
             }
         }
     }
-    let circle = edges.iter().find(|(from, to)| from == to).map(|&(index, _)| vec![index as usize]).or_else(|| {
-        let groups = kosaraju_scc(&DiGraph::<(), ()>::from_edges(&edges));
-        Some(groups.into_iter().find(|group| group.len() > 1)?.into_iter().map(|node| node.index()).collect())
-    });
+    let circle = edges
+        .iter()
+        .find(|(from, to)| from == to)
+        .map(|&(index, _)| vec![index as usize])
+        .or_else(|| {
+            let groups = kosaraju_scc(&DiGraph::<(), ()>::from_edges(&edges));
+            Some(
+                groups
+                    .into_iter()
+                    .find(|group| group.len() > 1)?
+                    .into_iter()
+                    .map(|node| node.index())
+                    .collect(),
+            )
+        });
     let Some(mut circle) = circle else { return Ok(()) };
     circle.sort_unstable();
     let describe = |task: &Task| {
-        format!("{} (line {})", names(task).next().unwrap_or_else(|| one_line(&task.title, 40)), task.line)
+        format!(
+            "{} (line {})",
+            names(task).next().unwrap_or_else(|| one_line(&task.title, 40)),
+            task.line
+        )
     };
     let members = listing(circle.iter().map(|&index| describe(&board.tasks[index])), 20);
     let message = format!(
@@ -73,15 +94,24 @@ pub fn ready<'a>(board: &'a Board, order: Order, set_aside: &HashSet<String>) ->
     let unfinished = || (0..tasks.len()).filter(|&index| is_unfinished(&tasks[index]) && !tasks[index].held);
     let earliest = unfinished().filter_map(|index| tasks[index].stage).min();
     let due = |task: &Task, stage: Option<usize>| !task.after.is_empty() || stage.is_none() || task.stage <= stage;
-    let in_turn: Vec<_> = candidates.clone().map(|index| &tasks[index]).filter(|task| due(task, earliest)).collect();
+    let in_turn: Vec<_> = candidates
+        .clone()
+        .map(|index| &tasks[index])
+        .filter(|task| due(task, earliest))
+        .collect();
     if !in_turn.is_empty() {
         return in_turn;
     }
     // A task may name one under a later heading. Each would wait for the other, so the named one goes first.
     let stuck = unfinished().filter(|&index| aside[index] || tasks[index].state == TaskState::Blocked);
     let earliest_stuck = stuck.filter_map(|index| tasks[index].stage).min();
-    let wanted = reachable(unfinished().filter(|&index| tasks[index].stage == earliest).collect(), &needs);
-    let wanted = candidates.filter(|index| wanted.contains(index)).map(|index| &tasks[index]);
+    let wanted = reachable(
+        unfinished().filter(|&index| tasks[index].stage == earliest).collect(),
+        &needs,
+    );
+    let wanted = candidates
+        .filter(|index| wanted.contains(index))
+        .map(|index| &tasks[index]);
     wanted.filter(|task| due(task, earliest_stuck)).collect()
 }
 
@@ -92,14 +122,23 @@ fn is_unfinished(task: &Task) -> bool {
 fn reachable(mut from: Vec<usize>, needs: &HashMap<usize, Vec<usize>>) -> HashSet<usize> {
     let mut seen = HashSet::new();
     while let Some(index) = from.pop() {
-        from.extend(needs.get(&index).into_iter().flatten().filter(|&&needed| seen.insert(needed)));
+        from.extend(
+            needs
+                .get(&index)
+                .into_iter()
+                .flatten()
+                .filter(|&&needed| seen.insert(needed)),
+        );
     }
     seen
 }
 
 /// What `(after: …)` may call the task.
 fn names(task: &Task) -> impl Iterator<Item = String> {
-    task.id.iter().cloned().chain(task.issue.map(|number| format!("#{number}")))
+    task.id
+        .iter()
+        .cloned()
+        .chain(task.issue.map(|number| format!("#{number}")))
 }
 
 /// How a board's tasks refer to each other.
@@ -124,12 +163,17 @@ impl<'a> Links<'a> {
                 names(task).for_each(|name| named.entry(name.to_lowercase()).or_default().push(index));
             }
         }
-        named.values_mut().for_each(|same| same.sort_by_key(|&index| !is_unfinished(&tasks[index])));
+        named
+            .values_mut()
+            .for_each(|same| same.sort_by_key(|&index| !is_unfinished(&tasks[index])));
         Self { tasks, units, named }
     }
 
     fn open(&self) -> impl Iterator<Item = (usize, &'a Task)> + use<'a> {
-        self.tasks.iter().enumerate().filter(|(_, task)| task.state == TaskState::Open)
+        self.tasks
+            .iter()
+            .enumerate()
+            .filter(|(_, task)| task.state == TaskState::Open)
     }
 
     fn unit(&self, index: usize) -> usize {
@@ -148,13 +192,23 @@ impl<'a> Links<'a> {
         let id = one_line(id, 60);
         if !same.is_empty() {
             let lines = listing(same.iter().map(|&index| self.tasks[index].line.to_string()), 10);
-            return Err(format!("`(after: {id})` could mean the tasks on lines {lines}. Give each its own id."));
+            return Err(format!(
+                "`(after: {id})` could mean the tasks on lines {lines}. Give each its own id."
+            ));
         }
         let known = self.named.keys().map(|name| one_line(name, 60));
-        let alike = known.map(|name| (strsim::jaro(&name, &id.to_lowercase()), name)).filter(|(score, _)| *score > 0.8);
+        let alike = known
+            .map(|name| (strsim::jaro(&name, &id.to_lowercase()), name))
+            .filter(|(score, _)| *score > 0.8);
         let nearest = alike.max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let hint = nearest.map(|(_, name)| format!(" Did you mean `{name}`?")).unwrap_or_default();
-        let prefix = if id.starts_with('#') { format!("[{id}]") } else { format!("{id}:") };
+        let hint = nearest
+            .map(|(_, name)| format!(" Did you mean `{name}`?"))
+            .unwrap_or_default();
+        let prefix = if id.starts_with('#') {
+            format!("[{id}]")
+        } else {
+            format!("{id}:")
+        };
         Err(format!(
             "`(after: {id})` names no task.{hint} Start that task's title with `{prefix}`, or remove the note."
         ))
@@ -165,7 +219,9 @@ impl<'a> Links<'a> {
         let mut needs: HashMap<_, Vec<_>> = HashMap::new();
         for (index, task) in self.open() {
             let named = task.after.iter().filter_map(|id| self.named(id).first().copied());
-            let pending = named.filter(|&needed| is_unfinished(&self.tasks[needed])).map(|needed| self.unit(needed));
+            let pending = named
+                .filter(|&needed| is_unfinished(&self.tasks[needed]))
+                .map(|needed| self.unit(needed));
             for needed in pending.filter(|&needed| needed != self.unit(index)) {
                 needs.entry(self.unit(index)).or_default().push(needed);
             }
@@ -176,7 +232,11 @@ impl<'a> Links<'a> {
 
 impl ScheduleError {
     fn at(task: &Task, message: String) -> Self {
-        Self { line: task.line, heading: task.heading.clone(), message }
+        Self {
+            line: task.line,
+            heading: task.heading.clone(),
+            message,
+        }
     }
 }
 
@@ -202,8 +262,15 @@ mod tests {
     /// The first letters of the ready tasks, with those that start with a letter of `aside` set aside.
     fn ready_letters(plan: &str, order: Order, aside: &str) -> String {
         let board = parse(plan);
-        let aside = board.tasks.iter().filter(|task| aside.contains(&task.title[..1])).map(|task| task.key.clone());
-        ready(&board, order, &aside.collect()).iter().map(|task| &task.title[..1]).collect()
+        let aside = board
+            .tasks
+            .iter()
+            .filter(|task| aside.contains(&task.title[..1]))
+            .map(|task| task.key.clone());
+        ready(&board, order, &aside.collect())
+            .iter()
+            .map(|task| &task.title[..1])
+            .collect()
     }
 
     #[test]
@@ -212,8 +279,18 @@ mod tests {
             ("## 1\n- [ ] a\n- [ ] b\n## 2\n- [ ] c", "", "abc", "ab"),
             ("## 1\n- [ ] a\n- [ ] b\n## 2\n- [ ] c", "ab", "c", ""),
             ("## 1\n- [!] a\n## 2\n- [ ] c", "", "c", ""),
-            ("## Blocked\n- [ ] a\n## 1\n- [ ] b (optional)\n## 2\n- [ ] c", "", "c", "c"),
-            ("## 1\n- [x] a: x\n- [ ] b\n## 2\n- [ ] c (after: A)\n- [ ] d", "", "bcd", "bc"),
+            (
+                "## Blocked\n- [ ] a\n## 1\n- [ ] b (optional)\n## 2\n- [ ] c",
+                "",
+                "c",
+                "c",
+            ),
+            (
+                "## 1\n- [x] a: x\n- [ ] b\n## 2\n- [ ] c (after: A)\n- [ ] d",
+                "",
+                "bcd",
+                "bc",
+            ),
             ("- [ ] a (after: b)\n- [ ] b: x\n- [ ] c", "", "bc", "bc"),
             ("- [ ] a (after: b)\n- [ ] b: x\n- [ ] c", "b", "c", "c"),
             ("- [ ] a (after: b)\n- [!] b: x\n- [ ] c (after: gone)", "", "c", "c"),
@@ -222,8 +299,18 @@ mod tests {
             ("- [ ] a\n  - [ ] b: x\n  - [ ] c (after: b)", "", "a", "a"),
             ("- [x] a\n  - [ ] b\n- [ ] c", "", "bc", "bc"),
             ("- [x] a\n  - [ ] b\n- [ ] c", "a", "c", "c"),
-            ("## 1\n- [ ] a (after: d)\n- [ ] b\n## 2\n- [ ] c\n## 3\n- [ ] d: x", "", "bcd", "b"),
-            ("## 1\n- [ ] a (after: d)\n- [x] b\n## 2\n- [ ] c\n## 3\n- [ ] d: x", "", "cd", "d"),
+            (
+                "## 1\n- [ ] a (after: d)\n- [ ] b\n## 2\n- [ ] c\n## 3\n- [ ] d: x",
+                "",
+                "bcd",
+                "b",
+            ),
+            (
+                "## 1\n- [ ] a (after: d)\n- [x] b\n## 2\n- [ ] c\n## 3\n- [ ] d: x",
+                "",
+                "cd",
+                "d",
+            ),
             ("## 1\n- [ ] a (after: d)\n- [!] b\n## 2\n- [ ] d: x", "", "d", ""),
         ] {
             let found = [Order::Serial, Order::Staged].map(|order| ready_letters(plan, order, aside));
@@ -239,7 +326,10 @@ mod tests {
                 "hen (line 1), egg (line 2).",
             ),
             ("- [ ] a: x (after: a)", "a (line 1)"),
-            ("- [ ] a: x\n  - [ ] c (after: b)\n- [ ] b: y (after: a)", "a (line 1), b (line 3)"),
+            (
+                "- [ ] a: x\n  - [ ] c (after: b)\n- [ ] b: y (after: a)",
+                "a (line 1), b (line 3)",
+            ),
             (
                 "- [ ] schema: x\n- [ ] y (after: shema)",
                 "line 2: `(after: shema)` names no task. Did you mean `schema`",
@@ -249,14 +339,20 @@ mod tests {
             let error = check(&parse(plan)).unwrap_err().to_string();
             assert!(error.contains(message), "{error}");
         }
-        for plan in ["- [ ] Fix: a\n- [ ] Fix: a", "- [ ] Eat (after lunch)", "- [x] a (after: gone)"] {
+        for plan in [
+            "- [ ] Fix: a\n- [ ] Fix: a",
+            "- [ ] Eat (after lunch)",
+            "- [x] a (after: gone)",
+        ] {
             assert_eq!(check(&parse(plan)), Ok(()), "{plan}");
         }
     }
 
     #[test]
     fn a_very_long_chain_is_scheduled() {
-        let plan: String = (1..20_000).map(|n| format!("- [ ] t{n}: x (after: t{})\n", n + 1)).collect();
+        let plan: String = (1..20_000)
+            .map(|n| format!("- [ ] t{n}: x (after: t{})\n", n + 1))
+            .collect();
         let board = parse(&(plan + "## Later\n- [ ] t20000: last"));
         assert_eq!(check(&board), Ok(()));
         assert_eq!(ready(&board, Order::Staged, &HashSet::new())[0].title, "t20000: last");

@@ -36,8 +36,10 @@ pub fn named_files(command: &str) -> Vec<&str> {
     let words = command.split(|c: char| c.is_whitespace() || "'\";&|()<>=,".contains(c));
     let files = words.filter(|word| !word.is_empty()).flat_map(|word| {
         let program = Path::new(word).file_name().unwrap_or_default();
-        let read =
-            TOOL_FILES.iter().filter(move |(tool, _)| program == *tool).flat_map(|(_, files)| files.iter().copied());
+        let read = TOOL_FILES
+            .iter()
+            .filter(move |(tool, _)| program == *tool)
+            .flat_map(|(_, files)| files.iter().copied());
         read.chain([word.trim_start_matches(['@', '-']).trim_start_matches("./")])
     });
     files.collect()
@@ -49,7 +51,14 @@ mod tests {
 
     #[test]
     fn test_files_are_told_by_their_names_and_folders() {
-        for path in ["tests/a.rs", "a_test.go", "src/test_a.py", "a.spec.ts", "src/__tests__/a.js", "AppTest.java"] {
+        for path in [
+            "tests/a.rs",
+            "a_test.go",
+            "src/test_a.py",
+            "a.spec.ts",
+            "src/__tests__/a.js",
+            "AppTest.java",
+        ] {
             assert!(is_test_file(path), "{path}");
         }
         for path in ["src/latest.rs", "contest/a.py", "specs/api.md", "src/inspect.js"] {
@@ -60,6 +69,11 @@ mod tests {
     #[test]
     fn a_command_names_its_scripts_and_its_tools_files() {
         let files = named_files("(sh './ci/check.sh') && .venv/bin/pytest -q; make test");
-        assert!(["ci/check.sh", "conftest.py", "Makefile"].iter().all(|file| files.contains(file)), "{files:?}");
+        assert!(
+            ["ci/check.sh", "conftest.py", "Makefile"]
+                .iter()
+                .all(|file| files.contains(file)),
+            "{files:?}"
+        );
     }
 }

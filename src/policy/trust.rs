@@ -23,25 +23,42 @@ pub enum Distrust {
 }
 
 pub fn may_triage(role: &Role) -> bool {
-    let by_base_role = role.user.as_ref().and_then(|user| user.permissions.as_ref()).is_some_and(|may| may.triage);
+    let by_base_role = role
+        .user
+        .as_ref()
+        .and_then(|user| user.permissions.as_ref())
+        .is_some_and(|may| may.triage);
     by_base_role || matches!(role.permission.as_str(), "admin" | "write") || role.role_name == "triage"
 }
 
 /// The event that put the label where it is now.
 pub fn labelling<'a>(events: &'a [IssueEvent], label: &str) -> Option<&'a IssueEvent> {
-    let is_ours = |event: &IssueEvent| event.label.as_ref().is_some_and(|own| own.name.eq_ignore_ascii_case(label));
+    let is_ours = |event: &IssueEvent| {
+        event
+            .label
+            .as_ref()
+            .is_some_and(|own| own.name.eq_ignore_ascii_case(label))
+    };
     let changes = events.iter().filter(|event| is_ours(event));
-    changes.max_by_key(|event| event.created_at).filter(|event| event.event == "labeled")
+    changes
+        .max_by_key(|event| event.created_at)
+        .filter(|event| event.event == "labeled")
 }
 
 impl Sighting {
     pub fn of(issue: &Issue) -> Self {
-        Self { fingerprint: fingerprint(issue), updated_at: issue.updated_at, labelling: None }
+        Self {
+            fingerprint: fingerprint(issue),
+            updated_at: issue.updated_at,
+            labelling: None,
+        }
     }
 
     /// Judges the issue's text, given that a trusted person made this labelling. A new labelling starts a new sighting.
     pub fn judge(&mut self, issue: &Issue, labelling: &IssueEvent) -> Result<(), Distrust> {
-        let followed_it = self.labelling.map_or(self.updated_at >= labelling.created_at, |id| id == labelling.id);
+        let followed_it = self
+            .labelling
+            .map_or(self.updated_at >= labelling.created_at, |id| id == labelling.id);
         if !followed_it {
             *self = Self::of(issue);
         }
@@ -53,7 +70,12 @@ impl Sighting {
 
 /// SHA-256, as the author is free to search for two texts with one digest.
 fn fingerprint(issue: &Issue) -> String {
-    let text = format!("{}:{}{}", issue.title.len(), issue.title, issue.body.as_deref().unwrap_or_default());
+    let text = format!(
+        "{}:{}{}",
+        issue.title.len(),
+        issue.title,
+        issue.body.as_deref().unwrap_or_default()
+    );
     let digest = ring::digest::digest(&ring::digest::SHA256, text.as_bytes());
     digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }
@@ -69,28 +91,48 @@ mod tests {
 
     fn event(id: u64, event: &str, label: &str, second: i64) -> IssueEvent {
         let label = Some(Label { name: label.into() });
-        IssueEvent { id, event: event.into(), label, created_at: at(second), actor: None }
+        IssueEvent {
+            id,
+            event: event.into(),
+            label,
+            created_at: at(second),
+            actor: None,
+        }
     }
 
     /// Each look is the text, when it was last updated, and the id and time of the labelling.
     fn verdicts(first: (&str, i64), looks: &[(&str, i64, u64, i64)]) -> Vec<bool> {
-        let issue = |body: &str, second| Issue { body: Some(body.into()), updated_at: at(second), ..Issue::default() };
+        let issue = |body: &str, second| Issue {
+            body: Some(body.into()),
+            updated_at: at(second),
+            ..Issue::default()
+        };
         let mut sighting = Sighting::of(&issue(first.0, first.1));
         let mut judge = |&(body, updated, id, labelled): &(&str, i64, u64, i64)| {
-            sighting.judge(&issue(body, updated), &event(id, "labeled", "hank", labelled)).is_ok()
+            sighting
+                .judge(&issue(body, updated), &event(id, "labeled", "hank", labelled))
+                .is_ok()
         };
         looks.iter().map(&mut judge).collect()
     }
 
     #[test]
     fn text_seen_as_it_was_labelled_stays_approved_while_it_is_the_same() {
-        let looks = [("good", 50, 1, 10), ("evil", 60, 1, 10), ("good", 70, 1, 10), ("evil", 10, 1, 10)];
+        let looks = [
+            ("good", 50, 1, 10),
+            ("evil", 60, 1, 10),
+            ("good", 70, 1, 10),
+            ("evil", 10, 1, 10),
+        ];
         assert_eq!(verdicts(("good", 10), &looks), [true, false, true, false]);
     }
 
     #[test]
     fn text_first_seen_after_an_update_needs_the_label_again() {
-        assert_eq!(verdicts(("text", 11), &[("text", 11, 1, 10), ("text", 20, 2, 20)]), [false, true]);
+        assert_eq!(
+            verdicts(("text", 11), &[("text", 11, 1, 10), ("text", 20, 2, 20)]),
+            [false, true]
+        );
     }
 
     #[test]
@@ -100,7 +142,11 @@ mod tests {
 
     #[test]
     fn the_latest_change_to_the_label_counts() {
-        let events = [event(1, "labeled", "hank", 1), event(2, "unlabeled", "hank", 2), event(3, "labeled", "Hank", 2)];
+        let events = [
+            event(1, "labeled", "hank", 1),
+            event(2, "unlabeled", "hank", 2),
+            event(3, "labeled", "Hank", 2),
+        ];
         let with_other = [&events[..], &[event(4, "labeled", "bug", 3)]].concat();
         assert_eq!(labelling(&with_other, "hank").map(|event| event.id), Some(3));
         assert!(labelling(&events[..2], "hank").is_none());
@@ -112,7 +158,10 @@ mod tests {
             (r#"{"permission": "admin", "role_name": "admin"}"#, true),
             (r#"{"permission": "write", "role_name": "maintain"}"#, true),
             (r#"{"permission": "read", "role_name": "triage"}"#, true),
-            (r#"{"permission": "read", "role_name": "helper", "user": {"permissions": {"triage": true}}}"#, true),
+            (
+                r#"{"permission": "read", "role_name": "helper", "user": {"permissions": {"triage": true}}}"#,
+                true,
+            ),
             (r#"{"permission": "read", "role_name": "read", "user": null}"#, false),
             (r#"{"permission": "none"}"#, false),
         ] {

@@ -52,15 +52,26 @@ impl Audit {
                 entries.push(Entry::read(glance)?.0);
             }
             old = if query.is_too_old(glance.timestamp) { old + 1 } else { 0 };
-            if entries.len() == query.limit || old == OLD_EVENTS_TO_STOP { STOP } else { GO_ON }
+            if entries.len() == query.limit || old == OLD_EVENTS_TO_STOP {
+                STOP
+            } else {
+                GO_ON
+            }
         })?;
         entries.reverse();
-        Ok(Self { entries, damage: Damage::in_journal(damaged) })
+        Ok(Self {
+            entries,
+            damage: Damage::in_journal(damaged),
+        })
     }
 
     fn of_run(project: &Project, query: &Query) -> Result<Self> {
-        let Some(run) = Runs::find(project, query.run)? else { return Ok(Self::default()) };
-        let Replay { mut entries, damage, .. } = Replay::of_journal(project, run)?;
+        let Some(run) = Runs::find(project, query.run)? else {
+            return Ok(Self::default());
+        };
+        let Replay {
+            mut entries, damage, ..
+        } = Replay::of_journal(project, run)?;
         entries.retain(|entry| query.matches(&entry.event_type, entry.timestamp));
         entries.drain(..entries.len().saturating_sub(query.limit));
         Ok(Self { entries, damage })

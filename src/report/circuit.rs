@@ -11,7 +11,8 @@ use crate::model::state::Circuit;
 use crate::model::text::count;
 use crate::system::console::paint;
 use crate::system::project::Project;
-use crate::system::{journal, settings};
+use crate::system::project::settings;
+use crate::system::records::journal;
 
 /// The counters have the names that they had in bash Hank's state file.
 #[derive(Debug, Serialize)]
@@ -45,13 +46,17 @@ impl CircuitStatus {
     pub fn load(project: &Project) -> Result<Self> {
         let (state, damaged) = journal::latest_state_and_damage(&project.journal())?;
         let breaker = state.carry.breaker;
-        let rules = settings::load(&project.root, &[]).ok().map(|config| config.settings.breaker);
+        let rules = settings::load(&project.root, &[])
+            .ok()
+            .map(|config| config.settings.breaker);
         let opened_at = breaker.opened_at.filter(|_| breaker.state == Circuit::Open);
         Ok(Self {
             state: breaker.state,
             reason: breaker.reason,
             opened_at,
-            trial_at: opened_at.zip(rules.as_ref()).and_then(|(at, rules)| at.checked_add(rules.cooldown).ok()),
+            trial_at: opened_at
+                .zip(rules.as_ref())
+                .and_then(|(at, rules)| at.checked_add(rules.cooldown).ok()),
             consecutive_no_progress: breaker.no_progress,
             consecutive_same_error: breaker.same_error,
             consecutive_no_task: breaker.no_task,
@@ -78,7 +83,11 @@ impl CircuitStatus {
             ("Denied", self.consecutive_permission_denials, most.permission_denials),
             ("Output falling", self.consecutive_output_decline, 0),
         ] {
-            let limit = if threshold > 0 { format!(" (stops at {threshold})") } else { String::new() };
+            let limit = if threshold > 0 {
+                format!(" (stops at {threshold})")
+            } else {
+                String::new()
+            };
             facts.add(label, format!("{} in a row{limit}", count(loops, "loop")));
         }
         if self.state == Circuit::Open {
@@ -87,8 +96,14 @@ impl CircuitStatus {
                 Some(at) => format!("after {}, or once the plan, settings or HEAD change", local_time(at)),
                 None => "once the plan, settings or HEAD change".to_owned(),
             };
-            facts.add("Next", format!("`hank` gets one trial loop {when}. `hank --reset-circuit` closes the breaker."));
+            facts.add(
+                "Next",
+                format!("`hank` gets one trial loop {when}. `hank --reset-circuit` closes the breaker."),
+            );
         }
-        format!("Circuit breaker: {}\n{facts}", paint(circuit_tone(self.state).style().bold(), self.state))
+        format!(
+            "Circuit breaker: {}\n{facts}",
+            paint(circuit_tone(self.state).style().bold(), self.state)
+        )
     }
 }

@@ -72,7 +72,11 @@ pub fn entries_text(entries: &[Entry], label: impl Fn(&Entry) -> String) -> Stri
             today = day.to_owned();
             lines.push(paint(DIM, day));
         }
-        lines.push(format!("{}  {}", paint(DIM, format_args!("{time}  {label:width$}")), entry.line.painted()));
+        lines.push(format!(
+            "{}  {}",
+            paint(DIM, format_args!("{time}  {label:width$}")),
+            entry.line.painted()
+        ));
     }
     lines.join("\n")
 }

@@ -48,14 +48,26 @@ pub struct Tally(IndexMap<(String, String), KnownError>);
 
 impl Tally {
     pub fn add(&mut self, time: Timestamp, run_id: &str, error: ErrorDetected) {
-        let ErrorDetected { category, signature, message, number } = error;
-        let signature = if signature.is_empty() { crate::model::text::digest(&message) } else { signature };
-        let known = self.0.entry((category, signature)).or_insert_with_key(|(category, signature)| KnownError {
-            category: category.clone(),
-            signature: signature.clone(),
-            first_seen: time,
-            ..KnownError::default()
-        });
+        let ErrorDetected {
+            category,
+            signature,
+            message,
+            number,
+        } = error;
+        let signature = if signature.is_empty() {
+            crate::model::text::digest(&message)
+        } else {
+            signature
+        };
+        let known = self
+            .0
+            .entry((category, signature))
+            .or_insert_with_key(|(category, signature)| KnownError {
+                category: category.clone(),
+                signature: signature.clone(),
+                first_seen: time,
+                ..KnownError::default()
+            });
         if known.run_id != run_id {
             (known.run_id, known.loops) = (run_id.to_owned(), Vec::new());
         }
@@ -78,13 +90,21 @@ impl Catalog {
         let (mut tally, category) = (Tally::default(), category.map(|category| category.to_string()));
         let wanted = |glance: &events::Glance| glance.kind == "error_detected";
         let damaged = events::records(project, events::WHOLE, wanted, |_, record| {
-            if let Some(Record { timestamp, run_id, event: Event::ErrorDetected(error), .. }) = record.map(|it| *it)
+            if let Some(Record {
+                timestamp,
+                run_id,
+                event: Event::ErrorDetected(error),
+                ..
+            }) = record.map(|it| *it)
                 && category.as_ref().is_none_or(|category| *category == error.category)
             {
                 tally.add(timestamp, &run_id, error);
             }
         })?;
-        Ok(Self { errors: tally.finish(), damage: Damage::in_journal(damaged) })
+        Ok(Self {
+            errors: tally.finish(),
+            damage: Damage::in_journal(damaged),
+        })
     }
 
     pub fn text(&self) -> String {
@@ -95,22 +115,46 @@ impl Catalog {
         if categories.is_empty() {
             return "No errors found.".to_owned();
         }
-        categories.iter().map(|(name, errors)| category_text(name, errors)).collect::<Vec<_>>().join("\n\n")
+        categories
+            .iter()
+            .map(|(name, errors)| category_text(name, errors))
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }
 
 fn category_text(name: &str, errors: &[&KnownError]) -> String {
     let times = count(errors.iter().map(|error| error.count).sum::<u64>(), "time");
-    let mut lines = vec![format!("{}: {}, {times}", paint(BOLD, one_line(name, 60)), count(errors.len(), "error"))];
+    let mut lines = vec![format!(
+        "{}: {}, {times}",
+        paint(BOLD, one_line(name, 60)),
+        count(errors.len(), "error")
+    )];
     for error in errors.iter().take(MOST_IN_CATEGORY) {
         let (first, last) = (local_time(error.first_seen), local_time(error.last_seen));
-        let when = if first == last { last } else { format!("{first} to {last}") };
-        let run = if error.run_id.is_empty() { String::new() } else { format!(" · last in run {}", error.run_id) };
+        let when = if first == last {
+            last
+        } else {
+            format!("{first} to {last}")
+        };
+        let run = if error.run_id.is_empty() {
+            String::new()
+        } else {
+            format!(" · last in run {}", error.run_id)
+        };
         lines.push(format!("{:>5}×  {}", error.count, one_line(&error.sample_message, 300)));
-        lines.push(format!("{:8}{}", "", paint(DIM, one_line(&format!("{} · {when}{run}", error.signature), 200))));
+        lines.push(format!(
+            "{:8}{}",
+            "",
+            paint(DIM, one_line(&format!("{} · {when}{run}", error.signature), 200))
+        ));
     }
     if errors.len() > MOST_IN_CATEGORY {
-        lines.push(format!("{:8}and {} rarer; --json lists all", "", errors.len() - MOST_IN_CATEGORY));
+        lines.push(format!(
+            "{:8}and {} rarer; --json lists all",
+            "",
+            errors.len() - MOST_IN_CATEGORY
+        ));
     }
     lines.join("\n")
 }

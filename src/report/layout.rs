@@ -18,7 +18,9 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     /// A heading that starts with `>` aligns its column to the right.
     pub fn new(headings: [&str; COLUMNS]) -> Self {
         let mut table = comfy_table::Table::new();
-        table.load_style(comfy_table::presets::NOTHING).set_header(headings.map(|text| text.trim_start_matches('>')));
+        table
+            .load_style(comfy_table::presets::NOTHING)
+            .set_header(headings.map(|text| text.trim_start_matches('>')));
         for (column, heading) in table.column_iter_mut().zip(headings) {
             column.set_padding((0, 2));
             if heading.starts_with('>') {
@@ -29,7 +31,8 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 
     pub fn row(&mut self, cells: [&dyn Display; COLUMNS]) {
-        self.0.add_row(cells.map(|cell| one_line(&cell.to_string(), CELL_LIMIT)));
+        self.0
+            .add_row(cells.map(|cell| one_line(&cell.to_string(), CELL_LIMIT)));
     }
 }
 
@@ -90,9 +93,24 @@ pub fn short_number(number: u64) -> String {
 
 /// Empty if there were none.
 pub fn tokens_text(tokens: Tokens) -> String {
-    let Some(rate) = cache_hit_rate(tokens) else { return String::new() };
-    let Tokens { input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens } = tokens;
-    let [input, output, read, written] =
-        [input_tokens, output_tokens, cache_read_input_tokens, cache_creation_input_tokens].map(short_number);
-    format!("{input} in, {output} out, {read} cache read, {written} cache write ({:.0}% cache hit rate)", rate * 100.0)
+    let Some(rate) = cache_hit_rate(tokens) else {
+        return String::new();
+    };
+    let Tokens {
+        input_tokens,
+        output_tokens,
+        cache_read_input_tokens,
+        cache_creation_input_tokens,
+    } = tokens;
+    let [input, output, read, written] = [
+        input_tokens,
+        output_tokens,
+        cache_read_input_tokens,
+        cache_creation_input_tokens,
+    ]
+    .map(short_number);
+    format!(
+        "{input} in, {output} out, {read} cache read, {written} cache write ({:.0}% cache hit rate)",
+        rate * 100.0
+    )
 }

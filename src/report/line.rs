@@ -58,11 +58,18 @@ impl Tone {
     }
 
     fn line(self, text: impl AsRef<str>) -> Line {
-        Line { tone: self, text: one_line(text.as_ref(), LINE_LIMIT), detail: false }
+        Line {
+            tone: self,
+            text: one_line(text.as_ref(), LINE_LIMIT),
+            detail: false,
+        }
     }
 
     fn detail(self, text: impl AsRef<str>) -> Line {
-        Line { detail: true, ..self.line(text) }
+        Line {
+            detail: true,
+            ..self.line(text)
+        }
     }
 }
 
@@ -77,14 +84,17 @@ pub fn describe(record: &Record) -> Line {
     match &record.event {
         Event::RunStarted(start) => Plain.detail(run_started(start)),
         Event::Checkpoint(_) => Dim.detail("Checkpoint"),
-        Event::RunEnded(end) => Tone::of(end.ending.exit_reason.status())
-            .detail(joined(format!("Run ended ({})", end.ending.exit_reason), &end.ending.message)),
+        Event::RunEnded(end) => Tone::of(end.ending.exit_reason.status()).detail(joined(
+            format!("Run ended ({})", end.ending.exit_reason),
+            &end.ending.message,
+        )),
         Event::ExitSignal(signal) => Dim.detail(joined("Exit signal", &signal.reason)),
         Event::TaskSync(sync) => Dim.detail(task_sync(sync)),
         Event::LoopStarted(start) => Plain.line(loop_started(start)),
-        Event::CallStarted(call) => {
-            Dim.detail(format!("Calling the agent in {} session", if call.resumed { "the same" } else { "a new" }))
-        }
+        Event::CallStarted(call) => Dim.detail(format!(
+            "Calling the agent in {} session",
+            if call.resumed { "the same" } else { "a new" }
+        )),
         Event::CallCompleted(call) => call_completed(call),
         Event::VerificationStarted(start) => Dim.detail(joined("Verifying", &start.command)),
         Event::Verified(check) => verified(check),
@@ -108,21 +118,29 @@ pub fn describe(record: &Record) -> Line {
             circuit_name(update.breaker.state),
             count(update.breaker.no_progress, "loop")
         )),
-        Event::CircuitChanged(change) => circuit_tone(change.to_state)
-            .line(joined(format!("Circuit breaker {}", circuit_name(change.to_state)), &change.reason)),
+        Event::CircuitChanged(change) => circuit_tone(change.to_state).line(joined(
+            format!("Circuit breaker {}", circuit_name(change.to_state)),
+            &change.reason,
+        )),
         Event::SessionReset(reset) => Dim.line(joined("New session", &reset.reason)),
         Event::PayerLearned(learned) => Dim.detail(payer(learned)),
         Event::UsageReported(usage) => Dim.detail(joined("Subscription usage", &usage_text(usage))),
-        Event::TaskLanded(task) => {
-            Good.line(format!("Landed: {} ({})", title(&task.task), count(task.commits.len(), "commit")))
-        }
-        Event::TaskReturned(task) => {
-            Warn.line(format!("{} (kept on {})", about("Not landed", &task.task, &task.reason), task.branch))
-        }
+        Event::TaskLanded(task) => Good.line(format!(
+            "Landed: {} ({})",
+            title(&task.task),
+            count(task.commits.len(), "commit")
+        )),
+        Event::TaskReturned(task) => Warn.line(format!(
+            "{} (kept on {})",
+            about("Not landed", &task.task, &task.reason),
+            task.branch
+        )),
         Event::Reviewed(review) if review.findings.is_empty() => Good.line("The review found nothing to fix"),
-        Event::Reviewed(Reviewed { round, findings }) => {
-            Warn.line(format!("Review {round} has {}: {}", count(findings.len(), "finding"), listing(findings, 3)))
-        }
+        Event::Reviewed(Reviewed { round, findings }) => Warn.line(format!(
+            "Review {round} has {}: {}",
+            count(findings.len(), "finding"),
+            listing(findings, 3)
+        )),
         Event::IssueClosed(issue) => Good.line(joined(format!("Closed #{}", issue.issue_number), &issue.summary)),
         Event::PullRequestOpened(pull) => Good.line(format!("Pull request for #{}: {}", pull.issue_number, pull.url)),
         Event::Notice(notice) => if notice.topic == Topic::Info { Plain } else { Warn }.line(&notice.message),
@@ -130,9 +148,11 @@ pub fn describe(record: &Record) -> Line {
         Event::OrchestrationStarted(start) => Plain.line(format!("Orchestrating {} repositories", start.repo_count)),
         Event::RepoStarted(start) => Plain.line(format!("Repository {} started", start.repo)),
         Event::RepoCompleted(done) if done.loops == 0 => Good.line(format!("Repository {} is complete", done.repo)),
-        Event::RepoCompleted(RepoCompleted { repo, loops, cost_usd }) => {
-            Good.line(format!("Repository {repo} completed · {} · {}", count(*loops, "loop"), dollars(*cost_usd)))
-        }
+        Event::RepoCompleted(RepoCompleted { repo, loops, cost_usd }) => Good.line(format!(
+            "Repository {repo} completed · {} · {}",
+            count(*loops, "loop"),
+            dollars(*cost_usd)
+        )),
         Event::RepoBlocked(repo) => Bad.line(joined(format!("Repository {} is blocked", repo.repo), &repo.reason)),
         Event::Other(other) => Dim.line(joined(sentence_case(&other.kind), &fields(&other.details))),
     }
@@ -140,9 +160,14 @@ pub fn describe(record: &Record) -> Line {
 
 /// "2 open, 1 done", and the optional and blocked ones if there are any.
 pub fn counts_text(counts: Counts) -> String {
-    let rare = [(counts.blocked, "blocked"), (counts.optional, "optional")].into_iter().filter(|(n, _)| *n > 0);
+    let rare = [(counts.blocked, "blocked"), (counts.optional, "optional")]
+        .into_iter()
+        .filter(|(n, _)| *n > 0);
     let parts = [(counts.open, "open"), (counts.done, "done")].into_iter().chain(rare);
-    parts.map(|(number, state)| format!("{number} {state}")).collect::<Vec<_>>().join(", ")
+    parts
+        .map(|(number, state)| format!("{number} {state}"))
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// Empty if nothing was reported.
@@ -173,18 +198,33 @@ pub fn waiting(wait: &WaitStarted, now: Timestamp) -> String {
     let length = wait.until.map(|until| {
         // From second to second, as the journal has them, so that a replay agrees with the run.
         let left = u64::try_from(until.as_second() - now.as_second()).unwrap_or_default() * 1000;
-        format!(" {}, until {}", rough_time(left), until.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S"))
+        format!(
+            " {}, until {}",
+            rough_time(left),
+            until.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S")
+        )
     });
     joined(format!("Waiting{}", length.unwrap_or_default()), &wait.reason)
 }
 
 /// "head: rest", or the head alone.
 pub fn joined(head: impl std::fmt::Display, rest: &str) -> String {
-    if rest.trim().is_empty() { head.to_string() } else { format!("{head}: {rest}") }
+    if rest.trim().is_empty() {
+        head.to_string()
+    } else {
+        format!("{head}: {rest}")
+    }
 }
 
 fn about(head: &str, task: &str, reason: &str) -> String {
-    joined(head, &if task.is_empty() { reason.to_owned() } else { joined(title(task), reason) })
+    joined(
+        head,
+        &if task.is_empty() {
+            reason.to_owned()
+        } else {
+            joined(title(task), reason)
+        },
+    )
 }
 
 fn title(task: &str) -> String {
@@ -193,7 +233,12 @@ fn title(task: &str) -> String {
 
 fn sentence_case(name: &str) -> String {
     let mut letters = name.chars().map(|letter| if letter == '_' { ' ' } else { letter });
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+    letters
+        .next()
+        .into_iter()
+        .flat_map(char::to_uppercase)
+        .chain(letters)
+        .collect()
 }
 
 /// The message under its category's name, unless it starts with that already.
@@ -203,8 +248,14 @@ pub fn error_text(category: &str, message: &str) -> String {
         "api_error" => "API error".to_owned(),
         other => sentence_case(other),
     };
-    let repeats = message.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(&name));
-    if repeats { message.to_owned() } else { joined(name, message) }
+    let repeats = message
+        .get(..name.len())
+        .is_some_and(|start| start.eq_ignore_ascii_case(&name));
+    if repeats {
+        message.to_owned()
+    } else {
+        joined(name, message)
+    }
 }
 
 fn fields(details: &Value) -> String {
@@ -212,7 +263,13 @@ fn fields(details: &Value) -> String {
         Value::String(text) => format!("{name} {text}"),
         other => format!("{name} {other}"),
     };
-    details.as_object().into_iter().flatten().map(field).collect::<Vec<_>>().join(", ")
+    details
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(field)
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 fn run_started(start: &RunStarted) -> String {
@@ -223,7 +280,11 @@ fn run_started(start: &RunStarted) -> String {
         (start.workers > 1).then(|| count(start.workers, "worker")),
         (!start.branch.is_empty()).then(|| format!("on {}", start.branch)),
     ];
-    let head = if start.format == 0 { "Run started by bash Hank" } else { "Run started" };
+    let head = if start.format == 0 {
+        "Run started by bash Hank"
+    } else {
+        "Run started"
+    };
     joined(head, &parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
 }
 
@@ -237,7 +298,10 @@ fn task_sync(sync: &TaskSync) -> String {
 }
 
 fn loop_started(start: &LoopStarted) -> String {
-    joined(format!("Loop {}", start.number), &title(job_name(&start.task, start.purpose)))
+    joined(
+        format!("Loop {}", start.number),
+        &title(job_name(&start.task, start.purpose)),
+    )
 }
 
 /// What a loop is for. Empty when the agent chooses its own work.
@@ -252,7 +316,9 @@ pub fn job_name(task: &str, purpose: Purpose) -> &str {
 }
 
 fn call_completed(call: &CallCompleted) -> Line {
-    let Some(cost) = call.cost_usd else { return Tone::Warn.line("The cost of a call could not be recovered") };
+    let Some(cost) = call.cost_usd else {
+        return Tone::Warn.line("The cost of a call could not be recovered");
+    };
     let (time, tokens) = (elapsed(call.duration_ms), count(call.tokens.total(), "token"));
     Tone::Dim.detail(format!("Call finished · {time} · {tokens} · {}", dollars(cost)))
 }
@@ -262,21 +328,30 @@ fn verified(check: &Verified) -> Line {
     if check.passed {
         return Tone::Good.detail(format!("Verification passed in {time}: {}", check.command));
     }
-    let log = if check.log.is_empty() { String::new() } else { format!(" (see {})", check.log) };
+    let log = if check.log.is_empty() {
+        String::new()
+    } else {
+        format!(" (see {})", check.log)
+    };
     Tone::Bad.line(format!("Verification failed in {time}: {}{log}", title(&check.command)))
 }
 
 fn loop_completed(number: u32, done: &LoopCompleted) -> Line {
     let changed = !done.commits.is_empty() || done.files_changed > 0;
     let parts = [
-        Some(if number == 0 { "Loop finished".to_owned() } else { format!("Loop {number} finished") }),
+        Some(if number == 0 {
+            "Loop finished".to_owned()
+        } else {
+            format!("Loop {number} finished")
+        }),
         (!done.commits.is_empty()).then(|| count(done.commits.len(), "commit")),
         (done.files_changed > 0).then(|| count(done.files_changed, "file")),
         match done.progress {
             Some(false) => Some("no progress".to_owned()),
             _ => (!changed && done.purpose == Purpose::Build).then(|| "no files changed".to_owned()),
         },
-        done.verified.map(|passed| if passed { "verified" } else { "verification failed" }.to_owned()),
+        done.verified
+            .map(|passed| if passed { "verified" } else { "verification failed" }.to_owned()),
         (done.duration_ms > 0).then(|| elapsed(done.duration_ms)),
         // Zero may stand for a cost that is not known, as in all of bash Hank's rows.
         (done.cost_usd > 0.0).then(|| dollars(done.cost_usd)),
@@ -309,7 +384,12 @@ mod tests {
 
     fn line(kind: &str, loop_number: u32, details: &str) -> Line {
         let event = Event::parse(kind, details);
-        describe(&Record { timestamp: Timestamp::UNIX_EPOCH, run_id: String::new(), loop_number, event })
+        describe(&Record {
+            timestamp: Timestamp::UNIX_EPOCH,
+            run_id: String::new(),
+            loop_number,
+            event,
+        })
     }
 
     #[test]
@@ -317,16 +397,31 @@ mod tests {
         let details =
             r#"{"commits":[{}],"files_changed":2,"progress":true,"verified":true,"duration_ms":12000,"cost_usd":0.5}"#;
         let line = line("loop_complete", 3, details);
-        assert_eq!(line.text, "Loop 3 finished · 1 commit · 2 files · verified · 12s · $0.50");
+        assert_eq!(
+            line.text,
+            "Loop 3 finished · 1 commit · 2 files · verified · 12s · $0.50"
+        );
         assert_eq!((line.tone, line.detail), (Tone::Good, false));
     }
 
     #[test]
     fn events_of_bash_hank_and_of_later_versions_read_sensibly() {
         for (kind, details, text) in [
-            ("loop_complete", r#"{"files_changed":2,"cost_usd":0}"#, "Loop finished · 2 files"),
-            ("retry_triggered", r#"{"reason":"rate_limit","calls_made":9}"#, "Waiting for the hourly call limit"),
-            ("repo_completed", r#"{"repo":"core","cost_usd":"0"}"#, "Repo completed: repo core, cost_usd 0"),
+            (
+                "loop_complete",
+                r#"{"files_changed":2,"cost_usd":0}"#,
+                "Loop finished · 2 files",
+            ),
+            (
+                "retry_triggered",
+                r#"{"reason":"rate_limit","calls_made":9}"#,
+                "Waiting for the hourly call limit",
+            ),
+            (
+                "repo_completed",
+                r#"{"repo":"core","cost_usd":"0"}"#,
+                "Repo completed: repo core, cost_usd 0",
+            ),
             ("moon_landed", "7", "Moon landed"),
         ] {
             assert_eq!(line(kind, 0, details).text, text);
@@ -335,9 +430,13 @@ mod tests {
 
     #[test]
     fn no_event_gives_an_empty_line_or_one_that_drives_the_terminal() {
-        let names = ["task", "reason", "message", "text", "command", "repo", "input", "summary"];
-        let details: serde_json::Map<_, _> =
-            names.into_iter().map(|name| (name.to_owned(), "a\x1b[2J\nb\r".into())).collect();
+        let names = [
+            "task", "reason", "message", "text", "command", "repo", "input", "summary",
+        ];
+        let details: serde_json::Map<_, _> = names
+            .into_iter()
+            .map(|name| (name.to_owned(), "a\x1b[2J\nb\r".into()))
+            .collect();
         for kind in Event::KINDS {
             let text = line(kind, 1, &Value::Object(details.clone()).to_string()).text;
             assert!(!text.is_empty() && !text.contains(char::is_control), "{kind}: {text:?}");

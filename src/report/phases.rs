@@ -47,11 +47,19 @@ pub fn text(plan: &Phases) -> String {
             Status::InProgress => ('▶', ACCENT),
             Status::Pending => (' ', DIM),
         };
-        let filled = if status == Status::Complete { BAR_WIDTH } else { done * BAR_WIDTH / total.max(1) };
+        let filled = if status == Status::Complete {
+            BAR_WIDTH
+        } else {
+            done * BAR_WIDTH / total.max(1)
+        };
         let bar = paint(style, "█".repeat(filled) + &"░".repeat(BAR_WIDTH - filled));
         let (padding, figures) = (" ".repeat(width - id.width()), format!("{done}/{total}"));
         let title = one_line(&plan.overview.phases[phase].title, 60);
-        lines.push(format!("{} {id}{padding}  {bar} {figures:>5}  {title}", paint(style, mark)).trim_end().to_owned());
+        lines.push(
+            format!("{} {id}{padding}  {bar} {figures:>5}  {title}", paint(style, mark))
+                .trim_end()
+                .to_owned(),
+        );
     }
     let (done, total) = totals(plan);
     let complete = plan.all().filter(|&phase| plan.is_complete(phase)).count();

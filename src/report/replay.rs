@@ -40,8 +40,12 @@ impl Replay {
             this.add_cost_rows(project)?;
         }
         if let Some(issue) = issue.map(|number| number.to_string()) {
-            let loops: HashSet<_> =
-                this.issues.iter().filter(|(_, on)| *on == issue).map(|(number, _)| number).collect();
+            let loops: HashSet<_> = this
+                .issues
+                .iter()
+                .filter(|(_, on)| *on == issue)
+                .map(|(number, _)| number)
+                .collect();
             let id = &this.run.id;
             ensure!(
                 !loops.is_empty(),
@@ -73,7 +77,12 @@ impl Replay {
             issues.extend((!issue.is_empty()).then_some((entry.loop_number, issue)));
             entries.push(entry);
         })?;
-        Ok(Self { run, entries, damage: Damage::in_journal(damaged), issues })
+        Ok(Self {
+            run,
+            entries,
+            damage: Damage::in_journal(damaged),
+            issues,
+        })
     }
 
     /// Bash Hank's journal has no costs.
@@ -90,8 +99,13 @@ impl Replay {
         let run = &self.run;
         let (id, loops) = (one_line(&run.id, 100), count(run.loops, "loop"));
         let headline = format!("Run {id}: {}, {loops} in {}", run.result(), rough_time(run.duration_ms));
-        let label =
-            |entry: &Entry| if entry.loop_number == 0 { String::new() } else { format!("loop {}", entry.loop_number) };
+        let label = |entry: &Entry| {
+            if entry.loop_number == 0 {
+                String::new()
+            } else {
+                format!("loop {}", entry.loop_number)
+            }
+        };
         format!("{}\n\n{}", paint(BOLD, headline), entries_text(&self.entries, label))
     }
 }
@@ -120,6 +134,10 @@ fn cost_entry(run_id: &str, call: &Call) -> Option<Entry> {
         loop_number: call.loop_number,
         data: Some(details.clone()),
         details,
-        line: Line { tone: Tone::Plain, text, detail: false },
+        line: Line {
+            tone: Tone::Plain,
+            text,
+            detail: false,
+        },
     })
 }

@@ -18,7 +18,8 @@ use crate::model::event::{Event, RunEnded};
 use crate::model::repos::Repo;
 use crate::model::text::{count, one_line};
 use crate::system::project::Project;
-use crate::system::{lock, repos};
+use crate::system::project::lock;
+use crate::system::project::repos;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -74,26 +75,46 @@ impl Repos {
     pub fn load(hub: &Project) -> Result<Self> {
         let (list, active) = (repos::list(hub)?, lock::holder(hub).is_some());
         let (mut marks, damaged) = marks(hub, active)?;
-        let standings: Vec<_> = list.iter().map(|repo| standing(hub, repo, marks.remove(&repo.name), active)).collect();
-        let states: HashMap<_, _> = list.iter().zip(&standings).map(|(repo, it)| (&repo.name, it.status)).collect();
+        let standings: Vec<_> = list
+            .iter()
+            .map(|repo| standing(hub, repo, marks.remove(&repo.name), active))
+            .collect();
+        let states: HashMap<_, _> = list
+            .iter()
+            .zip(&standings)
+            .map(|(repo, it)| (&repo.name, it.status))
+            .collect();
         let status = |(repo, standing): (&Repo, Standing)| RepoStatus {
             name: repo.name.clone(),
             path: repo.path.clone(),
             deps: repo.deps.clone(),
             priority: repo.priority,
             standing,
-            blocked_by: repo.deps.iter().filter(|dep| states[dep] != RepoState::Completed).cloned().collect(),
+            blocked_by: repo
+                .deps
+                .iter()
+                .filter(|dep| states[dep] != RepoState::Completed)
+                .cloned()
+                .collect(),
         };
         let repos: Vec<_> = list.iter().zip(standings).map(status).collect();
         let total_cost_usd = repos.iter().map(|repo| repo.standing.cost.cost_usd).sum();
-        Ok(Self { active, total_cost_usd, repos, damage: Damage::in_journal(damaged) })
+        Ok(Self {
+            active,
+            total_cost_usd,
+            repos,
+            damage: Damage::in_journal(damaged),
+        })
     }
 
     pub fn text(&self) -> String {
         let mut table = Table::new(["Repository", "Status", ">Loops", ">Cost", "Depends on"]);
         let (mut total, mut reasons) = (Cost::default(), String::new());
         let dearest = dearest(self.repos.iter().map(|repo| repo.standing.cost));
-        for RepoStatus { name, deps, standing, .. } in &self.repos {
+        for RepoStatus {
+            name, deps, standing, ..
+        } in &self.repos
+        {
             table.row([
                 name,
                 &standing.status,
@@ -106,10 +127,22 @@ impl Repos {
                 reasons += &format!("{}\n", one_line(&format!("{name}: {}", standing.reason), 600));
             }
         }
-        let done = self.repos.iter().filter(|repo| repo.standing.status == RepoState::Completed).count();
-        let next = if self.active || done == self.repos.len() { "" } else { " Run `hank --orchestrate` for the rest." };
+        let done = self
+            .repos
+            .iter()
+            .filter(|repo| repo.standing.status == RepoState::Completed)
+            .count();
+        let next = if self.active || done == self.repos.len() {
+            ""
+        } else {
+            " Run `hank --orchestrate` for the rest."
+        };
         let gap = if reasons.is_empty() { "" } else { "\n" };
-        format!("{table}\n\n{reasons}{gap}{done} of {} completed, for {}.{next}", self.repos.len(), total.in_full())
+        format!(
+            "{table}\n\n{reasons}{gap}{done} of {} completed, for {}.{next}",
+            self.repos.len(),
+            total.in_full()
+        )
     }
 }
 
@@ -135,7 +168,9 @@ fn marks(hub: &Project, active: bool) -> Result<(HashMap<String, Mark>, usize)> 
             loops: details["loops"].as_u64().unwrap_or_default() as u32,
             cost: Cost::exactly(details["cost_usd"].as_f64().unwrap_or_default()),
         };
-        marks.entry(details["repo"].as_str()?.to_owned()).or_insert((glance.timestamp, standing));
+        marks
+            .entry(details["repo"].as_str()?.to_owned())
+            .or_insert((glance.timestamp, standing));
         GO_ON
     })?;
     Ok((marks, damaged))
@@ -144,20 +179,32 @@ fn marks(hub: &Project, active: bool) -> Result<(HashMap<String, Mark>, usize)> 
 fn standing(hub: &Project, repo: &Repo, mark: Option<Mark>, hub_is_active: bool) -> Standing {
     let own = repos::locate(hub, repo).and_then(|project| own_standing(&project));
     match (own, mark) {
-        (Err(problem), _) => {
-            Standing { status: RepoState::Blocked, reason: format!("{problem:#}"), ..Standing::default() }
-        }
+        (Err(problem), _) => Standing {
+            status: RepoState::Blocked,
+            reason: format!("{problem:#}"),
+            ..Standing::default()
+        },
         (Ok(None), mark) => mark.map(|(_, standing)| standing).unwrap_or_default(),
         (Ok(Some((_, own))), _) if own.status == RepoState::InProgress => own,
         // Held up by a dependency, or it could not start.
         (Ok(Some((started_at, own))), Some((at, mark)))
             if mark.status == RepoState::Blocked && mark.loops == 0 && at > started_at =>
         {
-            if own.status == RepoState::Stopped { own } else { Standing { loops: own.loops, cost: own.cost, ..mark } }
+            if own.status == RepoState::Stopped {
+                own
+            } else {
+                Standing {
+                    loops: own.loops,
+                    cost: own.cost,
+                    ..mark
+                }
+            }
         }
-        (Ok(Some((_, own))), None) if hub_is_active && own.status != RepoState::Completed => {
-            Standing { status: RepoState::Pending, reason: String::new(), ..own }
-        }
+        (Ok(Some((_, own))), None) if hub_is_active && own.status != RepoState::Completed => Standing {
+            status: RepoState::Pending,
+            reason: String::new(),
+            ..own
+        },
         (Ok(Some((_, own))), _) => own,
     }
 }
@@ -165,18 +212,27 @@ fn standing(hub: &Project, repo: &Repo, mark: Option<Mark>, hub_is_active: bool)
 /// What the repository's own journal and plan say, and when its latest run began. `None` before any run.
 fn own_standing(project: &Project) -> Result<Option<Mark>> {
     let latest = Status::load(project)?;
-    let Some(started_at) = latest.started_at else { return Ok(None) };
-    let mut standing =
-        Standing { loops: latest.loop_count, cost: latest.cost(), reason: latest.message, ..Standing::default() };
+    let Some(started_at) = latest.started_at else {
+        return Ok(None);
+    };
+    let mut standing = Standing {
+        loops: latest.loop_count,
+        cost: latest.cost(),
+        reason: latest.message,
+        ..Standing::default()
+    };
     // A run that skipped it, or only looked at it, leaves it where an earlier run brought it.
     let earlier = match latest.exit_reason {
         Some(ExitReason::NothingToDo) => last_ending(project, |reason| reason == ExitReason::ProjectComplete)?,
-        Some(ExitReason::DryRun) => {
-            last_ending(project, |reason| !matches!(reason, ExitReason::DryRun | ExitReason::NothingToDo))?
-        }
+        Some(ExitReason::DryRun) => last_ending(project, |reason| {
+            !matches!(reason, ExitReason::DryRun | ExitReason::NothingToDo)
+        })?,
         _ => None,
     };
-    let reason = earlier.as_ref().map(|end| end.ending.exit_reason).or(latest.exit_reason);
+    let reason = earlier
+        .as_ref()
+        .map(|end| end.ending.exit_reason)
+        .or(latest.exit_reason);
     if let Some(end) = earlier {
         (standing.loops, standing.cost, standing.reason) = (end.loops, Cost::exactly(end.cost_usd), end.ending.message);
     }
@@ -184,9 +240,10 @@ fn own_standing(project: &Project) -> Result<Option<Mark>> {
     (standing.status, standing.reason) = match (reason, reason.map_or(latest.status, ExitReason::status)) {
         (Some(ExitReason::PlanWritten), _) => (RepoState::Pending, "planned, not yet built".to_owned()),
         (Some(ExitReason::DryRun), _) => (RepoState::Pending, String::new()),
-        (_, RunStatus::Completed) if open > 0 => {
-            (RepoState::Pending, format!("{} since it completed", count(open, "open task")))
-        }
+        (_, RunStatus::Completed) if open > 0 => (
+            RepoState::Pending,
+            format!("{} since it completed", count(open, "open task")),
+        ),
         (_, RunStatus::Completed) => (RepoState::Completed, String::new()),
         (_, RunStatus::Halted) => (RepoState::Blocked, standing.reason),
         (_, RunStatus::Stopped) => (RepoState::Stopped, String::new()),

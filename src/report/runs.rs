@@ -18,8 +18,8 @@ use crate::model::event::{Event, RunStarted};
 use crate::model::record::Record;
 use crate::model::state::bash_hank_ending;
 use crate::model::text::{count, listing};
-use crate::system::lock;
 use crate::system::project::Project;
+use crate::system::project::lock;
 
 /// Bash Hank writes a call's cost row some seconds after the call's last event.
 const COST_ROW_DELAY: SignedDuration = SignedDuration::from_mins(2);
@@ -91,7 +91,8 @@ impl Runs {
                 on_issue.add(id, &spend);
             }
         })?;
-        this.runs.retain(|run| issue.is_none() || on_issue.spends.contains_key(run.id.as_str()));
+        this.runs
+            .retain(|run| issue.is_none() || on_issue.spends.contains_key(run.id.as_str()));
         for run in &mut this.runs {
             run.set_cost(all.spends.get(run.id.as_str()).map(|spend| spend.cost));
         }
@@ -143,9 +144,20 @@ impl Runs {
         let damaged = events::records(project, from..u64::MAX, wanted, |glance, record| {
             also(glance, record.as_deref());
             match (record.map(|record| *record), runs.last_mut()) {
-                (Some(Record { event: Event::RunStarted(start), run_id, .. }), previous) => {
+                (
+                    Some(Record {
+                        event: Event::RunStarted(start),
+                        run_id,
+                        ..
+                    }),
+                    previous,
+                ) => {
                     previous.into_iter().for_each(|previous| previous.give_way_to(glance));
-                    let id = if run_id.is_empty() { unique_id(glance.timestamp, &mut namesakes) } else { run_id };
+                    let id = if run_id.is_empty() {
+                        unique_id(glance.timestamp, &mut namesakes)
+                    } else {
+                        run_id
+                    };
                     runs.push(Run::begin(id, glance, start));
                 }
                 (record, Some(run)) => run.apply(glance, record.as_ref().map(|record| &record.event)),
@@ -157,7 +169,10 @@ impl Runs {
             (run.status, run.calls_in_flight) = (RunStatus::Running, 0);
             run.duration_ms = milliseconds_between(run.started_at, Timestamp::now());
         }
-        Ok(Self { runs, damage: Damage::in_journal(damaged) })
+        Ok(Self {
+            runs,
+            damage: Damage::in_journal(damaged),
+        })
     }
 
     /// The id of the call's run; empty for a row of bash Hank's that belongs to no run in the journal.
@@ -166,7 +181,10 @@ impl Runs {
             return &call.run_id;
         }
         let begun = &self.runs[..self.runs.partition_point(|run| run.started_at <= call.timestamp)];
-        begun.last().filter(|run| run.bash_hank && call.timestamp <= run.costs_until).map_or("", |run| &run.id)
+        begun
+            .last()
+            .filter(|run| run.bash_hank && call.timestamp <= run.costs_until)
+            .map_or("", |run| &run.id)
     }
 
     /// Calls that were cut off with hank itself, and whose cost no later run has recovered yet.
@@ -182,17 +200,36 @@ impl Runs {
         let mut table = Table::new(["Run", "Started", ">Took", ">Loops", ">Tasks", ">Cost", "Result"]);
         let dearest = dearest(self.runs[earlier..].iter().map(|run| run.cost));
         for run in &self.runs[earlier..] {
-            let tasks = if run.bash_hank { "" } else { &run.tasks_closed.to_string() };
+            let tasks = if run.bash_hank {
+                ""
+            } else {
+                &run.tasks_closed.to_string()
+            };
             let (started, took) = (local_time(run.started_at), rough_time(run.duration_ms));
-            table.row([&run.id, &started, &took, &run.loops, &tasks, &run.cost.in_column(dearest), &run.result()]);
+            table.row([
+                &run.id,
+                &started,
+                &took,
+                &run.loops,
+                &tasks,
+                &run.cost.in_column(dearest),
+                &run.result(),
+            ]);
         }
         let more = (earlier > 0).then(|| format!("{} not shown; --json lists all.\n", count(earlier, "earlier run")));
-        format!("{table}\n\n{}See one with `hank --report ID` or `hank --replay ID`.", more.unwrap_or_default())
+        format!(
+            "{table}\n\n{}See one with `hank --report ID` or `hank --replay ID`.",
+            more.unwrap_or_default()
+        )
     }
 }
 
 fn unique_id(started_at: Timestamp, namesakes: &mut HashMap<i64, u32>) -> String {
-    match *namesakes.entry(started_at.as_second()).and_modify(|seen| *seen += 1).or_insert(1) {
+    match *namesakes
+        .entry(started_at.as_second())
+        .and_modify(|seen| *seen += 1)
+        .or_insert(1)
+    {
         1 => bash_hank_id(started_at),
         nth => format!("{}-{nth}", bash_hank_id(started_at)),
     }
@@ -228,7 +265,11 @@ impl Run {
         Self {
             id,
             started_at: glance.timestamp,
-            status: if bash_hank { RunStatus::Stopped } else { RunStatus::Crashed },
+            status: if bash_hank {
+                RunStatus::Stopped
+            } else {
+                RunStatus::Crashed
+            },
             mode: start.mode,
             source: start.source,
             bash_hank,
@@ -241,8 +282,11 @@ impl Run {
 
     fn give_way_to(&mut self, next: &Glance) {
         self.bytes.end = next.offset;
-        self.costs_until =
-            self.costs_until.min(next.timestamp.checked_sub(SignedDuration::from_nanos(1)).unwrap_or_default());
+        self.costs_until = self.costs_until.min(
+            next.timestamp
+                .checked_sub(SignedDuration::from_nanos(1))
+                .unwrap_or_default(),
+        );
     }
 
     fn apply(&mut self, glance: &Glance, event: Option<&Event>) {

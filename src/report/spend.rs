@@ -21,12 +21,19 @@ pub struct Cost {
 
 impl Cost {
     pub fn exactly(cost_usd: f64) -> Self {
-        Self { cost_usd, ..Self::default() }
+        Self {
+            cost_usd,
+            ..Self::default()
+        }
     }
 
     pub fn of(call: &Call) -> Self {
         let unknown_cost_calls = call.cost_usd.is_none().into();
-        Self { cost_usd: call.cost_usd.unwrap_or_default(), unknown_cost_calls, estimated: call.estimated }
+        Self {
+            cost_usd: call.cost_usd.unwrap_or_default(),
+            unknown_cost_calls,
+            estimated: call.estimated,
+        }
     }
 
     pub fn add(&mut self, other: Self) {
@@ -40,8 +47,10 @@ impl Cost {
         if self.unknown_cost_calls > 0 && self.cost_usd == 0.0 {
             return "unknown".to_owned();
         }
-        let (about, unknown) =
-            (if self.estimated { "~" } else { "" }, if self.unknown_cost_calls > 0 { " + unknown" } else { "" });
+        let (about, unknown) = (
+            if self.estimated { "~" } else { "" },
+            if self.unknown_cost_calls > 0 { " + unknown" } else { "" },
+        );
         match self.cost_usd + 0.0 {
             amount if dearest < 1.0 || amount > 0.0 && amount < 0.005 => format!("{about}${amount:.4}{unknown}"),
             amount => format!("{about}${amount:.2}{unknown}"),
@@ -50,7 +59,11 @@ impl Cost {
 
     /// In words: "$1.20, plus 1 call of unknown cost".
     pub fn in_full(self) -> String {
-        let known = format!("{}{}", dollars(self.cost_usd), if self.estimated { " (an estimate)" } else { "" });
+        let known = format!(
+            "{}{}",
+            dollars(self.cost_usd),
+            if self.estimated { " (an estimate)" } else { "" }
+        );
         match count(self.unknown_cost_calls, "call") {
             _ if self.unknown_cost_calls == 0 => known,
             calls if self.cost_usd == 0.0 => format!("unknown ({calls} of unknown cost)"),
@@ -91,7 +104,13 @@ impl Spend {
     /// `new_loop` is false for a retry.
     pub fn of(call: &Call, new_loop: bool) -> Self {
         let (duration_ms, tokens) = (call.duration_ms, call.tokens);
-        Self { cost: Cost::of(call), loops: new_loop.into(), calls: 1, duration_ms, tokens }
+        Self {
+            cost: Cost::of(call),
+            loops: new_loop.into(),
+            calls: 1,
+            duration_ms,
+            tokens,
+        }
     }
 
     pub fn add(&mut self, other: &Self) {
@@ -105,7 +124,11 @@ impl Spend {
 
 /// The share of all input tokens that was read from the cache, from 0 to 1.
 pub fn cache_hit_rate(tokens: Tokens) -> Option<f64> {
-    let input = Tokens { output_tokens: 0, ..tokens }.total();
+    let input = Tokens {
+        output_tokens: 0,
+        ..tokens
+    }
+    .total();
     (input > 0).then(|| tokens.cache_read_input_tokens as f64 / input as f64)
 }
 
@@ -119,7 +142,11 @@ pub struct Groups {
 
 impl Groups {
     pub fn add(&mut self, name: &str, spend: &Spend) {
-        if self.spends.get_index(self.latest).is_none_or(|(latest, _)| **latest != *name) {
+        if self
+            .spends
+            .get_index(self.latest)
+            .is_none_or(|(latest, _)| **latest != *name)
+        {
             let known = self.spends.get_index_of(name);
             self.latest = known.unwrap_or_else(|| self.spends.insert_full(name.into(), Spend::default()).0);
         }

@@ -13,12 +13,24 @@ const MOST_RUNNERS: u32 = 64;
 
 /// `budget` is in dollars, for each runner in each run of the workflow.
 pub fn write(project: &Project, runners: u32, budget: f64, force: bool) -> Result<PathBuf> {
-    ensure!((1..=MOST_RUNNERS).contains(&runners), "the number of runners must be from 1 to {MOST_RUNNERS}.");
-    ensure!(budget.is_finite() && budget > 0.0, "the workflow runs unattended, so its budget must be more than 0.");
+    ensure!(
+        (1..=MOST_RUNNERS).contains(&runners),
+        "the number of runners must be from 1 to {MOST_RUNNERS}."
+    );
+    ensure!(
+        budget.is_finite() && budget > 0.0,
+        "the workflow runs unattended, so its budget must be more than 0."
+    );
     let folder = project.root.strip_prefix(&project.work_tree)?.to_string_lossy();
-    ensure!(!folder.contains("${{"), "GitHub Actions would read the folder name {folder} as an expression. Rename it.");
+    ensure!(
+        !folder.contains("${{"),
+        "GitHub Actions would read the folder name {folder} as an expression. Rename it."
+    );
     let folder = serde_json::to_string(if folder.is_empty() { "." } else { &folder })?;
-    let numbers = (1..=runners).map(|runner| runner.to_string()).collect::<Vec<_>>().join(", ");
+    let numbers = (1..=runners)
+        .map(|runner| runner.to_string())
+        .collect::<Vec<_>>()
+        .join(", ");
     // Actions has a use of its own for the braces of a template language.
     let workflow = TEMPLATE
         .replace("__RUNNERS__", &numbers)
@@ -27,7 +39,10 @@ pub fn write(project: &Project, runners: u32, budget: f64, force: bool) -> Resul
 
     let path = project.work_tree.join(WORKFLOW);
     let is_the_users = std::fs::read(&path).is_ok_and(|old| old != workflow.as_bytes());
-    ensure!(force || !is_the_users, "{WORKFLOW} already exists. Add --force to replace it.");
+    ensure!(
+        force || !is_the_users,
+        "{WORKFLOW} already exists. Add --force to replace it."
+    );
     let mut changes = Changes::new(&project.work_tree);
     changes.offer(WORKFLOW, workflow, force);
     changes.apply()?;

@@ -40,7 +40,12 @@ impl Applied {
 
 impl Changes {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), folders: Vec::new(), writes: Vec::new(), kept: Vec::new() }
+        Self {
+            root: root.to_owned(),
+            folders: Vec::new(),
+            writes: Vec::new(),
+            kept: Vec::new(),
+        }
     }
 
     pub fn folder(&mut self, folder: &str) {
@@ -50,7 +55,11 @@ impl Changes {
     /// Creates the file. One that exists is kept, or with `force` is copied and then replaced.
     pub fn offer(&mut self, file: &str, content: impl Into<Vec<u8>>, force: bool) {
         if force || self.root.join(file).symlink_metadata().is_err() {
-            self.writes.push(Write { file: file.to_owned(), content: content.into(), replaces: true });
+            self.writes.push(Write {
+                file: file.to_owned(),
+                content: content.into(),
+                replaces: true,
+            });
         } else {
             self.keep(file);
         }
@@ -58,7 +67,11 @@ impl Changes {
 
     /// Writes a file whose new content builds on its old.
     pub fn edit(&mut self, file: &str, content: String) {
-        self.writes.push(Write { file: file.to_owned(), content: content.into(), replaces: false });
+        self.writes.push(Write {
+            file: file.to_owned(),
+            content: content.into(),
+            replaces: false,
+        });
     }
 
     pub fn keep(&mut self, file: &str) {
@@ -72,11 +85,19 @@ impl Changes {
     }
 
     fn write_all(&self, undo: &mut Undo) -> Result<Applied> {
-        let mut applied = Applied { kept: self.kept.clone(), ..Applied::default() };
+        let mut applied = Applied {
+            kept: self.kept.clone(),
+            ..Applied::default()
+        };
         for folder in &self.folders {
             undo.create_folder(&self.root.join(folder))?;
         }
-        for Write { file, content, replaces } in &self.writes {
+        for Write {
+            file,
+            content,
+            replaces,
+        } in &self.writes
+        {
             let path = self.root.join(file);
             let old = path.exists().then(|| fs_err::read(&path)).transpose()?;
             match &old {
@@ -106,8 +127,13 @@ impl Changes {
 
     fn unused_backup_folder(&self) -> String {
         let time = jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S").to_string();
-        let mut names =
-            (1..).map(|n| if n == 1 { format!("{BACKUPS}/{time}") } else { format!("{BACKUPS}/{time}-{n}") });
+        let mut names = (1..).map(|n| {
+            if n == 1 {
+                format!("{BACKUPS}/{time}")
+            } else {
+                format!("{BACKUPS}/{time}-{n}")
+            }
+        });
         names.find(|name| !self.root.join(name).exists()).unwrap_or_default()
     }
 }
@@ -120,7 +146,11 @@ struct Undo {
 
 impl Undo {
     fn create_folder(&mut self, folder: &Path) -> Result<()> {
-        let missing: Vec<_> = folder.ancestors().take_while(|above| !above.exists()).map(Path::to_owned).collect();
+        let missing: Vec<_> = folder
+            .ancestors()
+            .take_while(|above| !above.exists())
+            .map(Path::to_owned)
+            .collect();
         self.folders.extend(missing.into_iter().rev());
         Ok(fs_err::create_dir_all(folder)?)
     }
@@ -142,6 +172,9 @@ impl Undo {
                 None => {}
             }
         }
-        self.folders.iter().rev().for_each(|folder| drop(std::fs::remove_dir(folder)));
+        self.folders
+            .iter()
+            .rev()
+            .for_each(|folder| drop(std::fs::remove_dir(folder)));
     }
 }

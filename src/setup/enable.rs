@@ -15,8 +15,9 @@ use crate::hooks::install::{self, Installation};
 use crate::model::text::listing;
 use crate::system::detect::{Detected, detect};
 use crate::system::git::exclude::ignore_records;
+use crate::system::project::lock;
+use crate::system::project::settings;
 use crate::system::project::{PLAN_FILES, Project};
-use crate::system::{lock, settings};
 
 /// For each runner of the Actions workflow, unless the project has a budget.
 const RUNNER_BUDGET_USD: f64 = 20.0;
@@ -91,11 +92,21 @@ impl Site {
         if let Some(pid) = lock::holder(&project) {
             bail!("hank is running here (process {pid}). End it with `hank --stop .` first.");
         }
-        let config = settings::load(root, &[])
-            .or_else(|error| if force { settings::load_with(root, "", &[]) } else { Err(error) });
+        let config = settings::load(root, &[]).or_else(|error| {
+            if force {
+                settings::load_with(root, "", &[])
+            } else {
+                Err(error)
+            }
+        });
         let has = |files: &[&str]| files.iter().any(|file| root.join(file).is_file());
         let is_enabled = has(&[".hank/PROMPT.md"]) && has(&[".hank/AGENTS.md", ".hank/AGENT.md"]) && has(&PLAN_FILES);
-        Ok(Self { detected: detect(root), settings: config?.settings, is_enabled, project })
+        Ok(Self {
+            detected: detect(root),
+            settings: config?.settings,
+            is_enabled,
+            project,
+        })
     }
 
     /// The sources that are there to be read.
@@ -106,7 +117,10 @@ impl Site {
             Origin::Github => github::available(&self.project),
             _ => !tasks::candidates(root).is_empty(),
         };
-        [Origin::Beads, Origin::Github, Origin::Prd].into_iter().filter(is_there).collect()
+        [Origin::Beads, Origin::Github, Origin::Prd]
+            .into_iter()
+            .filter(is_there)
+            .collect()
     }
 
     /// Everything is read and checked before the first write.
@@ -137,8 +151,14 @@ impl Site {
         if request.hooks == Some(true) {
             extras.extend(install::install(&claude_dir)?.files);
         }
-        outcome.applied.created.extend(extras.iter().map(|path| self.project.relative(path).display().to_string()));
-        outcome.warnings.extend(ignore_records(&self.project).err().map(|error| format!("{error:#}")));
+        outcome.applied.created.extend(
+            extras
+                .iter()
+                .map(|path| self.project.relative(path).display().to_string()),
+        );
+        outcome
+            .warnings
+            .extend(ignore_records(&self.project).err().map(|error| format!("{error:#}")));
         Ok(outcome)
     }
 
@@ -182,7 +202,10 @@ impl Site {
                     "no requirements document was found. Name one with --prd FILE.".into(),
                 ))?;
                 if !path.exists() {
-                    bail!(Refusal::NoDocument(format!("{} does not exist. Check the path.", path.display())));
+                    bail!(Refusal::NoDocument(format!(
+                        "{} does not exist. Check the path.",
+                        path.display()
+                    )));
                 }
                 let document = Document::read(&path)?;
                 let tasks = document.tasks()?;
@@ -202,17 +225,34 @@ impl Site {
             label => github::enable(&self.project, Some(label))?,
         };
         let queued: HashSet<_> = queue.iter().collect();
-        let outside: Vec<_> = labelled.iter().filter(|title| !queued.contains(title)).cloned().collect();
+        let outside: Vec<_> = labelled
+            .iter()
+            .filter(|title| !queued.contains(title))
+            .cloned()
+            .collect();
         if !outside.is_empty() {
             let outside = listing(&outside, 3);
-            warnings.push(format!("`hank --source github` works only on issues labelled `hank`. Add it to {outside}."));
+            warnings.push(format!(
+                "`hank --source github` works only on issues labelled `hank`. Add it to {outside}."
+            ));
         }
-        let titles = if label.is_some() { labelled } else { [queue, outside].concat() };
+        let titles = if label.is_some() {
+            labelled
+        } else {
+            [queue, outside].concat()
+        };
         Ok(titles.iter().map(|title| Imported::titled(title)).collect())
     }
 
     fn runner_budget(&self, request: &Request) -> f64 {
-        let chosen = request.choices.get("MAX_COST_USD").and_then(|dollars| dollars.parse().ok());
-        chosen.unwrap_or(if let Budget::Usd(dollars) = self.settings.budget { dollars } else { RUNNER_BUDGET_USD })
+        let chosen = request
+            .choices
+            .get("MAX_COST_USD")
+            .and_then(|dollars| dollars.parse().ok());
+        chosen.unwrap_or(if let Budget::Usd(dollars) = self.settings.budget {
+            dollars
+        } else {
+            RUNNER_BUDGET_USD
+        })
     }
 }

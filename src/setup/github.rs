@@ -4,11 +4,12 @@ use anyhow::{Context, Result};
 
 use crate::policy::issue_queue::{LABELS, QUEUED};
 use crate::sources::github::queue::{Queue, explain};
+use crate::system::console;
 use crate::system::git::Git;
-use crate::system::github::{Access, Client, Patience};
+use crate::system::github::{Access, Client, RetryingClient};
+use crate::system::process::stop::Stop;
 use crate::system::project::Project;
-use crate::system::stop::Stop;
-use crate::system::{console, settings};
+use crate::system::project::settings;
 
 /// Whether the project has a repository on GitHub and a token for it. Makes no request.
 pub fn available(project: &Project) -> bool {
@@ -19,16 +20,23 @@ pub fn available(project: &Project) -> bool {
 pub fn enable(project: &Project, label: Option<&str>) -> Result<Vec<String>> {
     let label = label.unwrap_or(QUEUED);
     let client = Client::new(access(project)?, Stop::default())?;
-    let mut queue = Queue::new(Patience::new(client, |reason, until| {
+    let mut queue = Queue::new(RetryingClient::new(client, |reason, until| {
         console::say(format_args!("Waiting until {until:.0}: {reason}."));
         Ok(Stop::default().sleep_until(until)?)
     }));
     // What is remembered between runs is about the label `hank` alone.
     queue.connect(project, label != QUEUED)?;
-    queue.github.attempt(create_labels).context("cannot create hank's labels, which takes write access")?;
+    queue
+        .github
+        .attempt(create_labels)
+        .context("cannot create hank's labels, which takes write access")?;
     let found = queue.read(label, usize::MAX, |_| false)?;
     explain(&found.skipped, label).for_each(|(_, message)| console::warn(message));
-    Ok(found.ready.iter().map(|issue| format!("[#{}] {}", issue.number, issue.headline())).collect())
+    Ok(found
+        .ready
+        .iter()
+        .map(|issue| format!("[#{}] {}", issue.number, issue.headline()))
+        .collect())
 }
 
 fn access(project: &Project) -> Result<Access> {
@@ -40,7 +48,8 @@ fn access(project: &Project) -> Result<Access> {
 /// Labels that exist, in whatever letter case, keep their colours.
 fn create_labels(client: &mut Client) -> Result<()> {
     let existing = client.labels()?;
-    let mut missing =
-        LABELS.iter().filter(|(name, ..)| !existing.iter().any(|label| label.name.eq_ignore_ascii_case(name)));
+    let mut missing = LABELS
+        .iter()
+        .filter(|(name, ..)| !existing.iter().any(|label| label.name.eq_ignore_ascii_case(name)));
     missing.try_for_each(|(name, color, description)| client.create_label(name, color, description))
 }

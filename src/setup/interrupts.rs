@@ -1,16 +1,16 @@
 //! Lets Ctrl-C end set-up at once, except in the middle of a step that must be seen through.
 
 use std::io::{IsTerminal, Write};
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::{Mutex, MutexGuard};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::system::console;
-use crate::system::mutex::locked;
-use crate::system::signals::interruption;
-use crate::system::stop::Stop;
+use crate::system::process::signals::interruption;
+use crate::system::process::stop::Stop;
 
 const CANCELLED: &str = "Cancelled. Nothing was written.";
 
@@ -23,7 +23,10 @@ pub struct Interrupts {
 impl Interrupts {
     pub fn watch() -> Result<Self> {
         let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])?;
-        let this = Self { stop: Stop::default(), busy: Arc::default() };
+        let this = Self {
+            stop: Stop::default(),
+            busy: Arc::default(),
+        };
         let (stop, busy) = (this.stop.clone(), Arc::clone(&this.busy));
         std::thread::spawn(move || {
             let Some(signal) = signals.forever().next() else { return };
@@ -41,7 +44,7 @@ impl Interrupts {
 
     /// A signal waits until the guard is dropped.
     pub fn defer(&self) -> MutexGuard<'_, ()> {
-        locked(&self.busy)
+        self.busy.lock()
     }
 
     /// The writing starts: from here on the command runs to its end.

@@ -22,6 +22,16 @@ use crate::system::project::Project;
 
 /// Creates whatever the project lacks, with detected defaults, and returns the new files. Overwrites nothing.
 pub fn ensure(project: &Project) -> Result<Vec<PathBuf>> {
-    let changes = scaffold::draft(&project.root, &detect(&project.root), &scaffold::Choices::default(), false)?;
-    Ok(changes.apply()?.created.iter().map(|file| project.root.join(file)).collect())
+    let changes = scaffold::draft(
+        &project.root,
+        &detect(&project.root),
+        &scaffold::Choices::default(),
+        false,
+    )?;
+    Ok(changes
+        .apply()?
+        .created
+        .iter()
+        .map(|file| project.root.join(file))
+        .collect())
 }

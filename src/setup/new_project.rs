@@ -26,14 +26,20 @@ pub struct Created {
 /// The folder must be missing, empty or left by a failed import of the same document, unless `force` is given.
 pub fn create(folder: &Path, choices: &Choices, force: bool) -> Result<Created> {
     let name = folder.display();
-    ensure!(!folder.exists() || folder.is_dir(), "{name} is a file. Choose another name for the project.");
+    ensure!(
+        !folder.exists() || folder.is_dir(),
+        "{name} is a file. Choose another name for the project."
+    );
     let is_empty = !folder.exists() || fs_err::read_dir(folder)?.next().is_none();
     ensure!(
         is_empty || force || holds_failed_import(folder, choices),
         "{name} is not empty. Choose another name, run `hank-enable` in it, or add --force, which keeps a copy of \
          what it replaces."
     );
-    let outermost_new = folder.ancestors().take_while(|it| !it.as_os_str().is_empty() && !it.exists()).last();
+    let outermost_new = folder
+        .ancestors()
+        .take_while(|it| !it.as_os_str().is_empty() && !it.exists())
+        .last();
     fs_err::create_dir_all(folder)?;
     let created = fill(&fs_err::canonicalize(folder)?, choices, is_empty, force);
     if let (Err(_), Some(new)) = (&created, outermost_new) {
@@ -66,14 +72,23 @@ fn fill(root: &Path, choices: &Choices, is_empty: bool, force: bool) -> Result<C
     }
     let project = Project::at(root)?;
     ignore_records(&project)?;
-    Ok(Created { applied: changes.apply()?, project, owns_repository })
+    Ok(Created {
+        applied: changes.apply()?,
+        project,
+        owns_repository,
+    })
 }
 
 impl Created {
     /// Commits hank's files. A commit that git refuses is a warning: the project works without it.
     pub fn commit(&self, message: &str) {
         let git = Git::new(&self.project.root);
-        let readme = self.applied.created.iter().map(String::as_str).filter(|file| *file == "README.md");
+        let readme = self
+            .applied
+            .created
+            .iter()
+            .map(String::as_str)
+            .filter(|file| *file == "README.md");
         let commit = || {
             git.require_identity()?;
             git.command(["add", "--", ".hank", ".hankrc"]).args(readme).text()?;

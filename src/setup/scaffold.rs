@@ -37,7 +37,10 @@ impl Choices {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.settings.iter().find(|(name, _)| *name == key).map(|(_, value)| value.as_str())
+        self.settings
+            .iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| value.as_str())
     }
 }
 
@@ -49,7 +52,11 @@ pub fn draft(root: &Path, detected: &Detected, choices: &Choices, force: bool) -
         changes.offer(&document.place(), document.bytes.clone(), force);
     }
     changes.offer(".hank/PROMPT.md", include_str!("../../templates/PROMPT.md"), force);
-    changes.offer(".hank/PROMPT_plan.md", include_str!("../../templates/PROMPT_plan.md"), force);
+    changes.offer(
+        ".hank/PROMPT_plan.md",
+        include_str!("../../templates/PROMPT_plan.md"),
+        force,
+    );
     draft_plan(root, &choices.tasks, force, &mut changes)?;
     if root.join(".hank/AGENT.md").exists() && !root.join(".hank/AGENTS.md").exists() {
         changes.keep(".hank/AGENT.md");
@@ -57,9 +64,16 @@ pub fn draft(root: &Path, detected: &Detected, choices: &Choices, force: bool) -
         changes.offer(".hank/AGENTS.md", notes(detected, choices)?, force);
     }
     let chosen = |text: String| {
-        choices.settings.iter().try_fold(text, |text, (key, value)| hankrc::with_setting(&text, key, value))
+        choices
+            .settings
+            .iter()
+            .try_fold(text, |text, (key, value)| hankrc::with_setting(&text, key, value))
     };
-    match if force { None } else { read_text(&root.join(".hankrc"), hankrc::SIZE_LIMIT)? } {
+    match if force {
+        None
+    } else {
+        read_text(&root.join(".hankrc"), hankrc::SIZE_LIMIT)?
+    } {
         Some(text) if !choices.settings.is_empty() => changes.edit(".hankrc", chosen(text)?),
         _ => changes.offer(".hankrc", chosen(settings(detected, choices)?)?, force),
     }
@@ -77,8 +91,17 @@ fn draft_plan(root: &Path, tasks: &[Imported], force: bool, changes: &mut Change
         None => changes.offer(PLAN_FILES[0], format!("{PLAN_TITLE}\n{}", checklist(tasks)), force),
         Some((file, text)) => {
             let known: HashSet<_> = plan::parse(text).tasks.into_iter().map(|task| task.title).collect();
-            let new = tasks.iter().filter(|task| task.state == TaskState::Open && !known.contains(&task.title));
-            changes.edit(file, plan::append(text, "Imported", &new.map(|task| task.title.clone()).collect::<Vec<_>>()));
+            let new = tasks
+                .iter()
+                .filter(|task| task.state == TaskState::Open && !known.contains(&task.title));
+            changes.edit(
+                file,
+                plan::append(
+                    text,
+                    "Imported",
+                    &new.map(|task| task.title.clone()).collect::<Vec<_>>(),
+                ),
+            );
         }
     }
     Ok(())
@@ -100,8 +123,17 @@ fn settings(detected: &Detected, choices: &Choices) -> Result<String> {
                 line("PROJECT_TYPE", "unknown")
             },
         ),
-        ("verify_command", line("VERIFY_COMMAND", verify_command.unwrap_or("make test"))),
-        ("allowed_tools", line("ALLOWED_TOOLS", &default_rules(&detected.tools, verify_command).join(","))),
+        (
+            "verify_command",
+            line("VERIFY_COMMAND", verify_command.unwrap_or("make test")),
+        ),
+        (
+            "allowed_tools",
+            line(
+                "ALLOWED_TOOLS",
+                &default_rules(&detected.tools, verify_command).join(","),
+            ),
+        ),
         ("budget", line("MAX_COST_USD", "100")),
         ("calls", line("MAX_CALLS_PER_HOUR", "100")),
         ("source", line("HANK_TASK_SOURCE", "plan")),
@@ -115,9 +147,15 @@ fn notes(detected: &Detected, choices: &Choices) -> Result<String> {
         _ => "not known yet".to_owned(),
     };
     let values = [
-        ("name", one_line(choices.get("PROJECT_NAME").unwrap_or(&detected.name), 200)),
+        (
+            "name",
+            one_line(choices.get("PROJECT_NAME").unwrap_or(&detected.name), 200),
+        ),
         ("build", code(detected.build_command.as_deref())),
-        ("test", code(choices.get("VERIFY_COMMAND").or(detected.verify_command.as_deref()))),
+        (
+            "test",
+            code(choices.get("VERIFY_COMMAND").or(detected.verify_command.as_deref())),
+        ),
     ];
     render(include_str!("../../templates/AGENTS.md"), values)
 }

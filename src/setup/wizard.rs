@@ -14,7 +14,8 @@ use crate::config::{Budget, keys};
 use crate::model::text::{one_line, plain};
 use crate::policy::permissions::default_rules;
 use crate::system::console::{self, BAD, BOLD, DIM, GOOD, paint};
-use crate::system::{process, verify};
+use crate::system::process;
+use crate::system::verify;
 
 const NO_COMMAND: &str = "none";
 const ORIGINS: [(Origin, &str); 4] = [
@@ -33,8 +34,17 @@ struct Wizard<'a> {
 /// `try_verify` is the answer to "Try it now?", if a flag gave one.
 pub fn ask(site: &Site, request: &mut Request, try_verify: Option<bool>, interrupts: &Interrupts) -> Result<()> {
     let is_plain = anstream::stderr().current_choice() == anstream::ColorChoice::Never;
-    let theme: Box<dyn Theme> = if is_plain { Box::new(SimpleTheme) } else { Box::new(ColorfulTheme::default()) };
-    let asked = Wizard { site, interrupts, theme }.ask_all(request, try_verify);
+    let theme: Box<dyn Theme> = if is_plain {
+        Box::new(SimpleTheme)
+    } else {
+        Box::new(ColorfulTheme::default())
+    };
+    let asked = Wizard {
+        site,
+        interrupts,
+        theme,
+    }
+    .ask_all(request, try_verify);
     let is_ctrl_c = |error: &anyhow::Error| matches!(error.downcast_ref(), Some(dialoguer::Error::IO(error)) if error.kind() == ErrorKind::Interrupted);
     match asked {
         Err(error) if is_ctrl_c(&error) || interrupts.stop.ending().is_some() => interrupts.await_exit(),
@@ -46,8 +56,15 @@ impl Wizard<'_> {
     fn ask_all(&self, request: &mut Request, try_verify: Option<bool>) -> Result<()> {
         let detected = &self.site.detected;
         let name = one_line(request.choices.get("PROJECT_NAME").unwrap_or(&detected.name), 80);
-        let kind = if detected.has_toolchain { detected.kind } else { "no toolchain yet" };
-        console::say(format_args!("{} ({kind})\n", paint(BOLD, format_args!("Setting up hank for {name}"))));
+        let kind = if detected.has_toolchain {
+            detected.kind
+        } else {
+            "no toolchain yet"
+        };
+        console::say(format_args!(
+            "{} ({kind})\n",
+            paint(BOLD, format_args!("Setting up hank for {name}"))
+        ));
         self.verification(request, try_verify)?;
         self.tools(request)?;
         self.source(request)?;
@@ -66,7 +83,12 @@ impl Wizard<'_> {
     }
 
     fn verification(&self, request: &mut Request, try_verify: Option<bool>) -> Result<()> {
-        let known = self.site.settings.verify_command.clone().or(self.site.detected.verify_command.clone());
+        let known = self
+            .site
+            .settings
+            .verify_command
+            .clone()
+            .or(self.site.detected.verify_command.clone());
         let mut command = match request.choices.get("VERIFY_COMMAND") {
             Some(given) => Some(given.to_owned()),
             None => self.verify_command(known)?,
@@ -77,14 +99,20 @@ impl Wizard<'_> {
             {
                 break;
             }
-            let options = ["Keep it: the agent is to make it pass", "Change it", "Turn verification off"];
+            let options = [
+                "Keep it: the agent is to make it pass",
+                "Change it",
+                "Turn verification off",
+            ];
             match self.select("It fails now. What should hank do?", &options, 0)? {
                 0 => break,
                 1 => command = self.verify_command(None)?,
                 _ => command = Some(String::new()),
             }
         }
-        command.into_iter().for_each(|command| request.choices.set("VERIFY_COMMAND", command));
+        command
+            .into_iter()
+            .for_each(|command| request.choices.set("VERIFY_COMMAND", command));
         Ok(())
     }
 
@@ -102,7 +130,9 @@ impl Wizard<'_> {
             } else {
                 command
             }),
-            None => input.with_prompt("Verify command (Enter to detect one once there are tests)").allow_empty(true),
+            None => input
+                .with_prompt("Verify command (Enter to detect one once there are tests)")
+                .allow_empty(true),
         };
         Ok(match input.interact_text()?.trim() {
             "" => None,
@@ -115,10 +145,25 @@ impl Wizard<'_> {
         let own = self.site.settings.allowed_tools.clone().filter(|_| !request.force);
         let rules =
             own.unwrap_or_else(|| default_rules(&self.site.detected.tools, request.choices.get("VERIFY_COMMAND")));
-        let rules = request.choices.get("ALLOWED_TOOLS").map_or(rules.join(", "), str::to_owned);
-        console::say(format_args!("\nThe agent may use, inside this project:\n{}", paint(DIM, plain(&rules))));
-        if request.choices.get("ALLOWED_TOOLS").or(request.choices.get("EXTRA_TOOLS")).is_none() {
-            self.setting(request, "EXTRA_TOOLS", "More tools, such as Bash(docker *) (Enter for none)")?;
+        let rules = request
+            .choices
+            .get("ALLOWED_TOOLS")
+            .map_or(rules.join(", "), str::to_owned);
+        console::say(format_args!(
+            "\nThe agent may use, inside this project:\n{}",
+            paint(DIM, plain(&rules))
+        ));
+        if request
+            .choices
+            .get("ALLOWED_TOOLS")
+            .or(request.choices.get("EXTRA_TOOLS"))
+            .is_none()
+        {
+            self.setting(
+                request,
+                "EXTRA_TOOLS",
+                "More tools, such as Bash(docker *) (Enter for none)",
+            )?;
         }
         Ok(())
     }
@@ -126,8 +171,9 @@ impl Wizard<'_> {
     fn source(&self, request: &mut Request) -> Result<()> {
         if request.from.is_none() {
             let found = self.site.origins();
-            let offered =
-                ORIGINS.iter().filter(|(it, _)| matches!(it, Origin::None | Origin::Prd) || found.contains(it));
+            let offered = ORIGINS
+                .iter()
+                .filter(|(it, _)| matches!(it, Origin::None | Origin::Prd) || found.contains(it));
             let (origins, labels): (Vec<_>, Vec<_>) = offered.copied().unzip();
             request.from = Some(origins[self.select("Where do the tasks come from?", &labels, 0)?]);
         }
@@ -138,7 +184,9 @@ impl Wizard<'_> {
                     .map(drop)
                     .map_err(|error| plain(&format!("{error:#}")))
             };
-            let mut input = Input::with_theme(&*self.theme).with_prompt("The document").validate_with(is_readable);
+            let mut input = Input::with_theme(&*self.theme)
+                .with_prompt("The document")
+                .validate_with(is_readable);
             if let Some(likely) = tasks::candidates(&self.site.project.root).first() {
                 input = input.default(plain(&likely.to_string_lossy()));
             }
@@ -149,9 +197,17 @@ impl Wizard<'_> {
 
     /// Asks until the answer is a value of the key, or nothing.
     fn setting(&self, request: &mut Request, key: &'static str, question: &str) -> Result<()> {
-        let is_valid =
-            |text: &String| if text.trim().is_empty() { Ok(()) } else { keys::tidy(key, "It", text).map(drop) };
-        let input = Input::with_theme(&*self.theme).with_prompt(question).allow_empty(true).validate_with(is_valid);
+        let is_valid = |text: &String| {
+            if text.trim().is_empty() {
+                Ok(())
+            } else {
+                keys::tidy(key, "It", text).map(drop)
+            }
+        };
+        let input = Input::with_theme(&*self.theme)
+            .with_prompt(question)
+            .allow_empty(true)
+            .validate_with(is_valid);
         if let Ok(value) = keys::tidy(key, "It", &input.interact_text()?) {
             request.choices.set(key, value);
         }
@@ -168,7 +224,11 @@ impl Wizard<'_> {
     }
 
     fn select(&self, question: &str, options: &[&str], default: usize) -> Result<usize> {
-        Ok(Select::with_theme(&*self.theme).with_prompt(question).items(options).default(default).interact()?)
+        Ok(Select::with_theme(&*self.theme)
+            .with_prompt(question)
+            .items(options)
+            .default(default)
+            .interact()?)
     }
 }
 
@@ -187,7 +247,11 @@ pub fn passes(site: &Site, command_line: &str, interrupts: &Interrupts) -> Resul
     let failure = failure?;
     console::say(match &failure {
         None => paint(GOOD, "It passes."),
-        Some(failure) => format!("{}\n{}", plain(failure.excerpt.trim_end()), paint(BAD, plain(&failure.headline))),
+        Some(failure) => format!(
+            "{}\n{}",
+            plain(failure.excerpt.trim_end()),
+            paint(BAD, plain(&failure.headline))
+        ),
     });
     Ok(failure.is_none())
 }

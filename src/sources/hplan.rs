@@ -12,8 +12,8 @@ use crate::model::plan;
 use crate::model::task::{Board, Task};
 use crate::model::text::one_line;
 use crate::system::files::write_atomic;
-use crate::system::plan_tree::{CALL_CHAIN, CHECKLIST, PlanTree, SPEC};
 use crate::system::project::Project;
+use crate::system::project::plan_tree::{CALL_CHAIN, CHECKLIST, PlanTree, SPEC};
 
 const FORMAT: &str = include_str!("../../templates/hplan/format.md");
 const RULES: &str = "The plan is the .plan/ folder, and each task is an item of one phase's checklist.md. hank keeps \
@@ -35,7 +35,13 @@ pub struct Hplan {
 impl Hplan {
     pub fn open(project: &Project, may_be_missing: bool) -> Result<Self> {
         let tree = PlanTree::at(&project.root);
-        let mut this = Self { project: project.clone(), tree, plan: None, active: None, itemised: HashSet::new() };
+        let mut this = Self {
+            project: project.clone(),
+            tree,
+            plan: None,
+            active: None,
+            itemised: HashSet::new(),
+        };
         this.refresh()?;
         ensure!(
             this.plan.is_some() || !this.tree.overview_file().exists(),
@@ -54,7 +60,10 @@ impl Hplan {
         for phase in phases {
             this.tree.phase_file(&phase.id, CHECKLIST)?;
             let (id, line) = (&phase.id, phase.line);
-            ensure!(ids.insert(id.to_ascii_lowercase()), ".plan/overview.md:{line}: {id} is listed twice. Rename one.");
+            ensure!(
+                ids.insert(id.to_ascii_lowercase()),
+                ".plan/overview.md:{line}: {id} is listed twice. Rename one."
+            );
         }
         Ok(this)
     }
@@ -62,7 +71,9 @@ impl Hplan {
     /// An overview that has been deleted or spoilt keeps its last text: that closes no task.
     fn refresh(&mut self) -> Result<()> {
         let last = || self.plan.as_ref().map(|plan| plan.overview.clone());
-        let Some(overview) = self.tree.overview()?.or_else(last) else { return Ok(()) };
+        let Some(overview) = self.tree.overview()?.or_else(last) else {
+            return Ok(());
+        };
         let mut plan = self.tree.phases(overview)?;
         for (line, checklist) in plan.overview.phases.iter().zip(&mut plan.checklists) {
             if checklist.board.counted {
@@ -97,7 +108,10 @@ impl Hplan {
     /// The overview, and what this phase's files say beyond their templates.
     fn standing(&self, plan: &Phases, phase: Option<usize>) -> Result<Vec<String>> {
         let mut texts = vec![self.quote(&self.tree.overview_file(), &plan.overview.text)];
-        for (id, name) in phase.into_iter().flat_map(|phase| [SPEC, CALL_CHAIN].map(|name| (plan.id(phase), name))) {
+        for (id, name) in phase
+            .into_iter()
+            .flat_map(|phase| [SPEC, CALL_CHAIN].map(|name| (plan.id(phase), name)))
+        {
             if let Some(text) = self.tree.phase_text(id, name)?.filter(|text| !plan::is_stub(text)) {
                 texts.push(self.quote(&self.tree.phase_file(id, name)?, &text));
             }
@@ -124,16 +138,26 @@ impl Source for Hplan {
 
     fn sync(&mut self) -> Result<Board> {
         self.refresh()?;
-        Ok(self.plan.as_ref().map(|plan| plan.board(self.active_in(plan))).unwrap_or_default())
+        Ok(self
+            .plan
+            .as_ref()
+            .map(|plan| plan.board(self.active_in(plan)))
+            .unwrap_or_default())
     }
 
     fn brief(&mut self, task: Option<&Task>) -> Result<Brief> {
-        let mut brief =
-            Brief { standing: vec![if task.is_some() { RULES } else { FORMAT }.to_owned()], ..Brief::default() };
+        let mut brief = Brief {
+            standing: vec![if task.is_some() { RULES } else { FORMAT }.to_owned()],
+            ..Brief::default()
+        };
         let Some(plan) = &self.plan else { return Ok(brief) };
         let place = task.and_then(|task| plan.locate(task));
-        brief.standing.extend(self.standing(plan, place.map(|(phase, _)| phase).or(self.active_in(plan)))?);
-        let (Some(task), Some((phase, key))) = (task, place) else { return Ok(brief) };
+        brief
+            .standing
+            .extend(self.standing(plan, place.map(|(phase, _)| phase).or(self.active_in(plan)))?);
+        let (Some(task), Some((phase, key))) = (task, place) else {
+            return Ok(brief);
+        };
         let path = self.tree.phase_file(plan.id(phase), CHECKLIST)?;
         let (file, checklist) = (self.project.relative(&path), &plan.checklists[phase]);
         brief.task = match (checklist.board.find(key), &checklist.text) {
@@ -151,29 +175,55 @@ impl Source for Hplan {
     fn finish(&mut self, task: &Task, _work: &Work) -> Result<Vec<PathBuf>> {
         self.refresh()?;
         let Some(plan) = &self.plan else { return Ok(Vec::new()) };
-        let Some((phase, key)) = plan.locate(task) else { return Ok(Vec::new()) };
+        let Some((phase, key)) = plan.locate(task) else {
+            return Ok(Vec::new());
+        };
         let checklist = &plan.checklists[phase];
         if key.is_empty() && !checklist.board.counted {
-            return Self::write(self.tree.overview_file(), &plan.overview.text, plan.settled(&[phase], None));
+            return Self::write(
+                self.tree.overview_file(),
+                &plan.overview.text,
+                plan.settled(&[phase], None),
+            );
         }
         let text = checklist.text.as_deref().unwrap_or_default();
-        let ticked = plan::tick(text, &Task { key: key.to_owned(), ..task.clone() });
+        let ticked = plan::tick(
+            text,
+            &Task {
+                key: key.to_owned(),
+                ..task.clone()
+            },
+        );
         Self::write(self.tree.phase_file(plan.id(phase), CHECKLIST)?, text, ticked)
     }
 
     /// The tasks become a new last phase.
     fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<PathBuf>> {
         self.refresh()?;
-        let Some(plan) = self.plan.as_ref().filter(|_| !titles.is_empty()) else { return Ok(Vec::new()) };
+        let Some(plan) = self.plan.as_ref().filter(|_| !titles.is_empty()) else {
+            return Ok(Vec::new());
+        };
         let taken = |id: &String| plan.overview.position(id).is_some() || self.tree.phases_dir().join(id).exists();
-        let id = (plan.all().len() + 1..).map(|n| format!("phase{n}_review")).find(|id| !taken(id)).unwrap_or_default();
+        let id = (plan.all().len() + 1..)
+            .map(|n| format!("phase{n}_review"))
+            .find(|id| !taken(id))
+            .unwrap_or_default();
         let heading = one_line(heading, 80);
         let written = [
-            (self.tree.phase_file(&id, SPEC)?, format!("# {heading}\n\nResolve each item of the checklist.\n")),
-            (self.tree.phase_file(&id, CHECKLIST)?, plan::append("", &heading, titles)),
+            (
+                self.tree.phase_file(&id, SPEC)?,
+                format!("# {heading}\n\nResolve each item of the checklist.\n"),
+            ),
+            (
+                self.tree.phase_file(&id, CHECKLIST)?,
+                plan::append("", &heading, titles),
+            ),
             (self.tree.overview_file(), plan.overview.with_phase(&id, &heading)),
         ];
-        written.into_iter().map(|(path, text)| write_atomic(&path, text).map(|()| path)).collect()
+        written
+            .into_iter()
+            .map(|(path, text)| write_atomic(&path, text).map(|()| path))
+            .collect()
     }
 
     fn settle(&mut self, verified: bool) -> Result<Vec<PathBuf>> {
@@ -188,6 +238,10 @@ impl Source for Hplan {
             active = left.next();
         }
         self.active = active.map(|phase| plan.id(phase).to_owned());
-        Self::write(self.tree.overview_file(), &plan.overview.text, plan.settled(&closed, active))
+        Self::write(
+            self.tree.overview_file(),
+            &plan.overview.text,
+            plan.settled(&closed, active),
+        )
     }
 }

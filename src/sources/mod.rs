@@ -71,7 +71,7 @@ pub struct Work {
 }
 
 /// Only the dispatcher's thread calls a source. A wait that is cut short fails with
-/// [`Stopped`](crate::system::stop::Stopped); any other error ends the run.
+/// [`Stopped`](crate::system::process::stop::Stopped); any other error ends the run.
 pub trait Source {
     fn closing(&self) -> Closing;
 

@@ -35,7 +35,13 @@ impl PlanFile {
             path.display()
         );
         let chosen = explicit.is_some();
-        let mut this = Self { project: project.clone(), path, chosen, text: String::new(), board: Board::default() };
+        let mut this = Self {
+            project: project.clone(),
+            path,
+            chosen,
+            text: String::new(),
+            board: Board::default(),
+        };
         this.refresh()?;
         Ok(this)
     }
@@ -46,7 +52,11 @@ impl PlanFile {
 
     /// A plan that has been deleted keeps its last text: that closes no task.
     fn refresh(&mut self) -> Result<()> {
-        let text = if self.chosen { files::read_text(&self.path, DOCUMENT_LIMIT)? } else { self.choose()? };
+        let text = if self.chosen {
+            files::read_text(&self.path, DOCUMENT_LIMIT)?
+        } else {
+            self.choose()?
+        };
         if let Some(text) = text.filter(|text| *text != self.text) {
             self.board = plan::parse_after(&text, &self.board);
             self.text = text;
@@ -85,14 +95,30 @@ pub(super) fn excerpt(text: &str, file: &Path) -> String {
     if text.len() <= BRIEF_LIMIT {
         return text.to_owned();
     }
-    format!("{}\n\n(Cut here. Read {} for the rest.)", &text[..text.floor_char_boundary(BRIEF_LIMIT)], file.display())
+    format!(
+        "{}\n\n(Cut here. Read {} for the rest.)",
+        &text[..text.floor_char_boundary(BRIEF_LIMIT)],
+        file.display()
+    )
 }
 
 /// Where the task is, then its own text with its children.
 pub(super) fn describe(task: &Task, text: &str, file: &Path) -> String {
-    let under = if task.heading.is_empty() { String::new() } else { format!(", under \"{}\"", task.heading) };
-    let own = text.get(task.span.clone()).filter(|own| !own.is_empty()).unwrap_or(&task.title);
-    format!("From {}, line {}{under}:\n\n{}", file.display(), task.line, excerpt(own, file))
+    let under = if task.heading.is_empty() {
+        String::new()
+    } else {
+        format!(", under \"{}\"", task.heading)
+    };
+    let own = text
+        .get(task.span.clone())
+        .filter(|own| !own.is_empty())
+        .unwrap_or(&task.title);
+    format!(
+        "From {}, line {}{under}:\n\n{}",
+        file.display(),
+        task.line,
+        excerpt(own, file)
+    )
 }
 
 impl Source for PlanFile {
@@ -117,11 +143,18 @@ impl Source for PlanFile {
         let mut brief = Brief::default();
         match task {
             Some(task) => {
-                let gone = Task { span: 0..0, ..task.clone() };
+                let gone = Task {
+                    span: 0..0,
+                    ..task.clone()
+                };
                 brief.task = describe(self.board.find(&task.key).unwrap_or(&gone), &self.text, file);
             }
             None if self.board.counted || self.text.trim().is_empty() => {}
-            None => brief.standing.push(format!("The plan, {}:\n\n{}", file.display(), excerpt(&self.text, file))),
+            None => brief.standing.push(format!(
+                "The plan, {}:\n\n{}",
+                file.display(),
+                excerpt(&self.text, file)
+            )),
         }
         Ok(brief)
     }

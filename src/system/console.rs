@@ -32,7 +32,11 @@ pub fn say(text: impl Display) {
 }
 
 pub fn warn(text: impl Display) {
-    say(format_args!("{} {}", paint(WARN.bold(), "warning:"), crate::model::text::plain(&text.to_string())));
+    say(format_args!(
+        "{} {}",
+        paint(WARN.bold(), "warning:"),
+        crate::model::text::plain(&text.to_string())
+    ));
 }
 
 /// Whether a person is there to answer. A background job that read its terminal would be suspended.
@@ -49,5 +53,9 @@ pub fn typed_line() -> Option<String> {
 }
 
 pub fn error(text: impl Display) {
-    say(format_args!("{} {}", paint(BAD.bold(), "error:"), crate::model::text::plain(&text.to_string())));
+    say(format_args!(
+        "{} {}",
+        paint(BAD.bold(), "error:"),
+        crate::model::text::plain(&text.to_string())
+    ));
 }

@@ -28,17 +28,19 @@ pub fn hide_with_environment(text: &str) -> String {
     let variables =
         std::env::vars_os().filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
     let secrets = variables.filter(|(name, value)| value.len() >= SHORTEST && is_secret(name, value));
-    secrets.fold(hide(text).into_owned(), |text, (_, secret)| text.replace(&secret, HIDDEN))
+    secrets.fold(hide(text).into_owned(), |text, (_, secret)| {
+        text.replace(&secret, HIDDEN)
+    })
 }
 
 /// Hides secrets in a stream, even where two reads divide one.
 #[derive(Default)]
-pub struct Sieve {
+pub struct Redactor {
     /// The end of the last read, if a secret begins that way.
     held: Vec<u8>,
 }
 
-impl Sieve {
+impl Redactor {
     pub fn pass<'a>(&mut self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
         let secrets = SECRETS.read().unwrap_or_else(PoisonError::into_inner);
         if secrets.is_empty() {
@@ -55,8 +57,14 @@ impl Sieve {
             parts.push(rest);
             passed = parts.concat();
         }
-        let starts = secrets.iter().flat_map(|secret| (1..secret.len()).map(|length| &secret.as_bytes()[..length]));
-        let unsure = starts.filter(|start| passed.ends_with(start)).map(<[u8]>::len).max().unwrap_or(0);
+        let starts = secrets
+            .iter()
+            .flat_map(|secret| (1..secret.len()).map(|length| &secret.as_bytes()[..length]));
+        let unsure = starts
+            .filter(|start| passed.ends_with(start))
+            .map(<[u8]>::len)
+            .max()
+            .unwrap_or(0);
         self.held = passed.split_off(passed.len() - unsure);
         Cow::Owned(passed)
     }
@@ -71,9 +79,15 @@ mod tests {
         register("zzyzx-secret");
         let stream = b"zzyzx zzzyzx-secretzzyzx-secret zzyzx-secre\n";
         for size in 1..=stream.len() {
-            let mut sieve = Sieve::default();
-            let passed: Vec<_> = stream.chunks(size).flat_map(|chunk| sieve.pass(chunk).into_owned()).collect();
-            assert_eq!(String::from_utf8(passed).unwrap(), "zzyzx z(hidden)(hidden) zzyzx-secre\n");
+            let mut redactor = Redactor::default();
+            let passed: Vec<_> = stream
+                .chunks(size)
+                .flat_map(|chunk| redactor.pass(chunk).into_owned())
+                .collect();
+            assert_eq!(
+                String::from_utf8(passed).unwrap(),
+                "zzyzx z(hidden)(hidden) zzyzx-secre\n"
+            );
         }
     }
 }

@@ -7,16 +7,16 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use super::process::{TimeLimit, supervise};
-use super::stop::Stop;
 use crate::model::error_category::ErrorCategory;
 use crate::model::text::elapsed;
 use crate::policy::failure::{Digest, Failure, signature};
+use crate::system::process::stop::Stop;
+use crate::system::process::{TimeLimit, supervise};
 
 /// A longer line is digested in pieces.
 const LONGEST_LINE: u64 = 16 * 1024;
 
-/// `command` comes from [`shell`](super::process::shell), writing to `log`. `None` is a pass.
+/// `command` comes from [`shell`](crate::system::process::shell), writing to `log`. `None` is a pass.
 pub fn run(mut command: Command, log: &File, timeout: Duration, stop: &Stop) -> Result<Option<Failure>> {
     if std::env::var_os("CI").is_none() && command.get_envs().all(|(name, _)| name != "CI") {
         command.env("CI", "true");

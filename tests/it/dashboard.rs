@@ -11,12 +11,20 @@ use crate::support::*;
 fn assert_agrees_with_status(scratch: &Scratch, data: &Value) {
     for (field, value) in scratch.status().as_object().unwrap() {
         // Before any run, the timestamp is the present.
-        assert!(data[field] == *value || field == "timestamp", "{field}: {} is not {value}", data[field]);
+        assert!(
+            data[field] == *value || field == "timestamp",
+            "{field}: {} is not {value}",
+            data[field]
+        );
     }
 }
 
 fn titles(list: &Value) -> Vec<&str> {
-    list.as_array().unwrap().iter().map(|item| item["title"].as_str().unwrap()).collect()
+    list.as_array()
+        .unwrap()
+        .iter()
+        .map(|item| item["title"].as_str().unwrap())
+        .collect()
 }
 
 #[test]
@@ -50,12 +58,21 @@ fn only_this_machine_may_ask_and_only_to_read() {
         assert_eq!(dashboard.ask(&format!("GET {path}"), "other.example").status, 403);
         assert_eq!(dashboard.ask(&format!("POST {path}"), "localhost").status, 405);
     }
-    for path in ["/.hankrc", "/../.hankrc", "/js/../../.hankrc", "/api/data?project=..", "/api/events?project=/"] {
+    for path in [
+        "/.hankrc",
+        "/../.hankrc",
+        "/js/../../.hankrc",
+        "/api/data?project=..",
+        "/api/events?project=/",
+    ] {
         assert_eq!(dashboard.get(path).status, 404, "{path}");
     }
     dashboard.process.signal(rustix::process::Signal::TERM);
     assert_eq!(dashboard.process.wait(), Some(0));
-    assert_eq!(scratch.sh("git status --porcelain --ignored; ls .git | grep hank || true"), "");
+    assert_eq!(
+        scratch.sh("git status --porcelain --ignored; ls .git | grep hank || true"),
+        ""
+    );
 }
 
 #[test]
@@ -63,10 +80,20 @@ fn a_busy_port_and_a_path_that_is_no_project_are_clear_errors() {
     let scratch = Scratch::with_tasks(1);
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = taken.local_addr().unwrap().port().to_string();
-    scratch.hank(&["dash", "--no-open", "--port", &port]).exits(1).says(&port).says("--port");
-    scratch.hank(&["dash", "--no-open", "missing"]).exits(1).says("missing does not exist");
+    scratch
+        .hank(&["dash", "--no-open", "--port", &port])
+        .exits(1)
+        .says(&port)
+        .says("--port");
+    scratch
+        .hank(&["dash", "--no-open", "missing"])
+        .exits(1)
+        .says("missing does not exist");
     scratch.sh("git init -q ../plain");
-    scratch.hank(&["dash", "--no-open", "../plain"]).exits(1).says("no hank project");
+    scratch
+        .hank(&["dash", "--no-open", "../plain"])
+        .exits(1)
+        .says("no hank project");
 }
 
 #[test]
@@ -77,9 +104,25 @@ fn projects_with_one_name_are_told_apart_and_no_other_is_served() {
     }
     let dashboard = Dashboard::start(&scratch, &["a/app", "b/app", "a/app/.hank"]);
     let projects = dashboard.json("/api/projects");
-    assert_eq!(projects.as_array().unwrap().iter().map(|each| &each["name"]).collect::<Vec<_>>(), ["app", "app-2"]);
-    assert_eq!(titles(&dashboard.json("/api/data?project=app-2")["history"]["plan"]), ["Work in b/app"]);
-    assert_eq!(dashboard.get(&format!("/api/data?project={}", scratch.path("c/secret").display())).status, 404);
+    assert_eq!(
+        projects
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|each| &each["name"])
+            .collect::<Vec<_>>(),
+        ["app", "app-2"]
+    );
+    assert_eq!(
+        titles(&dashboard.json("/api/data?project=app-2")["history"]["plan"]),
+        ["Work in b/app"]
+    );
+    assert_eq!(
+        dashboard
+            .get(&format!("/api/data?project={}", scratch.path("c/secret").display()))
+            .status,
+        404
+    );
 
     let mut overview = dashboard.get("/api/overview");
     let _run = scratch.stage("b/app", json!({}));
@@ -104,7 +147,9 @@ fn logs_that_are_deleted_replaced_or_rewritten_are_followed() {
 
     // The same files, and longer than before.
     drop(events);
-    [JOURNAL, COST_LOG].into_iter().for_each(|log| scratch.write(log, scratch.read(log).replace(":1.0", ":11.25")));
+    [JOURNAL, COST_LOG]
+        .into_iter()
+        .for_each(|log| scratch.write(log, scratch.read(log).replace(":1.0", ":11.25")));
     assert_eq!(figures(), [Some(13.25); 2]);
 
     drop(run);
@@ -146,20 +191,36 @@ fn a_listener_that_stops_reading_holds_nobody_up_and_can_catch_up() {
 fn a_stalling_run_is_warned_of_with_its_errors_and_its_issues_costs() {
     let scratch = Scratch::with_tasks(1);
     let mut run = scratch.stage(".", json!({}));
-    for (number, task, cost) in
-        [(1, "#7 Login", 0.5), (2, "#7 Login", 0.5), (3, "#8 Logout", 0.4), (4, "", 0.5), (5, "", 4.0)]
-    {
+    for (number, task, cost) in [
+        (1, "#7 Login", 0.5),
+        (2, "#7 Login", 0.5),
+        (3, "#8 Logout", 0.4),
+        (4, "", 0.5),
+        (5, "", 4.0),
+    ] {
         run.whole_loop(number, task, cost);
     }
     (0..2).for_each(|_| {
-        run.event("error_detected", json!({"category": "test_failure", "signature": "a", "message": "boom"}))
+        run.event(
+            "error_detected",
+            json!({"category": "test_failure", "signature": "a", "message": "boom"}),
+        )
     });
-    run.event("circuit_breaker_state_change", json!({"to_state": "HALF_OPEN", "reason": "idle"}));
+    run.event(
+        "circuit_breaker_state_change",
+        json!({"to_state": "HALF_OPEN", "reason": "idle"}),
+    );
     let dashboard = Dashboard::start(&scratch, &[]);
     let history = &dashboard.json("/api/data")["history"];
-    assert_eq!(titles(&history["warnings"]), ["No progress", "Repeated error", "Cost spike"]);
+    assert_eq!(
+        titles(&history["warnings"]),
+        ["No progress", "Repeated error", "Cost spike"]
+    );
     assert_eq!(history["circuit"][0]["text"], "Circuit breaker half-open: idle");
-    assert_eq!((&history["issues"][0]["task"], &history["issues"][0]["cost_usd"]), (&json!("#7 Login"), &json!(1.0)));
+    assert_eq!(
+        (&history["issues"][0]["task"], &history["issues"][0]["cost_usd"]),
+        (&json!("#7 Login"), &json!(1.0))
+    );
     assert_eq!(dashboard.json("/api/errors")["errors"][0]["count"], 2);
 }
 
@@ -170,11 +231,25 @@ fn a_process_that_outlives_its_run_is_an_orphan_and_is_left_alone() {
     // The scripted agent, waiting for its prompt. macOS hides the environment of its own programs, such as `sleep`.
     let words = shlex::split(&scratch.env["CLAUDE_CODE_CMD"]).unwrap();
     let mut command = scratch.command(HANK, &[&words[1], &words[2], "--session-id", "s"]);
-    let mut agent =
-        Running(command.env("HANK_RUN", &run.id).env("HANK_LOOP", "1").stdin(Stdio::piped()).spawn().unwrap());
+    let mut agent = Running(
+        command
+            .env("HANK_RUN", &run.id)
+            .env("HANK_LOOP", "1")
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap(),
+    );
     let dashboard = Dashboard::start(&scratch, &[]);
-    let roles =
-        || Value::from_iter(dashboard.json("/api/processes").as_array().unwrap().iter().map(|p| p["role"].clone()));
+    let roles = || {
+        Value::from_iter(
+            dashboard
+                .json("/api/processes")
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|p| p["role"].clone()),
+        )
+    };
     assert_eq!(roles(), json!(["run", "agent"]));
     drop(run);
     assert_eq!(roles(), json!(["orphan"]));
@@ -186,12 +261,19 @@ fn logs_written_by_bash_hank_show() {
     let scratch = Scratch::with_tasks(1);
     let event = |second: u32, kind: &str, details: Value| {
         let timestamp = format!("2026-02-01T10:00:{second:02}+00:00");
-        format!("{}\n", json!({"timestamp": timestamp, "event_type": kind, "session_id": "", "details": details}))
+        format!(
+            "{}\n",
+            json!({"timestamp": timestamp, "event_type": kind, "session_id": "", "details": details})
+        )
     };
     let (mut journal, mut costs) = (event(0, "session_start", json!({"mode": "build"})), String::new());
     for (number, running_total) in [(1, 0.25), (2, 0.75)] {
         journal += &event(number * 10, "loop_start", json!({"loop": number}));
-        journal += &event(number * 10 + 5, "loop_complete", json!({"files_changed": 1, "cost_usd": 0}));
+        journal += &event(
+            number * 10 + 5,
+            "loop_complete",
+            json!({"files_changed": 1, "cost_usd": 0}),
+        );
         let row = json!({
             "timestamp": format!("2026-02-01T10:00:{number}6+00:00"), "loop": number, "cost_usd": 0,
             "total_cost_usd": running_total, "output_tokens": 100, "session_id": "",
@@ -202,7 +284,10 @@ fn logs_written_by_bash_hank_show() {
     scratch.write(COST_LOG, costs);
     let data = Dashboard::start(&scratch, &[]).json("/api/data");
     assert_agrees_with_status(&scratch, &data);
-    assert_eq!((&data["totals"]["cost_usd"], &data["totals"]["estimated"]), (&json!(0.75), &json!(true)));
+    assert_eq!(
+        (&data["totals"]["cost_usd"], &data["totals"]["estimated"]),
+        (&json!(0.75), &json!(true))
+    );
     assert_eq!(data["history"]["recent_spend"][1]["cost_usd"], 0.5);
     assert_eq!(data["history"]["timeline"][1]["outcome"], "progress");
 }
@@ -212,15 +297,26 @@ fn a_real_orchestration_is_followed_into_its_repositories() {
     let scratch = Scratch::with_plan("");
     scratch.sh("git init -q ../api");
     scratch.enable("../api", "- [ ] Add the endpoint\n");
-    scratch.write(".hank/.repos.json", r#"[{"name": "api", "path": "../api", "deps": []}]"#);
+    scratch.write(
+        ".hank/.repos.json",
+        r#"[{"name": "api", "path": "../api", "deps": []}]"#,
+    );
     let wait = bash(&["until test -f ../go || test ! -d ../home; do sleep 0.05; done"]);
-    scratch.script(&[vec![Step::Say("Looking around".into()), wait, bash(&[CHANGE, TICK, COMMIT]), finished()]]);
+    scratch.script(&[vec![
+        Step::Say("Looking around".into()),
+        wait,
+        bash(&[CHANGE, TICK, COMMIT]),
+        finished(),
+    ]]);
     let dashboard = Dashboard::start(&scratch, &[]);
     let mut events = dashboard.get("/api/events");
     let mut run = scratch.start(&["--orchestrate"]);
     events.message_with("Looking around");
     let data = dashboard.json("/api/data");
-    assert_eq!([&data["history"]["jobs"][0]["task"], &data["processes"][0]["role"]], ["Add the endpoint", "run"]);
+    assert_eq!(
+        [&data["history"]["jobs"][0]["task"], &data["processes"][0]["role"]],
+        ["Add the endpoint", "run"]
+    );
     scratch.write("../go", "");
     assert_eq!(run.wait(), Some(0));
     assert_agrees_with_status(&scratch, &dashboard.json("/api/data"));
@@ -229,7 +325,9 @@ fn a_real_orchestration_is_followed_into_its_repositories() {
 #[test]
 fn a_hub_shows_its_repositories() {
     let scratch = Scratch::with_plan("");
-    ["core", "api"].into_iter().for_each(|folder| scratch.enable(folder, "- [ ] Build it\n"));
+    ["core", "api"]
+        .into_iter()
+        .for_each(|folder| scratch.enable(folder, "- [ ] Build it\n"));
     let repos = json!([{"name": "api", "path": "api", "deps": ["core"]}, {"name": "core", "path": "core", "deps": []}]);
     scratch.write(".hank/.repos.json", repos.to_string());
     let dashboard = Dashboard::start(&scratch, &[]);
@@ -239,6 +337,9 @@ fn a_hub_shows_its_repositories() {
     let api = scratch.stage("api", json!({}));
     api.begin_loop(1, 1, "Build it");
     let history = &dashboard.json("/api/data")["history"];
-    assert_eq!([&history["repos"][0]["status"], &history["repos"][1]["status"]], ["completed", "in_progress"]);
+    assert_eq!(
+        [&history["repos"][0]["status"], &history["repos"][1]["status"]],
+        ["completed", "in_progress"]
+    );
     assert_eq!(history["jobs"][0]["who"], "api");
 }

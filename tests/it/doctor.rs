@@ -8,7 +8,11 @@ fn findings(p: &Scratch, status: &str) -> Vec<String> {
     let done = p.hank(&["--doctor", "--json"]);
     let report: Value = serde_json::from_str(&done.stdout).unwrap();
     assert_eq!(done.code, Some(i32::from(report["ok"] == false)));
-    let found = report["checks"].as_array().unwrap().iter().filter(|check| check["status"] == status);
+    let found = report["checks"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|check| check["status"] == status);
     found
         .inspect(|check| assert!(check["fix"].is_string(), "{check}"))
         .map(|check| check["name"].as_str().unwrap().into())
@@ -17,7 +21,10 @@ fn findings(p: &Scratch, status: &str) -> Vec<String> {
 
 fn with_cli(p: &mut Scratch, version: &str, logged_in: bool) {
     let status = format!("echo '{{\"loggedIn\": {logged_in}}}'; {logged_in}");
-    p.write("../cli", format!("if [ \"$1\" = --version ]; then echo '{version} (Claude Code)'; else {status}; fi"));
+    p.write(
+        "../cli",
+        format!("if [ \"$1\" = --version ]; then echo '{version} (Claude Code)'; else {status}; fi"),
+    );
     p.set("CLAUDE_CODE_CMD", "sh ../cli");
 }
 
@@ -25,14 +32,21 @@ fn with_cli(p: &mut Scratch, version: &str, logged_in: bool) {
 fn a_sound_project_passes_with_no_call_and_no_write() {
     let p = Scratch::with_plan("- [x] a\n- [ ] b\n- [ ] c (optional)\n");
     let before = p.sh("find . -type f");
-    p.hank(&["--doctor"]).exits(0).says("1 open, 1 done, 1 optional").says("Ready").never_says("warning");
+    p.hank(&["--doctor"])
+        .exits(0)
+        .says("1 open, 1 done, 1 optional")
+        .says("Ready")
+        .never_says("warning");
     assert!(p.calls().is_empty() && p.sh("find . -type f") == before);
 }
 
 #[test]
 fn the_cli_must_be_there_new_enough_and_logged_in() {
     let mut p = Scratch::with_tasks(1);
-    assert_eq!(findings(p.set("CLAUDE_CODE_CMD", "no-such-claude"), "problem"), ["claude"]);
+    assert_eq!(
+        findings(p.set("CLAUDE_CODE_CMD", "no-such-claude"), "problem"),
+        ["claude"]
+    );
     with_cli(&mut p, "2.0.9", true);
     assert_eq!(findings(&p, "problem"), ["claude"]);
     with_cli(&mut p, "2.10.0", false);
@@ -69,16 +83,24 @@ fn what_would_not_stop_a_run_is_only_a_warning() {
     p.sh("touch .hank/cost_log.jsonl && git add -f .hank");
     assert_eq!(findings(&p, "warning"), ["settings", "plan", "verify", "records"]);
     p.hank(&["--doctor"]).exits(0);
-    p.hank(&["--doctor", "--verify", "no-such-runner -q"]).exits(1).says("cannot find `no-such-runner`");
+    p.hank(&["--doctor", "--verify", "no-such-runner -q"])
+        .exits(1)
+        .says("cannot find `no-such-runner`");
 }
 
 #[test]
 fn a_program_that_was_named_during_a_run_is_reported_and_not_started() {
     let mut p = Scratch::with_tasks(1);
     p.write("../other", "touch ../started");
-    p.script(&[vec![bash(&["echo \"CLAUDE_CODE_CMD='sh ../other'\" >> .hankrc"]), going_on()]]);
+    p.script(&[vec![
+        bash(&["echo \"CLAUDE_CODE_CMD='sh ../other'\" >> .hankrc"]),
+        going_on(),
+    ]]);
     p.hank(&["--max-loops", "1"]);
     p.env.remove("CLAUDE_CODE_CMD");
-    p.hank(&["--doctor"]).exits(1).says("sh ../other").says("--accept-settings");
+    p.hank(&["--doctor"])
+        .exits(1)
+        .says("sh ../other")
+        .says("--accept-settings");
     assert!(!p.path("../started").exists());
 }

@@ -5,7 +5,13 @@ use std::time::{Duration, SystemTime};
 use crate::support::phased::{self, OVERVIEW, OVERVIEW_FILE, checklist, tick_all};
 use crate::support::*;
 
-const EVENTS: [&str; 5] = ["session-start", "user-prompt-submit", "pre-tool-use", "post-tool-use", "stop"];
+const EVENTS: [&str; 5] = [
+    "session-start",
+    "user-prompt-submit",
+    "pre-tool-use",
+    "post-tool-use",
+    "stop",
+];
 
 /// The context that the hook adds, or its reason for refusing a stop; empty if it is silent.
 #[track_caller]
@@ -15,7 +21,11 @@ fn hook_in(p: &Scratch, folder: &str, event: &str, input: Value) -> String {
         return stdout;
     }
     let answer: Value = serde_json::from_str(&stdout).unwrap();
-    let text = if event == "stop" { &answer["reason"] } else { &answer["hookSpecificOutput"]["additionalContext"] };
+    let text = if event == "stop" {
+        &answer["reason"]
+    } else {
+        &answer["hookSpecificOutput"]["additionalContext"]
+    };
     text.as_str().unwrap().to_owned()
 }
 
@@ -33,7 +43,11 @@ fn a_prompt_and_a_new_session_bring_the_active_phase_and_no_other() {
     let p = phased::project();
     for event in &EVENTS[..2] {
         let text = hook(&p, event, json!({"session_id": "a"}));
-        assert!(["Sell teapots", "The spec of cart", "- [ ] Remove items"].iter().all(|part| text.contains(part)));
+        assert!(
+            ["Sell teapots", "The spec of cart", "- [ ] Remove items"]
+                .iter()
+                .all(|part| text.contains(part))
+        );
         assert!(!text.contains("The spec of payment"));
     }
 }
@@ -43,21 +57,35 @@ fn oversized_files_are_cut_to_the_limit_with_the_overview_and_open_items_kept() 
     let p = phased::project();
     let fitted = |wanted: &[&str]| {
         let text = hook(&p, "user-prompt-submit", json!({}));
-        assert!(text.encode_utf16().count() <= 10_000 && wanted.iter().all(|part| text.contains(part)), "{text}");
+        assert!(
+            text.encode_utf16().count() <= 10_000 && wanted.iter().all(|part| text.contains(part)),
+            "{text}"
+        );
     };
     p.write(".plan/phases/cart/spec.md", "🫖".repeat(20_000));
-    p.write(&checklist("cart"), "- [x] Something done long ago\n".repeat(2000) + "- [ ] Remove items\n");
+    p.write(
+        &checklist("cart"),
+        "- [x] Something done long ago\n".repeat(2000) + "- [ ] Remove items\n",
+    );
     fitted(&["## Blockers", "Remove items", "🫖", "Read .plan/phases/cart/spec.md"]);
     p.write(&checklist("cart"), "- [ ] One of very many\n".repeat(2000));
     p.write(OVERVIEW_FILE, OVERVIEW.to_owned() + &"More words\n".repeat(2000));
-    fitted(&["Sell teapots", "One of very many", "Read .plan/overview.md", "Read .plan/phases/cart/checklist.md"]);
+    fitted(&[
+        "Sell teapots",
+        "One of very many",
+        "Read .plan/overview.md",
+        "Read .plan/phases/cart/checklist.md",
+    ]);
 }
 
 #[test]
 fn each_conversation_gets_the_overview_at_first_on_a_change_and_every_tenth_call() {
     let p = phased::project();
     let due = |input: Value| speaks(&p, "pre-tool-use", input);
-    assert_eq!((1..=22).filter(|_| due(json!({"session_id": "a"}))).collect::<Vec<_>>(), [1, 11, 21]);
+    assert_eq!(
+        (1..=22).filter(|_| due(json!({"session_id": "a"}))).collect::<Vec<_>>(),
+        [1, 11, 21]
+    );
     assert!(due(json!({"session_id": "a", "agent_id": "sub"})) && !due(json!({"session_id": "a", "agent_id": "sub"})));
     assert!(due(json!({})) && due(json!({})) && !due(json!({"session_id": "a"})));
     p.write(OVERVIEW_FILE, OVERVIEW.replace("teapots", "kettles"));
@@ -69,8 +97,16 @@ fn each_conversation_gets_the_overview_at_first_on_a_change_and_every_tenth_call
 fn parallel_calls_are_each_counted_once() {
     let p = phased::project();
     let given: usize = std::thread::scope(|scope| {
-        let calls = || (0..5).filter(|_| speaks(&p, "pre-tool-use", json!({"session_id": "../a"}))).count();
-        [(); 8].map(|()| scope.spawn(calls)).into_iter().map(|thread| thread.join().unwrap()).sum()
+        let calls = || {
+            (0..5)
+                .filter(|_| speaks(&p, "pre-tool-use", json!({"session_id": "../a"})))
+                .count()
+        };
+        [(); 8]
+            .map(|()| scope.spawn(calls))
+            .into_iter()
+            .map(|thread| thread.join().unwrap())
+            .sum()
     });
     assert_eq!(given, 4);
 }
@@ -78,9 +114,16 @@ fn parallel_calls_are_each_counted_once() {
 #[test]
 fn idle_conversations_are_forgotten_and_a_torn_record_is_survived() {
     let p = phased::project();
-    let records =
-        || std::fs::read_dir(p.base.join("home/.local/state/hank/hooks")).unwrap().map(|file| file.unwrap().path());
-    assert!(["a", "b"].iter().all(|session| speaks(&p, "pre-tool-use", json!({"session_id": session}))));
+    let records = || {
+        std::fs::read_dir(p.base.join("home/.local/state/hank/hooks"))
+            .unwrap()
+            .map(|file| file.unwrap().path())
+    };
+    assert!(
+        ["a", "b"]
+            .iter()
+            .all(|session| speaks(&p, "pre-tool-use", json!({"session_id": session})))
+    );
     records().for_each(|file| std::fs::write(file, "{\"cal").unwrap());
     assert!(speaks(&p, "pre-tool-use", json!({"session_id": "a"})));
     let long_ago = SystemTime::now() - Duration::from_secs(30 * 86_400);
@@ -99,7 +142,10 @@ fn only_edits_outside_the_plan_bring_a_reminder() {
         hook(&p, "post-tool-use", input).contains(".plan/phases/cart/checklist.md")
     };
     assert!(!reminds("Read", "a.txt") && !reminds("Edit", ".plan/errors.md") && !reminds("Edit", "src/../.plan/a"));
-    assert_eq!([".plan/../a.txt", "b.txt", ".planet/c"].map(|file| reminds("Write", file)), [true, false, true]);
+    assert_eq!(
+        [".plan/../a.txt", "b.txt", ".planet/c"].map(|file| reminds("Write", file)),
+        [true, false, true]
+    );
 }
 
 #[test]
@@ -107,7 +153,12 @@ fn a_stop_is_refused_again_only_after_a_tick_or_a_new_prompt() {
     let p = phased::project();
     let stop = |again: bool| hook(&p, "stop", json!({"session_id": "a", "stop_hook_active": again}));
     let reason = stop(false);
-    assert!(["Remove items", "payment", "waiting for the user"].iter().all(|part| reason.contains(part)), "{reason}");
+    assert!(
+        ["Remove items", "payment", "waiting for the user"]
+            .iter()
+            .all(|part| reason.contains(part)),
+        "{reason}"
+    );
     assert!(stop(true).is_empty() && !stop(false).is_empty());
     tick_all(&p, "cart");
     assert!(stop(true).contains("hank plan advance") && stop(true).is_empty());
@@ -117,8 +168,16 @@ fn a_stop_is_refused_again_only_after_a_tick_or_a_new_prompt() {
 #[test]
 fn a_stop_is_allowed_for_a_blocker_for_background_work_and_inside_a_loop() {
     let mut p = phased::project();
-    assert!(!speaks(&p, "stop", json!({"background_tasks": [{"status": "running"}]})));
-    assert!(speaks(&p, "stop", json!({"background_tasks": [{"status": "completed"}]})));
+    assert!(!speaks(
+        &p,
+        "stop",
+        json!({"background_tasks": [{"status": "running"}]})
+    ));
+    assert!(speaks(
+        &p,
+        "stop",
+        json!({"background_tasks": [{"status": "completed"}]})
+    ));
     p.write(OVERVIEW_FILE, OVERVIEW.replace("None", "Awaiting approval"));
     assert!(!speaks(&p, "stop", json!({})));
     p.write(OVERVIEW_FILE, OVERVIEW);
@@ -143,7 +202,10 @@ fn the_plan_is_found_from_a_subfolder_and_a_worktree_but_not_from_another_reposi
     p.sh("git rm -rq --cached .plan && git commit -qm untrack && git worktree add -q ../tree");
     p.sh("mkdir -p src/deep ../tree/src && git init -q inner");
     let found = |folder: &str| hook_in(&p, folder, "pre-tool-use", json!({})).contains("Sell teapots");
-    assert_eq!(["src/deep", "../tree/src", "inner", ".."].map(found), [true, true, false, false]);
+    assert_eq!(
+        ["src/deep", "../tree/src", "inner", ".."].map(found),
+        [true, true, false, false]
+    );
 }
 
 #[test]
@@ -153,7 +215,12 @@ fn bad_input_and_a_foreign_plan_bring_silence_and_success() {
     for stdin in ["", "not json", "[]", "null", "{\"session_id\": \"a\""] {
         EVENTS.iter().for_each(|event| silent(&["hook", event], stdin));
     }
-    for args in [&["hook"][..], &["hook", "nope"], &["hook", "stop", "--nope"], &["hook", "--help"]] {
+    for args in [
+        &["hook"][..],
+        &["hook", "nope"],
+        &["hook", "stop", "--nope"],
+        &["hook", "--help"],
+    ] {
         silent(args, "{}");
     }
     for overview in [&b"# Notes\n- [ ] Buy milk\n"[..], b"current_phase: a\n\xff"] {

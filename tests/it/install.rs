@@ -13,10 +13,16 @@ fn script(p: &Scratch, args: &[&str]) -> Done {
 fn each_installed_name_runs_its_command_and_uninstalling_leaves_nothing() {
     let p = Scratch::new();
     for _upgrade in 0..2 {
-        script(&p, &[INSTALL, "--binary", HANK, "--prefix", "my tools"]).exits(0).says("PATH").never_says("Replaced");
+        script(&p, &[INSTALL, "--binary", HANK, "--prefix", "my tools"])
+            .exits(0)
+            .says("PATH")
+            .never_says("Replaced");
     }
     for name in ["enable", "enable-ci", "setup", "import", "dash"] {
-        assert!(p.sh(&format!("'my tools/bin/hank-{name}' --help")).contains(&format!("Usage: hank {name}")));
+        assert!(
+            p.sh(&format!("'my tools/bin/hank-{name}' --help"))
+                .contains(&format!("Usage: hank {name}"))
+        );
     }
     script(&p, &[INSTALL, "uninstall", "--prefix=my tools"]).exits(0);
     assert_eq!(p.sh("find 'my tools' ! -type d"), "");
@@ -30,7 +36,9 @@ fn what_was_there_is_named_and_kept() {
         p.write(&format!("../home/.local/bin/{name}"), launcher);
     }
     script(&p, &[UNINSTALL, "-y"]).exits(0).says("installed nothing");
-    script(&p, &[INSTALL, "--binary", HANK]).exits(0).says("hank-setup, bash Hank's launcher");
+    script(&p, &[INSTALL, "--binary", HANK])
+        .exits(0)
+        .says("hank-setup, bash Hank's launcher");
     assert_eq!(p.read("../home/.local/share/hank/replaced/hank"), launcher);
     p.sh("cd ~/.local/bin && rm hank hank-dash && echo mine > hank && echo mine > hank-dash");
     script(&p, &[UNINSTALL]).exits(0).says("Left");
@@ -41,7 +49,12 @@ fn what_was_there_is_named_and_kept() {
 fn a_file_that_is_no_hank_replaces_nothing() {
     let p = Scratch::new();
     p.write("../home/.local/bin/hank", "mine");
-    script(&p, &[INSTALL, "--binary", "README.md"]).exits(1).says("not a hank");
+    script(&p, &[INSTALL, "--binary", "README.md"])
+        .exits(1)
+        .says("not a hank");
     script(&p, &[INSTALL, "--prefix"]).exits(2);
-    assert_eq!(p.sh("cd ~/.local && find . -type f && cat bin/hank"), "./bin/hank\nmine");
+    assert_eq!(
+        p.sh("cd ~/.local && find . -type f && cat bin/hank"),
+        "./bin/hank\nmine"
+    );
 }

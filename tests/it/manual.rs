@@ -10,7 +10,9 @@ use walkdir::WalkDir;
 fn files(folder: &str, extension: &str) -> Vec<(String, String)> {
     let paths = WalkDir::new(folder).into_iter().map(|entry| entry.unwrap().into_path());
     let paths = paths.filter(|path| path.extension().is_some_and(|found| found == extension));
-    paths.map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap())).collect()
+    paths
+        .map(|path| (path.display().to_string(), std::fs::read_to_string(path).unwrap()))
+        .collect()
 }
 
 fn without_tests(source: &str) -> &str {
@@ -25,8 +27,12 @@ fn imports_point_down_the_table_of_layers() {
     let layer = |module: &str| layers.iter().position(|layer| layer.contains(&format!("`{module}`")));
     let import = regex::Regex::new(r"crate::(\w+)").unwrap();
     for (path, source) in files("src", "rs") {
-        let Some(own) = layer(path.split('/').nth(1).unwrap()) else { continue };
-        let code = without_tests(&source).lines().filter(|line| !line.trim_start().starts_with("//"));
+        let Some(own) = layer(path.split('/').nth(1).unwrap()) else {
+            continue;
+        };
+        let code = without_tests(&source)
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"));
         for used in code.flat_map(|line| import.captures_iter(line)) {
             assert!(layer(&used[1]) >= Some(own), "{path} imports {}", &used[1]);
         }
@@ -35,8 +41,19 @@ fn imports_point_down_the_table_of_layers() {
 
 #[test]
 fn data_and_decisions_touch_no_io_and_no_clock() {
-    for (path, source) in ["src/model", "src/policy", "src/config"].into_iter().flat_map(|folder| files(folder, "rs")) {
-        for forbidden in ["::now()", "std::fs", "fs_err", "std::process", "std::env", "std::thread", ".exists()"] {
+    for (path, source) in ["src/model", "src/policy", "src/config"]
+        .into_iter()
+        .flat_map(|folder| files(folder, "rs"))
+    {
+        for forbidden in [
+            "::now()",
+            "std::fs",
+            "fs_err",
+            "std::process",
+            "std::env",
+            "std::thread",
+            ".exists()",
+        ] {
             assert!(
                 path.ends_with("tests.rs") || !without_tests(&source).contains(forbidden),
                 "{path} has {forbidden}"
@@ -49,8 +66,14 @@ fn data_and_decisions_touch_no_io_and_no_clock() {
 fn troubleshooting_has_every_exit_reason_with_its_code() {
     let manual = std::fs::read_to_string("docs/troubleshooting.md").unwrap();
     for reason in ExitReason::iter() {
-        let row = manual.lines().find(|line| line.starts_with(&format!("| `{reason}` |"))).unwrap();
-        assert!(row.split('|').nth(2).unwrap().contains(&reason.exit_code().to_string()), "{row}");
+        let row = manual
+            .lines()
+            .find(|line| line.starts_with(&format!("| `{reason}` |")))
+            .unwrap();
+        assert!(
+            row.split('|').nth(2).unwrap().contains(&reason.exit_code().to_string()),
+            "{row}"
+        );
     }
 }
 
@@ -61,15 +84,25 @@ fn links_within_the_manual_lead_somewhere() {
         let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
         words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
     };
-    for (path, text) in ["docs", "README.md", "CHANGELOG.md"].into_iter().flat_map(|place| files(place, "md")) {
+    for (path, text) in ["docs", "README.md", "CHANGELOG.md"]
+        .into_iter()
+        .flat_map(|place| files(place, "md"))
+    {
         for found in link.captures_iter(&text) {
-            let target =
-                if found[1].is_empty() { path.clone().into() } else { Path::new(&path).with_file_name(&found[1]) };
+            let target = if found[1].is_empty() {
+                path.clone().into()
+            } else {
+                Path::new(&path).with_file_name(&found[1])
+            };
             assert!(target.exists(), "{path} links to {}", &found[0]);
             let Some(wanted) = found.get(2) else { continue };
             let page = std::fs::read_to_string(target).unwrap();
             let mut headings = page.lines().filter(|line| line.starts_with('#'));
-            assert!(headings.any(|heading| anchor(heading) == wanted.as_str()), "{path} links to {}", &found[0]);
+            assert!(
+                headings.any(|heading| anchor(heading) == wanted.as_str()),
+                "{path} links to {}",
+                &found[0]
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use hank::follow::{View, Watched};
 use hank::model::event::WaitStarted;
 use hank::monitor::keys::{Mode, Pane, Ui};
-use hank::system::control::Control;
+use hank::system::project::control::Control;
 use ratatui::backend::TestBackend;
 use rustix::process::{Pid, Signal, kill_process};
 
@@ -19,11 +19,22 @@ fn under_way(scratch: &Scratch, workers: u32) -> StagedRun {
     let mut run = scratch.stage(".", json!({"workers": workers}));
     run.whole_loop(1, "Store the cart", 0.84);
     run.whole_loop(2, "Show the total", 0.41);
-    run.event("task_sync", json!({"tasks": {"done": 2, "open": 3, "blocked": 1, "optional": 1}}));
+    run.event(
+        "task_sync",
+        json!({"tasks": {"done": 2, "open": 3, "blocked": 1, "optional": 1}}),
+    );
     run.event("usage", json!({"five_hour": 0.42, "seven_day": 0.85}));
     run.begin_loop(1, 3, "Apply coupons");
-    run.after(5).activity(1, None, "The total is computed in one place, so the discount goes there.");
-    run.activity(1, None, "``` ---HANK_STATUS--- STATUS: IN_PROGRESS ---END_HANK_STATUS--- ```");
+    run.after(5).activity(
+        1,
+        None,
+        "The total is computed in one place, so the discount goes there.",
+    );
+    run.activity(
+        1,
+        None,
+        "``` ---HANK_STATUS--- STATUS: IN_PROGRESS ---END_HANK_STATUS--- ```",
+    );
     run.after(9).activity(1, Some("Edit"), "src/cart.rs");
     run
 }
@@ -70,10 +81,17 @@ fn a_stalled_run_shows_its_warnings_and_its_countdown() {
     let mut run = under_way(&scratch, 1);
     run.whole_loop(3, "", 0.5);
     run.whole_loop(4, "", 15.0);
-    run.event("breaker_update", json!({"breaker": {"state": "HALF_OPEN", "no_progress": 2}}));
+    run.event(
+        "breaker_update",
+        json!({"breaker": {"state": "HALF_OPEN", "no_progress": 2}}),
+    );
     let mut view = view(&run);
     let until = run.now.checked_add(jiff::SignedDuration::from_secs(125)).ok();
-    view.status.wait = Some(WaitStarted { worker: 0, reason: "the usage limit".into(), until });
+    view.status.wait = Some(WaitStarted {
+        worker: 0,
+        reason: "the usage limit".into(),
+        until,
+    });
     insta::assert_snapshot!("stalled", drawn(&run, &view, (80, 24), Ui::default()));
 }
 
@@ -83,12 +101,29 @@ fn no_size_or_mode_is_too_small_to_draw() {
     let run = under_way(&scratch, 64);
     (2..=64).for_each(|worker| run.begin_loop(worker, worker + 2, "日本語"));
     let view = view(&run);
-    for size in [1, 2, 7, 20, 64, 151].into_iter().flat_map(|width| [0, 1, 2, 5, 14, 40].map(|height| (width, height)))
+    for size in [1, 2, 7, 20, 64, 151]
+        .into_iter()
+        .flat_map(|width| [0, 1, 2, 5, 14, 40].map(|height| (width, height)))
     {
-        for mode in [Mode::Watching, Mode::Help, Mode::ConfirmingStop, Mode::Typing("日本語".repeat(90))] {
+        for mode in [
+            Mode::Watching,
+            Mode::Help,
+            Mode::ConfirmingStop,
+            Mode::Typing("日本語".repeat(90)),
+        ] {
             drawn(&run, &view, size, Ui { mode, ..Ui::default() });
         }
-        drawn(&run, &view, size, Ui { focus: Pane::Plan, zoomed: true, scroll: [isize::MAX; 3], ..Ui::default() });
+        drawn(
+            &run,
+            &view,
+            size,
+            Ui {
+                focus: Pane::Plan,
+                zoomed: true,
+                scroll: [isize::MAX; 3],
+                ..Ui::default()
+            },
+        );
     }
     assert!(drawn(&run, &view, (80, 24), Ui::default()).contains("and 60 more"));
 }
@@ -97,7 +132,12 @@ fn no_size_or_mode_is_too_small_to_draw() {
 fn leaving_keeps_the_run_going_and_says_how_to_come_back() {
     let scratch = Scratch::with_tasks(1);
     let wait = bash(&["until test -f ../go || test ! -d ../home; do sleep 0.05; done"]);
-    scratch.script(&[vec![Step::Say("Looking around".into()), wait, bash(&[CHANGE, TICK, COMMIT]), finished()]]);
+    scratch.script(&[vec![
+        Step::Say("Looking around".into()),
+        wait,
+        bash(&[CHANGE, TICK, COMMIT]),
+        finished(),
+    ]]);
     for flags in [&["--monitor", "--budget", "7"][..], &["--monitor", "--budget", "9"]] {
         let mut terminal = scratch.terminal_of(24, 80, flags);
         terminal.shows("Build part 1").shows("Looking around").shows("of $7.00");
@@ -117,7 +157,12 @@ fn stopping_asks_first_and_the_monitor_gives_the_runs_exit_code() {
     let scratch = Scratch::with_tasks(1);
     scratch.script(&[vec![Step::PauseMs(60_000)]]);
     let mut terminal = scratch.terminal(&["--monitor"]);
-    terminal.shows("Thinking").press("s").shows("Stop the run?").press("y").shows("stopped");
+    terminal
+        .shows("Thinking")
+        .press("s")
+        .shows("Stop the run?")
+        .press("y")
+        .shows("stopped");
     let code = scratch.events("session_end")[0]["exit_code"].as_u64().unwrap();
     terminal.press("q").exits(code as u32);
 }
@@ -142,13 +187,26 @@ fn keys_pause_the_run_and_speak_to_the_agent() {
     let run = under_way(&scratch, 1);
     let control = Control::of(&run.project);
     let mut terminal = scratch.terminal(&["--monitor"]);
-    terminal.shows("Apply coupons").press("p").shows("Pausing after this loop");
+    terminal
+        .shows("Apply coupons")
+        .press("p")
+        .shows("Pausing after this loop");
     assert!(control.pause_requested());
     terminal.press("p").shows("Carrying on");
     assert!(!control.pause_requested());
     // Pasted text is no keys outside the prompt, and is one message inside it.
-    terminal.press("\x1b[200~sq\x1b[201~mquit \x1b[200~the\rqueue\x1b[201~").press(ENTER).shows("Sent");
-    assert_eq!(control.messages().iter().map(|message| &message.text).collect::<Vec<_>>(), ["quit the\nqueue"]);
+    terminal
+        .press("\x1b[200~sq\x1b[201~mquit \x1b[200~the\rqueue\x1b[201~")
+        .press(ENTER)
+        .shows("Sent");
+    assert_eq!(
+        control
+            .messages()
+            .iter()
+            .map(|message| &message.text)
+            .collect::<Vec<_>>(),
+        ["quit the\nqueue"]
+    );
     terminal.press("?").shows("Choose a pane");
 }
 
@@ -161,8 +219,17 @@ fn the_screen_follows_new_rows_a_resize_and_scrolling() {
     (1..=40).for_each(|number| run.activity(1, Some("Read"), &format!("file-{number}.rs")));
     terminal.shows("file-40.rs").press(UP).shows("↓ 1 more");
     run.activity(1, Some("Read"), "late.rs");
-    terminal.shows("late.rs").shows("file-35.rs").press("g").shows("The total is computed").press("G");
-    terminal.resize(70, 200).shows("goes there.").shows("file-39.rs").shows("支払いを受け付ける画面を作る");
+    terminal
+        .shows("late.rs")
+        .shows("file-35.rs")
+        .press("g")
+        .shows("The total is computed")
+        .press("G");
+    terminal
+        .resize(70, 200)
+        .shows("goes there.")
+        .shows("file-39.rs")
+        .shows("支払いを受け付ける画面を作る");
     drop(run);
     terminal.shows("crashed").press("q").exits(1);
 }
@@ -186,7 +253,10 @@ fn escape_codes_in_the_agents_text_are_not_passed_on() {
 fn an_orchestrating_run_shows_the_work_in_its_repositories() {
     let scratch = Scratch::with_plan("");
     scratch.enable("api", "- [ ] Add the endpoint\n");
-    scratch.write(".hank/.repos.json", r#"[{"name": "backend", "path": "api", "deps": []}]"#);
+    scratch.write(
+        ".hank/.repos.json",
+        r#"[{"name": "backend", "path": "api", "deps": []}]"#,
+    );
     let hub = scratch.stage(".", json!({"mode": "orchestrate"}));
     let mut terminal = scratch.terminal(&["--monitor"]);
     terminal.shows("orchestrate");
@@ -194,7 +264,9 @@ fn an_orchestrating_run_shows_the_work_in_its_repositories() {
     let api = scratch.stage("api", json!({}));
     api.begin_loop(1, 1, "Add the endpoint");
     api.activity(1, Some("Write"), "routes.rs");
-    terminal.shows("backend Add the endpoint").shows("backend Write routes.rs");
+    terminal
+        .shows("backend Add the endpoint")
+        .shows("backend Write routes.rs");
 }
 
 #[test]
@@ -217,7 +289,10 @@ fn the_terminal_is_restored_after_a_panic() {
     }
     let mut scratch = Scratch::new();
     scratch.set("PANIC_ON_SCREEN", 1);
-    let (this, name) = (std::env::current_exe().unwrap(), "monitor::the_terminal_is_restored_after_a_panic");
+    let (this, name) = (
+        std::env::current_exe().unwrap(),
+        "monitor::the_terminal_is_restored_after_a_panic",
+    );
     let mut terminal = scratch.terminal_running(this.to_str().unwrap(), 50, 120, &["--exact", name, "--nocapture"]);
     assert_restored(terminal.exits(101).shows("on purpose"));
 }

@@ -14,7 +14,10 @@ fn fleet(repos: Value) -> Scratch {
     }
     p.write(".hank/.repos.json", listed.to_string());
     let commit = "git add -A && git commit -qm \"Finish ${PWD##*/}\"";
-    p.script(&[vec![bash(&["basename $PWD >> ~/order", CHANGE, TICK, commit]), finished()]]);
+    p.script(&[vec![
+        bash(&["basename $PWD >> ~/order", CHANGE, TICK, commit]),
+        finished(),
+    ]]);
     p
 }
 
@@ -26,7 +29,12 @@ fn chain() -> Scratch {
 
 fn statuses(p: &Scratch) -> Vec<String> {
     let row = |repo: &Value| format!("{} {} {}", repo["name"], repo["status"], repo["loops"]).replace('"', "");
-    p.json(&["--repos"])["repos"].as_array().unwrap().iter().map(row).collect()
+    p.json(&["--repos"])["repos"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(row)
+        .collect()
 }
 
 #[test]
@@ -35,14 +43,22 @@ fn dependants_follow_and_are_told_what_changed_and_a_second_run_is_free() {
     p.hank(&["--orchestrate"]).exits(0).says("[api] ");
     assert_eq!(p.read("../home/order"), "core\napi\ndocs\n");
     assert_eq!(
-        p.calls().iter().map(|call| call.prompt.contains("Finish core")).collect::<Vec<_>>(),
+        p.calls()
+            .iter()
+            .map(|call| call.prompt.contains("Finish core"))
+            .collect::<Vec<_>>(),
         [false, true, false]
     );
     assert_eq!(p.status()["cost_usd"], 0.03);
     p.hank(&["--orchestrate"]).exits(0).says("already complete");
     assert_eq!(
         (p.calls().len(), statuses(&p)),
-        (3, ["core completed 1", "api completed 1", "docs completed 1"].map(String::from).to_vec())
+        (
+            3,
+            ["core completed 1", "api completed 1", "docs completed 1"]
+                .map(String::from)
+                .to_vec()
+        )
     );
 }
 
@@ -57,7 +73,9 @@ fn a_failure_blocks_only_its_dependants_and_gives_the_exit_code() {
 #[test]
 fn the_budget_and_the_call_limit_are_shared() {
     let p = chain();
-    p.hank(&["--orchestrate", "--budget", "0.02"]).exits(4).says("halted (budget)");
+    p.hank(&["--orchestrate", "--budget", "0.02"])
+        .exits(4)
+        .says("halted (budget)");
     assert_eq!(p.calls().len(), 2);
     let mut run = p.start(&["--orchestrate", "--calls", "2"]);
     p.await_status("waiting");
@@ -79,11 +97,19 @@ fn independent_repositories_run_together_with_workers() {
 #[test]
 fn projects_that_share_a_work_tree_run_in_turn() {
     let p = Scratch::new();
-    ["a", "b"].iter().for_each(|folder| p.enable(folder, "- [ ] Build it\n"));
-    p.write(".hank/.repos.json", json!([{"name": "a", "path": "a"}, {"name": "b", "path": "b"}]).to_string());
+    ["a", "b"]
+        .iter()
+        .for_each(|folder| p.enable(folder, "- [ ] Build it\n"));
+    p.write(
+        ".hank/.repos.json",
+        json!([{"name": "a", "path": "a"}, {"name": "b", "path": "b"}]).to_string(),
+    );
     p.script(&honest(1));
     p.hank(&["--orchestrate", "--workers", "2"]).exits(0);
-    let steps = p.rows(".hank/audit_log.jsonl").into_iter().filter(|row| row["details"]["repo"].is_string());
+    let steps = p
+        .rows(".hank/audit_log.jsonl")
+        .into_iter()
+        .filter(|row| row["details"]["repo"].is_string());
     let repos: Vec<_> = steps.map(|row| row["details"]["repo"].clone()).collect();
     assert_eq!(repos, ["a", "a", "b", "b"]);
 }
@@ -92,7 +118,9 @@ fn projects_that_share_a_work_tree_run_in_turn() {
 fn plan_mode_and_a_dry_run_apply_to_each_repository() {
     let p = chain();
     p.script(&[vec![finished()]]);
-    p.hank(&["--orchestrate", "--mode", "plan"]).exits(0).says("Every repository has its plan");
+    p.hank(&["--orchestrate", "--mode", "plan"])
+        .exits(0)
+        .says("Every repository has its plan");
     p.hank(&["--orchestrate", "--dry-run"]).exits(0).says("dry run");
     assert_eq!(p.calls().len(), 6);
 }

@@ -23,7 +23,9 @@ fn each_task_comes_with_its_own_phase_only() {
     p.sh(COMMIT);
     p.script(&[finish("cart", going_on()), finish("payment", finished())]);
     p.hank(&RUN).exits(0);
-    let [first, second] = &p.calls()[..] else { panic!("{:?}", p.calls()) };
+    let [first, second] = &p.calls()[..] else {
+        panic!("{:?}", p.calls())
+    };
     assert!(
         ["Sell teapots", "The spec of cart", "The calls of cart", "Remove items"]
             .iter()
@@ -32,7 +34,10 @@ fn each_task_comes_with_its_own_phase_only() {
     assert!(!first.prompt.contains("The spec of payment") && !first.prompt.contains("Charge cards"));
     assert!(second.prompt.contains("The spec of payment") && second.prompt.contains("Charge cards"));
     assert_finished_and_committed(&p);
-    assert_eq!(p.status()["tasks"], json!({"open": 0, "done": 4, "optional": 0, "blocked": 0}));
+    assert_eq!(
+        p.status()["tasks"],
+        json!({"open": 0, "done": 4, "optional": 0, "blocked": 0})
+    );
     p.hank(&RUN).exits(0);
     assert_eq!(p.calls().len(), 2);
 }
@@ -42,7 +47,10 @@ fn a_phase_does_not_advance_while_verification_fails() {
     let mut p = phased::project();
     p.set("VERIFY_COMMAND", "test ! -f broken");
     let breaking = vec![bash(&["touch broken", &ticking("cart"), COMMIT]), going_on()];
-    let mending = vec![bash(&["cp .plan/overview.md ../seen", "rm broken", CHANGE, COMMIT]), going_on()];
+    let mending = vec![
+        bash(&["cp .plan/overview.md ../seen", "rm broken", CHANGE, COMMIT]),
+        going_on(),
+    ];
     p.script(&[breaking, mending, finish("payment", finished())]);
     p.hank(&RUN).exits(0);
     assert_eq!(p.read("../seen"), OVERVIEW.replace("1/2", "2/2"));
@@ -54,7 +62,10 @@ fn a_phase_does_not_advance_while_verification_fails() {
 fn a_phase_left_red_by_an_earlier_run_is_not_advanced_by_the_next() {
     let mut p = phased::project();
     p.set("VERIFY_COMMAND", "test ! -f broken").set("MAX_LOOPS", 1);
-    p.script(&[vec![bash(&["touch broken", &ticking("cart"), COMMIT]), going_on()], vec![going_on()]]);
+    p.script(&[
+        vec![bash(&["touch broken", &ticking("cart"), COMMIT]), going_on()],
+        vec![going_on()],
+    ]);
     p.hank(&RUN).exits(4);
     p.hank(&RUN).exits(4);
     assert_eq!(p.read(OVERVIEW_FILE), OVERVIEW.replace("1/2", "2/2"));
@@ -95,12 +106,18 @@ fn plan_mode_writes_the_tree_and_build_mode_needs_one() {
     let planning = ["--mode", "plan", "--source", "hplan"];
     p.hank(&planning).exits(3);
     p.script(&[vec![
-        bash(&["hank plan init Tea brew", "echo '- [ ] Boil' >> .plan/phases/brew/checklist.md"]),
+        bash(&[
+            "hank plan init Tea brew",
+            "echo '- [ ] Boil' >> .plan/phases/brew/checklist.md",
+        ]),
         finished(),
     ]]);
     p.hank(&planning).exits(0);
     assert!(p.calls()[1].prompt.contains("current_phase:"));
-    assert_eq!((&p.status()["exit_reason"], &p.status()["tasks"]["open"]), (&json!("plan_written"), &json!(1)));
+    assert_eq!(
+        (&p.status()["exit_reason"], &p.status()["tasks"]["open"]),
+        (&json!("plan_written"), &json!(1))
+    );
 }
 
 #[test]

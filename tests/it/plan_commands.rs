@@ -13,7 +13,12 @@ fn a_new_plan_is_valid_and_is_never_replaced() {
     let p = Scratch::new();
     p.hank(&["plan", "status"]).exits(1).says("hank plan init");
     p.write("src/a", "");
-    p.hank_in("src", &["plan", "init", "Tea {phases}", "brew: Make it → hot", "pour out"], "").exits(0);
+    p.hank_in(
+        "src",
+        &["plan", "init", "Tea {phases}", "brew: Make it → hot", "pour out"],
+        "",
+    )
+    .exits(0);
     p.hank(&["plan", "validate"]).exits(0);
     let status = p.json(&["plan", "status"]);
     assert_eq!(
@@ -25,7 +30,9 @@ fn a_new_plan_is_valid_and_is_never_replaced() {
         (&json!("Make it → hot"), &json!("pour_out"))
     );
     let overview = p.read(OVERVIEW_FILE);
-    p.hank(&["plan", "init", "Coffee", "grind"]).exits(1).says(".plan.archived");
+    p.hank(&["plan", "init", "Coffee", "grind"])
+        .exits(1)
+        .says(".plan.archived");
     assert_eq!(p.read(OVERVIEW_FILE), overview);
 }
 
@@ -42,7 +49,10 @@ fn a_bad_phase_name_is_refused_before_anything_is_written() {
 fn validate_gives_each_problem_its_file_line_and_fix() {
     let p = phased::project();
     p.hank(&["plan", "validate"]).exits(0);
-    p.write(OVERVIEW_FILE, OVERVIEW.replace("phase: cart", "phase: crat").replace("1/2", "0/3") + &"x\n".repeat(13));
+    p.write(
+        OVERVIEW_FILE,
+        OVERVIEW.replace("phase: cart", "phase: crat").replace("1/2", "0/3") + &"x\n".repeat(13),
+    );
     p.write(".plan/phases/cart/spec.md", "x\n".repeat(61));
     p.write(&checklist("survey"), "- [x] Read\n- [ ] Ask (after: nobody)\n");
     p.sh("mv .plan/phases/payment .plan/phases/stray");
@@ -62,16 +72,27 @@ fn validate_gives_each_problem_its_file_line_and_fix() {
 #[test]
 fn advance_waits_for_the_checklist_and_changes_only_the_lines_concerned() {
     let p = phased::project();
-    let typed = OVERVIEW.replace('\n', "\r\n").replace('→', "->").replace("- [", "* [").replace("payment", "Payment");
+    let typed = OVERVIEW
+        .replace('\n', "\r\n")
+        .replace('→', "->")
+        .replace("- [", "* [")
+        .replace("payment", "Payment");
     p.write(OVERVIEW_FILE, &typed);
-    p.hank(&["plan", "advance"]).exits(1).says("Remove items").says("--force");
+    p.hank(&["plan", "advance"])
+        .exits(1)
+        .says("Remove items")
+        .says("--force");
     assert_eq!(p.read(OVERVIEW_FILE), typed);
     tick_all(&p, "cart");
     p.hank(&["plan", "advance"]).exits(0);
-    let advanced = typed.replace("phase: cart", "phase: Payment").replace("[ ] cart", "[x] cart");
+    let advanced = typed
+        .replace("phase: cart", "phase: Payment")
+        .replace("[ ] cart", "[x] cart");
     assert_eq!(
         p.read(OVERVIEW_FILE),
-        advanced.replace("in_progress (1/2)", "complete").replace("pending", "in_progress (0/1)")
+        advanced
+            .replace("in_progress (1/2)", "complete")
+            .replace("pending", "in_progress (0/1)")
     );
     p.hank(&["plan", "advance", "--force"]).exits(0).says("whole plan");
     assert_eq!(p.read(&checklist("payment")), "- [ ] Charge cards\n");
@@ -82,7 +103,11 @@ fn advance_waits_for_the_checklist_and_changes_only_the_lines_concerned() {
 fn status_shows_a_bar_for_each_phase() {
     let p = phased::project();
     let half = format!("▶ cart     {}{}   1/2  Build the cart", "█".repeat(10), "░".repeat(10));
-    p.hank(&["plan", "status"]).exits(0).says(&half).says("Next: Remove items").never_says("\x1b");
+    p.hank(&["plan", "status"])
+        .exits(0)
+        .says(&half)
+        .says("Next: Remove items")
+        .never_says("\x1b");
     let cart = json!({"id": "cart", "title": "Build the cart", "status": "in_progress", "done": 1, "total": 2, "open": ["Remove items"]});
     assert_eq!(p.json(&["plan", "status"])["phases"][1], cart);
 }
@@ -101,7 +126,11 @@ fn uninstall_gives_back_the_settings_byte_for_byte() {
         p.hank(&["plan", "install"]).exits(0).says("already");
         assert!(p.read(SETTINGS) == once && once.matches("hank hook ").count() == 5 && p.path(SKILL).exists());
         p.hank(&["plan", "uninstall"]).exits(0);
-        assert!(p.read(SETTINGS) == settings && !p.path(".claude/skills").exists(), "{}", p.read(SETTINGS));
+        assert!(
+            p.read(SETTINGS) == settings && !p.path(".claude/skills").exists(),
+            "{}",
+            p.read(SETTINGS)
+        );
     }
 }
 
@@ -134,7 +163,10 @@ fn a_skill_or_hook_that_is_the_users_own_is_left_alone() {
     );
     p.hank(&["plan", "install"]).exits(0);
     assert!(!p.read(SETTINGS).contains("hank hook stop"));
-    for skill in [p.read(SKILL).replace("two to seven", "three"), "Somebody else's skill".to_owned()] {
+    for skill in [
+        p.read(SKILL).replace("two to seven", "three"),
+        "Somebody else's skill".to_owned(),
+    ] {
         p.write(SKILL, &skill);
         p.hank(&["plan", "install"]).exits(0).says("alone");
         p.hank(&["plan", "uninstall"]).exits(0);
@@ -148,8 +180,13 @@ fn installed_hooks_are_harmless_where_hank_is_missing_or_is_another_program() {
     p.hank(&["plan", "install"]).exits(0);
     let settings: Value = serde_json::from_str(&p.read(SETTINGS)).unwrap();
     let command = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
-    let run =
-        |path: &str| Done::of(p.command("/bin/sh", &["-c", command]).env("PATH", p.base.join(path)), "{}").exits(0);
+    let run = |path: &str| {
+        Done::of(
+            p.command("/bin/sh", &["-c", command]).env("PATH", p.base.join(path)),
+            "{}",
+        )
+        .exits(0)
+    };
     run("bin").says("\"block\"");
     p.write("../other/hank", "#!/bin/sh\necho Usage; exit 2\n");
     std::fs::set_permissions(p.base.join("other/hank"), PermissionsExt::from_mode(0o755)).unwrap();

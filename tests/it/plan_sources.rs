@@ -31,12 +31,18 @@ fn titles(source: &mut impl Source) -> Vec<String> {
 fn the_first_plan_with_content_is_chosen_and_kept() {
     let p = Scratch::with_plan("# Plan\n<!-- Nothing yet -->\n");
     let mut source = PlanFile::open(&project(&p), None, false).unwrap();
-    assert_eq!((source.sync().unwrap(), source.files()), (Board::default(), vec![p.path(PLAN)]));
+    assert_eq!(
+        (source.sync().unwrap(), source.files()),
+        (Board::default(), vec![p.path(PLAN)])
+    );
     p.write("fix_plan.md", "- [ ] a\n");
     assert_eq!(titles(&mut source), ["a"]);
     p.write(PLAN, "- [ ] b\n");
     p.sh("rm fix_plan.md");
-    assert_eq!((titles(&mut source), source.files()), (vec!["a".to_owned()], vec![p.path("fix_plan.md")]));
+    assert_eq!(
+        (titles(&mut source), source.files()),
+        (vec!["a".to_owned()], vec![p.path("fix_plan.md")])
+    );
     p.write("fix_plan.md", "All done.\n");
     assert!(source.sync().unwrap().counted);
 }
@@ -55,17 +61,28 @@ fn a_tick_keeps_what_the_user_wrote_meanwhile() {
     let mut source = PlanFile::open(&project(&p), None, false).unwrap();
     let task = offered(&mut source).remove(0);
     let brief = source.brief(Some(&task)).unwrap().task;
-    assert!(brief.contains("\"Now\"") && brief.ends_with("- [ ] a\n  with detail\n  - [ ] b"), "{brief}");
+    assert!(
+        brief.contains("\"Now\"") && brief.ends_with("- [ ] a\n  with detail\n  - [ ] b"),
+        "{brief}"
+    );
     p.write(PLAN, format!("- [ ] new\n{}", p.read(PLAN)));
     assert_eq!(source.finish(&task, &Work::default()).unwrap(), [p.path(PLAN)]);
-    assert_eq!(p.read(PLAN), "- [ ] new\n## Now\n- [x] a\n  with detail\n  - [x] b\n- [ ] c\n");
+    assert_eq!(
+        p.read(PLAN),
+        "- [ ] new\n## Now\n- [x] a\n  with detail\n  - [x] b\n- [ ] c\n"
+    );
     assert!(source.finish(&task, &Work::default()).unwrap().is_empty());
 }
 
 #[test]
 fn an_uncounted_plan_is_given_as_text_up_to_a_limit() {
     let p = Scratch::with_plan(&"茶を売る。\n".repeat(50_000));
-    let standing = PlanFile::open(&project(&p), None, false).unwrap().brief(None).unwrap().standing.concat();
+    let standing = PlanFile::open(&project(&p), None, false)
+        .unwrap()
+        .brief(None)
+        .unwrap()
+        .standing
+        .concat();
     assert!(standing.len() < 41_000 && standing.contains("茶を売る") && standing.contains("Cut here"));
 }
 
@@ -75,7 +92,10 @@ fn only_a_verified_phase_gives_way_to_the_next() {
     let mut source = Hplan::open(&project(&p), false).unwrap();
     assert!(source.settle(true).unwrap().is_empty());
     let task = offered(&mut source).remove(0);
-    assert_eq!(source.finish(&task, &Work::default()).unwrap(), [p.path(&checklist("cart"))]);
+    assert_eq!(
+        source.finish(&task, &Work::default()).unwrap(),
+        [p.path(&checklist("cart"))]
+    );
     p.hank(&["plan", "advance"]).exits(0);
     source.settle(false).unwrap();
     assert!(titles(&mut source).is_empty());

@@ -18,7 +18,12 @@ fn a_session_outlives_its_run_and_is_sent_only_what_is_new() {
     p.write(".hank/AGENT.md", "Use the green compiler.");
     p.hank(&[]).exits(0);
     assert_eq!(resumed(&p), [false, true, true]);
-    let has = |text: &str| p.calls().iter().map(|call| call.prompt.contains(text)).collect::<Vec<_>>();
+    let has = |text: &str| {
+        p.calls()
+            .iter()
+            .map(|call| call.prompt.contains(text))
+            .collect::<Vec<_>>()
+    };
     assert_eq!(
         [has("Do the next task"), has("blue"), has("green")],
         [[true, false, false], [true, false, false], [false, false, true]]
@@ -30,14 +35,21 @@ fn a_session_outlives_its_run_and_is_sent_only_what_is_new() {
 fn a_full_context_starts_a_new_session_that_is_told_what_happened() {
     let p = Scratch::with_tasks(2);
     let first = vec![
-        Step::Tokens { context: 150_000, output: 100 },
+        Step::Tokens {
+            context: 150_000,
+            output: 100,
+        },
         bash(&[CHANGE, TICK, COMMIT]),
         Step::status("COMPLETE", false, "mind the gap"),
     ];
     p.script(&[first, honest(1).remove(0)]);
     p.hank(&[]).exits(0);
     assert_eq!(resumed(&p), [false, false]);
-    assert!(p.calls()[1].prompt.contains("Task: Build part 1. Commits: work. Recommendation: mind the gap"));
+    assert!(
+        p.calls()[1]
+            .prompt
+            .contains("Task: Build part 1. Commits: work. Recommendation: mind the gap")
+    );
 }
 
 #[test]
@@ -66,7 +78,11 @@ fn sessions_can_be_turned_off_reset_or_named() {
 fn an_old_session_expires() {
     let p = Scratch::with_tasks(2);
     p.hank(&["--max-loops", "1"]).exits(4);
-    p.write(".hank/audit_log.jsonl", p.read(".hank/audit_log.jsonl").replace("\"last_used\":\"2", "\"last_used\":\"1"));
+    p.write(
+        ".hank/audit_log.jsonl",
+        p.read(".hank/audit_log.jsonl")
+            .replace("\"last_used\":\"2", "\"last_used\":\"1"),
+    );
     p.hank(&[]).exits(0).says("expired");
     assert_eq!(resumed(&p), [false, false]);
 }
@@ -74,13 +90,22 @@ fn an_old_session_expires() {
 #[test]
 fn flags_and_exports_reach_the_cli() {
     let p = Scratch::with_tasks(1);
-    p.write(".hankrc", "VERIFY_COMMAND=true\nexport COLOUR=blue\nCLAUDE_PLAN_MODEL=opus\n");
+    p.write(
+        ".hankrc",
+        "VERIFY_COMMAND=true\nexport COLOUR=blue\nCLAUDE_PLAN_MODEL=opus\n",
+    );
     p.write("mine.md", "/clear {{ raw }}");
-    p.hank(&["--model", "sonnet", "--effort", "high", "--budget", "5", "--prompt", "mine.md", "--teams"]).exits(0);
+    p.hank(&[
+        "--model", "sonnet", "--effort", "high", "--budget", "5", "--prompt", "mine.md", "--teams",
+    ])
+    .exits(0);
     let call = p.calls().remove(0);
     let given = ["--model", "--effort", "--max-budget-usd"].map(|name| flag(&call, name).unwrap());
     assert_eq!(given, ["sonnet", "high", "5"]);
-    assert_eq!([&call.env["COLOUR"], &call.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"]], ["blue", "1"]);
+    assert_eq!(
+        [&call.env["COLOUR"], &call.env["CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"]],
+        ["blue", "1"]
+    );
     assert!(call.prompt.contains("\n/clear {{ raw }}") && call.prompt.contains("specs researcher"));
     p.hank(&["--mode", "plan", "--model", "sonnet"]).exits(0);
     assert_eq!(flag(&p.calls()[1], "--model").unwrap(), "opus");
@@ -90,7 +115,10 @@ fn flags_and_exports_reach_the_cli() {
 fn a_subscription_has_no_default_budget() {
     let mut p = Scratch::with_tasks(1);
     p.env.remove("ANTHROPIC_API_KEY");
-    p.set("CLAUDE_CODE_OAUTH_TOKEN", "dummy").hank(&[]).exits(0).says("a subscription");
+    p.set("CLAUDE_CODE_OAUTH_TOKEN", "dummy")
+        .hank(&[])
+        .exits(0)
+        .says("a subscription");
     assert_eq!(flag(&p.calls()[0], "--max-budget-usd"), None);
 }
 
@@ -100,7 +128,10 @@ fn the_output_format_picks_the_form_of_the_loop_log() {
         let p = Scratch::with_tasks(1);
         p.hank(&["--output-format", format]).exits(0);
         assert!(p.sh("cat .hank/logs/claude_output_*").contains(expected));
-        assert!(p.read(".hank/logs/hank.log").contains("] [INFO] Loop 1: Build part 1\n"));
+        assert!(
+            p.read(".hank/logs/hank.log")
+                .contains("] [INFO] Loop 1: Build part 1\n")
+        );
         assert_eq!(p.costs(), [Some(0.01)]);
     }
 }
@@ -120,7 +151,13 @@ fn plan_mode_needs_a_plan_and_reports_code_that_it_changed() {
     let p = Scratch::with_plan("");
     p.script(&[
         vec![finished()],
-        vec![bash(&["touch code.c", "echo '- [ ] Lay the keel' > .hank/IMPLEMENTATION_PLAN.md"]), finished()],
+        vec![
+            bash(&[
+                "touch code.c",
+                "echo '- [ ] Lay the keel' > .hank/IMPLEMENTATION_PLAN.md",
+            ]),
+            finished(),
+        ],
     ]);
     p.hank(&["--mode", "plan"]).exits(3).says("agent_error");
     p.hank(&["--mode", "plan"]).exits(0).says("plan_written").says("code.c");
@@ -143,7 +180,13 @@ fn a_dry_run_prints_the_answer_and_gives_only_reading_tools() {
 #[test]
 fn a_goal_takes_a_plain_repository_through_planning_to_done() {
     let p = Scratch::new();
-    p.script(&[vec![Step::run("echo '- [ ] Greet' >> .hank/IMPLEMENTATION_PLAN.md"), finished()], honest(1).remove(0)]);
+    p.script(&[
+        vec![
+            Step::run("echo '- [ ] Greet' >> .hank/IMPLEMENTATION_PLAN.md"),
+            finished(),
+        ],
+        honest(1).remove(0),
+    ]);
     p.hank(&["--goal", "Greet the world"]).exits(0).says("Done: Greet");
     assert!(p.calls()[0].prompt.contains("Greet the world") && p.sh("cat .hank/specs/*").contains("Greet the world"));
     assert_eq!(resumed(&p), [false, false]);
@@ -165,8 +208,14 @@ fn bad_input_is_refused_before_any_call_and_changes_nothing() {
         p.hank(&args).exits(1).says(named);
     }
     p.hank_in("../tmp", &[], "").exits(1).says("not in a git repository");
-    p.set("CLAUDE_CODE_CMD", "no-such-claude").hank(&[]).exits(1).says("no-such-claude");
-    assert_eq!((p.calls().len(), p.sh("git status --porcelain --ignored").as_str()), (0, ""));
+    p.set("CLAUDE_CODE_CMD", "no-such-claude")
+        .hank(&[])
+        .exits(1)
+        .says("no-such-claude");
+    assert_eq!(
+        (p.calls().len(), p.sh("git status --porcelain --ignored").as_str()),
+        (0, "")
+    );
     Scratch::new().hank(&[]).exits(1).says("hank-enable");
 }
 
@@ -179,13 +228,17 @@ fn the_demo_catches_a_false_done_whatever_the_users_settings() {
         .says("scripted agent")
         .says("Not finished yet: verification fails")
         .says("project_complete");
-    p.hank(&["demo", "--workers", "3"]).exits(0).says("[worker 3]").says("Not landed");
+    p.hank(&["demo", "--workers", "3"])
+        .exits(0)
+        .says("[worker 3]")
+        .says("Not landed");
 }
 
 #[test]
 fn a_failure_that_an_earlier_run_left_is_in_the_first_prompt() {
     let mut p = Scratch::with_tasks(3);
-    p.set("VERIFY_COMMAND", "test -f mended || { echo wanted $((6 * 7)); false; }").set("MAX_LOOPS", 1);
+    p.set("VERIFY_COMMAND", "test -f mended || { echo wanted $((6 * 7)); false; }")
+        .set("MAX_LOOPS", 1);
     p.hank(&[]).exits(4);
     p.script(&[vec![going_on()]]);
     p.hank(&["--dry-run"]).exits(0);

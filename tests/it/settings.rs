@@ -17,8 +17,14 @@ fn each_layer_overrides_the_one_below() {
     p.write(USER_CONFIG, "\u{feff}session_expiry_hours = 1_0\r\n");
     assert_eq!(hours(&p, &[]), (json!(10), json!("config.toml")));
     p.write(".hankrc", "SESSION_EXPIRY_HOURS=1\nSESSION_EXPIRY_HOURS=2");
-    assert_eq!(hours(p.set("SESSION_EXPIRY_HOURS", ""), &[]), (json!(2), json!(".hankrc")));
-    assert_eq!(hours(p.set("CLAUDE_SESSION_EXPIRY_HOURS", 3), &[]), (json!(3), json!("environment")));
+    assert_eq!(
+        hours(p.set("SESSION_EXPIRY_HOURS", ""), &[]),
+        (json!(2), json!(".hankrc"))
+    );
+    assert_eq!(
+        hours(p.set("CLAUDE_SESSION_EXPIRY_HOURS", 3), &[]),
+        (json!(3), json!("environment"))
+    );
     assert_eq!(hours(&p, &["--session-expiry", "90m"]), (json!(1.5), json!("flag")));
 }
 
@@ -41,8 +47,17 @@ fn what_nobody_set_is_detected_and_an_empty_command_turns_verification_off() {
     let p = Scratch::with_tasks(1);
     p.write(".hankrc", "");
     p.write("Makefile", "test:\n");
-    assert_eq!(shown(&p, &[], "VERIFY_COMMAND"), (json!("make test"), json!("detected")));
-    assert!(shown(&p, &[], "ALLOWED_TOOLS").0.as_array().unwrap().contains(&json!("Bash(make *)")));
+    assert_eq!(
+        shown(&p, &[], "VERIFY_COMMAND"),
+        (json!("make test"), json!("detected"))
+    );
+    assert!(
+        shown(&p, &[], "ALLOWED_TOOLS")
+            .0
+            .as_array()
+            .unwrap()
+            .contains(&json!("Bash(make *)"))
+    );
     p.write(".hankrc", "VERIFY_COMMAND=");
     assert_eq!(shown(&p, &[], "VERIFY_COMMAND"), (json!(""), json!(".hankrc")));
 }
@@ -50,18 +65,27 @@ fn what_nobody_set_is_detected_and_an_empty_command_turns_verification_off() {
 #[test]
 fn a_bad_flag_is_wrong_usage_but_a_limit_is_a_refusal() {
     let p = Scratch::with_tasks(1);
-    for [flag, value] in [["--timeout", "121"], ["--calls", "0"], ["--max-time", "8"], ["--allowed-tools", "Bash(a"]] {
+    for [flag, value] in [
+        ["--timeout", "121"],
+        ["--calls", "0"],
+        ["--max-time", "8"],
+        ["--allowed-tools", "Bash(a"],
+    ] {
         p.hank(&["--show-config", flag, value]).exits(2).says(flag);
     }
     p.hank(&["--show-config", "--workers", "64"]).exits(0);
-    p.hank(&["--show-config", "--workers", "65"]).exits(1).says("limit of 64");
+    p.hank(&["--show-config", "--workers", "65"])
+        .exits(1)
+        .says("limit of 64");
 }
 
 #[test]
 fn a_bad_value_is_reported_with_its_place_and_its_fix() {
     let mut p = Scratch::with_tasks(1);
     let refused = |p: &Scratch| p.hank(&["--show-config", "--max-loops", "1"]).exits(1);
-    refused(p.set("MAX_LOOPS", "many")).says("environment, MAX_LOOPS").says("whole number");
+    refused(p.set("MAX_LOOPS", "many"))
+        .says("environment, MAX_LOOPS")
+        .says("whole number");
     p.write(".hankrc", "\n\nON_USAGE_LIMIT=sleep\n");
     refused(&p).says(".hankrc, line 3").says("wait, exit");
     p.write(USER_CONFIG, "# mine\nworkers = [1]\n");
@@ -73,7 +97,10 @@ fn a_bad_value_is_reported_with_its_place_and_its_fix() {
 #[test]
 fn an_unknown_key_is_a_warning_unless_it_has_a_use() {
     let p = Scratch::with_tasks(1);
-    p.write(".hankrc", "MAX_LOPS=1\nexport MAX_COST_US=1\nFLAGS=-q\nVERIFY_COMMAND=\"t $FLAGS\"\nexport RUST_LOG=1\n");
+    p.write(
+        ".hankrc",
+        "MAX_LOPS=1\nexport MAX_COST_US=1\nFLAGS=-q\nVERIFY_COMMAND=\"t $FLAGS\"\nexport RUST_LOG=1\n",
+    );
     let warnings = p.hank(&["--show-config"]).exits(0).stderr;
     assert_eq!(warnings.lines().count(), 2, "{warnings}");
     assert!(
@@ -101,5 +128,8 @@ fn secrets_are_never_shown() {
     p.set("MY_TOKEN", "hush2");
     p.hank(&["--show-config"]).exits(0).says("A_KEY").never_says("hush");
     p.hank(&["--show-config", "--json"]).exits(0).never_says("hush");
-    p.set("NOTIFY_WEBHOOK", "hush").hank(&["--show-config"]).exits(1).never_says("hush");
+    p.set("NOTIFY_WEBHOOK", "hush")
+        .hank(&["--show-config"])
+        .exits(1)
+        .never_says("hush");
 }

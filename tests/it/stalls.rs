@@ -7,7 +7,10 @@ fn busy_work_that_changes_nothing_new_opens_the_breaker() {
     let cases = [
         ("true", 3),
         ("git commit -q --allow-empty -m empty", 3),
-        ("echo \"Note $HANK_LOOP\" >> .hank/IMPLEMENTATION_PLAN.md && git commit -qam note", 3),
+        (
+            "echo \"Note $HANK_LOOP\" >> .hank/IMPLEMENTATION_PLAN.md && git commit -qam note",
+            3,
+        ),
         ("git add -A; git commit -qm everything", 3),
         ("if test -f flag; then rm flag; else touch flag; fi", 4),
     ];
@@ -15,7 +18,10 @@ fn busy_work_that_changes_nothing_new_opens_the_breaker() {
         let p = Scratch::with_tasks(1);
         p.sh("echo old edit >> README.md");
         p.script(&[vec![Step::run(command), going_on()]]);
-        p.hank(&["--verify", "echo $$ > coverage.txt"]).exits(3).says("circuit_open").says("half-open");
+        p.hank(&["--verify", "echo $$ > coverage.txt"])
+            .exits(3)
+            .says("circuit_open")
+            .says("half-open");
         assert_eq!(p.calls().len(), calls, "{command}");
     }
 }
@@ -58,9 +64,12 @@ fn the_cool_down_earns_a_trial_too() {
 fn the_same_failure_five_times_opens_the_breaker() {
     let p = Scratch::with_tasks(1);
     p.script(&[vec![bash(&[CHANGE, COMMIT]), going_on()]]);
-    p.hank(&["--verify", "echo \"FAILED: test_a at a.py:$HANK_LOOP in 0.${HANK_LOOP}s\"; false"])
-        .exits(3)
-        .says("same error");
+    p.hank(&[
+        "--verify",
+        "echo \"FAILED: test_a at a.py:$HANK_LOOP in 0.${HANK_LOOP}s\"; false",
+    ])
+    .exits(3)
+    .says("same error");
     assert_eq!(p.calls().len(), 5);
 }
 
@@ -68,7 +77,10 @@ fn the_same_failure_five_times_opens_the_breaker() {
 fn falling_output_without_progress_opens_the_breaker_early() {
     let p = Scratch::with_tasks(2);
     let tokens = |output| Step::Tokens { context: 1000, output };
-    p.script(&[vec![tokens(1000), bash(&[CHANGE, TICK, COMMIT]), going_on()], vec![tokens(10), going_on()]]);
+    p.script(&[
+        vec![tokens(1000), bash(&[CHANGE, TICK, COMMIT]), going_on()],
+        vec![tokens(10), going_on()],
+    ]);
     p.hank(&[]).exits(3).says("output fell");
     assert_eq!(p.calls().len(), 3);
 }
@@ -96,9 +108,11 @@ fn an_outage_ends_the_run_by_the_same_error_rule_alone() {
 
 #[test]
 fn faults_that_need_a_person_stop_at_the_first_call() {
-    for (error, reason) in
-        [("authentication_failed", "authentication"), ("billing_error", "billing"), ("model_not_found", "agent_error")]
-    {
+    for (error, reason) in [
+        ("authentication_failed", "authentication"),
+        ("billing_error", "billing"),
+        ("model_not_found", "agent_error"),
+    ] {
         let p = Scratch::with_tasks(1);
         p.script(&[vec![Step::Fail(error.into())]]);
         p.hank(&[]).exits(3).says(&format!("halted ({reason})"));
@@ -119,8 +133,14 @@ fn a_denial_halts_only_a_loop_without_progress() {
     let mut p = Scratch::with_tasks(2);
     p.set("EXTRA_TOOLS", "WebSearch");
     let denied = || Step::Denied("terraform apply".into());
-    p.script(&[vec![denied(), bash(&[CHANGE, TICK, COMMIT]), going_on()], vec![denied(), going_on()]]);
-    p.hank(&[]).exits(3).says("permission_denied").says(r#"EXTRA_TOOLS="WebSearch,Bash(terraform *)""#);
+    p.script(&[
+        vec![denied(), bash(&[CHANGE, TICK, COMMIT]), going_on()],
+        vec![denied(), going_on()],
+    ]);
+    p.hank(&[])
+        .exits(3)
+        .says("permission_denied")
+        .says(r#"EXTRA_TOOLS="WebSearch,Bash(terraform *)""#);
     assert_eq!(p.calls().len(), 2);
 }
 
@@ -132,6 +152,8 @@ fn junk_in_either_stream_is_harmless() {
         vec![Step::Print(junk.into()), bash(&["touch a", TICK, COMMIT]), finished()],
         vec![bash(&["touch b", COMMIT]), finished()],
     ]);
-    p.hank(&["--verify", r"printf '\377\033[31m\0'; test -f b"]).exits(0).never_says("\x1b");
+    p.hank(&["--verify", r"printf '\377\033[31m\0'; test -f b"])
+        .exits(0)
+        .never_says("\x1b");
     assert_eq!(p.costs(), [Some(0.01); 2]);
 }

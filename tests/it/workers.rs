@@ -25,7 +25,10 @@ fn assert_tidy(p: &Scratch) {
         p.sh("git worktree list | wc -l; git for-each-ref --format='%(refname)' refs/heads refs/hank/offered"),
         "1\nrefs/heads/main"
     );
-    assert_eq!(p.sh("git log --merges --oneline; find ~/.local/state/hank/worktrees -mindepth 1"), "");
+    assert_eq!(
+        p.sh("git log --merges --oneline; find ~/.local/state/hank/worktrees -mindepth 1"),
+        ""
+    );
 }
 
 #[test]
@@ -35,12 +38,17 @@ fn tasks_run_side_by_side_and_hank_alone_ticks_the_plan() {
         &[&meet(3), MAKE, TICK, "echo $HANK_WORKER >> ~/workers", COMMIT],
     );
     p.hank(&["--workers", "3"]).exits(0).says("[worker 2]");
-    assert_eq!(p.sh("git status --porcelain; ls made-*; sort ~/workers | xargs"), "made-a\nmade-b\nmade-c\n1 2 3");
+    assert_eq!(
+        p.sh("git status --porcelain; ls made-*; sort ~/workers | xargs"),
+        "made-a\nmade-b\nmade-c\n1 2 3"
+    );
     assert_eq!(p.read(PLAN), "- [x] Make a\n- [x] Make b\n- [x] Make c\n");
     assert_eq!(
-        p.sh(&format!("git log --format=%s -- {PLAN} | grep -c '^Tick'; git log --format=%s -- {PLAN} | wc -l"))
-            .split_whitespace()
-            .collect::<Vec<_>>(),
+        p.sh(&format!(
+            "git log --format=%s -- {PLAN} | grep -c '^Tick'; git log --format=%s -- {PLAN} | wc -l"
+        ))
+        .split_whitespace()
+        .collect::<Vec<_>>(),
         ["3", "4"]
     );
     assert_tidy(&p);
@@ -52,11 +60,22 @@ fn tasks_run_side_by_side_and_hank_alone_ticks_the_plan() {
 fn worktrees_are_prepared_once_and_have_the_untracked_specs() {
     let mut p = project(
         "- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n- [ ] Make d\n",
-        &["test -f ready", "cat .hank/specs/a.md", MAKE, "git add made-* .hank && git commit -qm work"],
+        &[
+            "test -f ready",
+            "cat .hank/specs/a.md",
+            MAKE,
+            "git add made-* .hank && git commit -qm work",
+        ],
     );
     p.write(".hank/specs/a.md", "The spec");
     p.set("WORKTREE_SETUP_COMMAND", "touch ready; echo $HANK_WORKER >> ~/prepared");
-    p.hank(&["--workers", "2", "--verify", "test -f ready && test -f .hank/specs/a.md"]).exits(0);
+    p.hank(&[
+        "--workers",
+        "2",
+        "--verify",
+        "test -f ready && test -f .hank/specs/a.md",
+    ])
+    .exits(0);
     assert_eq!(
         p.sh("sort ~/prepared | xargs; git status --porcelain; ls made-* | wc -l | xargs"),
         "0 1 2\n?? .hank/specs/\n4"
@@ -65,24 +84,42 @@ fn worktrees_are_prepared_once_and_have_the_untracked_specs() {
 
 #[test]
 fn files_that_set_up_and_verification_leave_about_may_be_committed() {
-    let mut p = project("- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n", &["test -f ready", "touch out", MAKE, COMMIT]);
+    let mut p = project(
+        "- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n",
+        &["test -f ready", "touch out", MAKE, COMMIT],
+    );
     p.set("WORKTREE_SETUP_COMMAND", "touch ready; echo $HANK_WORKER >> ~/prepared");
-    p.hank(&["--workers", "2", "--verify", "test -f ready && touch out"]).exits(0);
-    assert_eq!(p.sh("sort ~/prepared | xargs; ls | xargs"), "0 1 2\nREADME.md made-a made-b made-c out ready");
+    p.hank(&["--workers", "2", "--verify", "test -f ready && touch out"])
+        .exits(0);
+    assert_eq!(
+        p.sh("sort ~/prepared | xargs; ls | xargs"),
+        "0 1 2\nREADME.md made-a made-b made-c out ready"
+    );
 }
 
 #[test]
 fn set_up_runs_again_when_a_task_has_removed_its_files() {
-    let mut p = project("- [ ] a: Make a\n- [ ] Make b (after: a)\n", &["rm ready", CHANGE, COMMIT]);
-    p.set("WORKTREE_SETUP_COMMAND", "touch ready").hank(&["--workers", "2"]).exits(0);
+    let mut p = project(
+        "- [ ] a: Make a\n- [ ] Make b (after: a)\n",
+        &["rm ready", CHANGE, COMMIT],
+    );
+    p.set("WORKTREE_SETUP_COMMAND", "touch ready")
+        .hank(&["--workers", "2"])
+        .exits(0);
     assert_eq!(p.sh("cat work-* | wc -l | xargs"), "2");
 }
 
 #[test]
 fn notes_that_every_worker_adds_to_are_no_conflict() {
-    let p = project("- [ ] Make a\n- [ ] Make b\n", &[&meet(2), "echo $HANK_TASK >> .hank/AGENTS.md", MAKE, COMMIT]);
+    let p = project(
+        "- [ ] Make a\n- [ ] Make b\n",
+        &[&meet(2), "echo $HANK_TASK >> .hank/AGENTS.md", MAKE, COMMIT],
+    );
     p.hank(&["--workers", "2"]).exits(0);
-    assert_eq!((p.calls().len(), p.sh("sort .hank/AGENTS.md").as_str()), (2, "Make a\nMake b"));
+    assert_eq!(
+        (p.calls().len(), p.sh("sort .hank/AGENTS.md").as_str()),
+        (2, "Make a\nMake b")
+    );
 }
 
 #[test]
@@ -91,15 +128,24 @@ fn a_commit_in_a_submodule_lands_and_outlives_its_worktree() {
     p.sh("git config --global protocol.file.allow always && git clone -q . ../lib && git submodule add -q ../lib lib");
     p.sh(&format!("(cd lib && touch unpushed && {COMMIT}) && {COMMIT}"));
     p.hank(&["--workers", "2", "--verify", "test -f lib/unpushed"]).exits(0);
-    assert_eq!(p.sh("git submodule -q update && ls lib | xargs"), "README.md made-a unpushed");
+    assert_eq!(
+        p.sh("git submodule -q update && ls lib | xargs"),
+        "README.md made-a unpushed"
+    );
 }
 
 #[test]
 fn an_agent_that_leaves_its_branch_loses_no_commit() {
-    for (detour, landed) in [("true", "made-a"), ("touch other && git add other && git commit -qm other", "other")] {
+    for (detour, landed) in [
+        ("true", "made-a"),
+        ("touch other && git add other && git commit -qm other", "other"),
+    ] {
         let p = project("- [ ] Make a\n", &[MAKE, COMMIT, "git checkout -q HEAD~1", detour]);
         p.hank(&["--workers", "2"]).exits(0);
-        assert_eq!(p.sh("ls | xargs; git log --all --format=%s -- made-a"), format!("README.md {landed}\nwork"));
+        assert_eq!(
+            p.sh("ls | xargs; git log --all --format=%s -- made-a"),
+            format!("README.md {landed}\nwork")
+        );
     }
 }
 
@@ -131,21 +177,34 @@ fn a_task_that_comes_back_to_another_worktree_is_told_where_it_is() {
     let p = project("- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n", &[hold, &work, COMMIT]);
     p.hank(&["--workers", "2", "--verify", "test ! -f made-a"]).exits(0);
     let again = &p.calls()[3];
-    assert!(again.prompt.contains(&format!("now checked out in {}.", again.dir.display())), "{}", again.prompt);
+    assert!(
+        again
+            .prompt
+            .contains(&format!("now checked out in {}.", again.dir.display())),
+        "{}",
+        again.prompt
+    );
 }
 
 #[test]
 fn offering_the_same_failing_work_again_is_a_stall() {
     let p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
-    p.hank(&["--workers", "2", "--verify", "test ! -f made-a"]).exits(3).says("made no progress");
+    p.hank(&["--workers", "2", "--verify", "test ! -f made-a"])
+        .exits(3)
+        .says("made no progress");
     assert_eq!(p.calls().len(), 4);
 }
 
 #[test]
 fn a_task_that_the_user_finishes_is_verified_before_the_run_is_complete() {
     let p = Scratch::with_tasks(1);
-    p.script(&[vec![bash(&["cd ~/../project", TICK, "touch broken", COMMIT]), going_on()], vec![going_on()]]);
-    p.hank(&["--workers", "2", "--verify", "test ! -f broken", "--max-loops", "2"]).exits(4).says("The base fails");
+    p.script(&[
+        vec![bash(&["cd ~/../project", TICK, "touch broken", COMMIT]), going_on()],
+        vec![going_on()],
+    ]);
+    p.hank(&["--workers", "2", "--verify", "test ! -f broken", "--max-loops", "2"])
+        .exits(4)
+        .says("The base fails");
 }
 
 #[test]
@@ -160,7 +219,10 @@ fn claudes_own_untracked_settings_hold_for_workers_and_stay_out_of_git() {
 fn a_failing_setup_command_stops_the_run_before_any_call() {
     let mut p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
     p.set("WORKTREE_SETUP_COMMAND", "echo no network; false");
-    p.hank(&["--workers", "2"]).exits(1).says("WORKTREE_SETUP_COMMAND").says("no network");
+    p.hank(&["--workers", "2"])
+        .exits(1)
+        .says("WORKTREE_SETUP_COMMAND")
+        .says("no network");
     assert!(p.calls().is_empty());
     assert_tidy(&p);
 }
@@ -171,9 +233,14 @@ fn a_conflict_goes_back_with_its_reason_and_a_merge_resolves_it() {
     let first = format!("{} && echo \"$HANK_TASK\" >> README.md", meet(2));
     let p = project(
         "- [ ] Make a\n- [ ] Make b\n",
-        &[&format!("if grep -q conflicts $PROMPT_FILE; then {resolve}; else {first}; fi"), COMMIT],
+        &[
+            &format!("if grep -q conflicts $PROMPT_FILE; then {resolve}; else {first}; fi"),
+            COMMIT,
+        ],
     );
-    p.hank(&["--workers", "2"]).exits(0).says("conflicts with `main` in README.md");
+    p.hank(&["--workers", "2"])
+        .exits(0)
+        .says("conflicts with `main` in README.md");
     assert_eq!((p.calls().len(), p.calls()[2].resumed), (3, true));
     assert_eq!(p.sh("sort README.md"), "Make a\nMake b\nhello");
     assert_tidy(&p);
@@ -181,17 +248,34 @@ fn a_conflict_goes_back_with_its_reason_and_a_merge_resolves_it() {
 
 #[test]
 fn waiting_offers_are_verified_as_one_batch() {
-    let p = project("- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n- [ ] Make d\n", &[&meet(4), MAKE, COMMIT]);
+    let p = project(
+        "- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n- [ ] Make d\n",
+        &[&meet(4), MAKE, COMMIT],
+    );
     let all_offered =
         "until test $(grep -c 'loop_complet[e]' ~/../project/.hank/audit_log.jsonl) = 4; do sleep 0.05; done";
-    p.hank(&["--workers", "4", "--verify", &format!("if ls made-*; then {all_offered}; fi")]).exits(0);
-    assert!(p.events("verification").len() <= 3, "the base, the first offer, and the rest");
+    p.hank(&[
+        "--workers",
+        "4",
+        "--verify",
+        &format!("if ls made-*; then {all_offered}; fi"),
+    ])
+    .exits(0);
+    assert!(
+        p.events("verification").len() <= 3,
+        "the base, the first offer, and the rest"
+    );
 }
 
 #[test]
 fn a_task_that_cannot_pass_is_blocked_and_its_work_is_taken_up_later() {
-    let p = project("- [ ] bad: Make bad\n- [ ] Make good\n- [ ] Make next (after: bad)\n", &[MAKE, COMMIT]);
-    p.hank(&["--workers", "2", "--verify", "test ! -f made-bad"]).exits(3).says("kept on hank/task-bad-make-bad");
+    let p = project(
+        "- [ ] bad: Make bad\n- [ ] Make good\n- [ ] Make next (after: bad)\n",
+        &[MAKE, COMMIT],
+    );
+    p.hank(&["--workers", "2", "--verify", "test ! -f made-bad"])
+        .exits(3)
+        .says("kept on hank/task-bad-make-bad");
     assert_eq!(p.sh("ls made-*"), "made-good");
     p.script(&[vec![
         Step::run("test -f made-bad && touch \"saw-$HANK_LOOP\" && git add -A && git commit -qm more; true"),
@@ -206,20 +290,32 @@ fn a_task_that_cannot_pass_is_blocked_and_its_work_is_taken_up_later() {
 #[test]
 fn uncommitted_work_is_not_offered_and_survives_the_end_of_the_run() {
     let p = project("- [ ] Make a\n", &[MAKE]);
-    p.hank(&["--workers", "2", "--max-loops", "2"]).exits(4).says("uncommitted (made-a)");
-    assert_eq!(p.sh("git ls-files 'made-*'; git log --branches --format=%s -- made-a"), "Keep unfinished work");
+    p.hank(&["--workers", "2", "--max-loops", "2"])
+        .exits(4)
+        .says("uncommitted (made-a)");
+    assert_eq!(
+        p.sh("git ls-files 'made-*'; git log --branches --format=%s -- made-a"),
+        "Keep unfinished work"
+    );
 }
 
 #[test]
 fn the_users_changes_are_never_overwritten_and_the_work_lands_later_without_a_call() {
     let p = project("- [ ] Make a\n", &["echo theirs >> README.md", COMMIT]);
     p.sh("echo mine >> README.md && touch staged && git add staged");
-    p.hank(&["--workers", "2"]).exits(3).says("cannot land").says("README.md");
+    p.hank(&["--workers", "2"])
+        .exits(3)
+        .says("cannot land")
+        .says("README.md");
     assert_eq!(p.read("README.md"), "hello\nmine\n");
     p.sh("git checkout README.md");
     p.hank(&["--workers", "2"]).exits(0);
     assert_eq!(
-        (p.calls().len(), p.read("README.md").as_str(), p.sh("git status --porcelain").as_str()),
+        (
+            p.calls().len(),
+            p.read("README.md").as_str(),
+            p.sh("git status --porcelain").as_str()
+        ),
         (1, "hello\ntheirs\n", "A  staged")
     );
     assert_tidy(&p);
@@ -242,7 +338,10 @@ fn a_commit_that_the_user_makes_during_verification_is_verified_with_the_work() 
 
 #[test]
 fn a_commit_that_the_user_drops_meanwhile_does_not_come_back() {
-    let p = project("- [ ] Make a\n", &[MAKE, COMMIT, "git -C ~/../project reset -q --hard HEAD~1"]);
+    let p = project(
+        "- [ ] Make a\n",
+        &[MAKE, COMMIT, "git -C ~/../project reset -q --hard HEAD~1"],
+    );
     p.sh(&format!("touch mistake && {COMMIT}"));
     p.hank(&["--workers", "2"]).exits(0);
     assert_eq!(p.sh("ls | xargs"), "README.md made-a");
@@ -270,16 +369,26 @@ fn a_worker_cannot_land_the_deletion_of_hanks_files() {
 #[test]
 fn while_the_base_fails_one_worker_goes_on_alone() {
     let p = Scratch::with_plan("- [ ] Make fixed\n- [ ] Make a\n- [ ] Make b\n");
-    p.script(&[vec![bash(&[MAKE, TICK, COMMIT]), going_on()], vec![bash(&[&meet(2), MAKE, COMMIT]), finished()]]);
-    p.hank(&["--workers", "2", "--verify", "test -f made-fixed"]).exits(0).says("goes on alone");
-    assert_eq!(p.calls().iter().map(|call| call.dir == p.root).collect::<Vec<_>>(), [true, false, false]);
+    p.script(&[
+        vec![bash(&[MAKE, TICK, COMMIT]), going_on()],
+        vec![bash(&[&meet(2), MAKE, COMMIT]), finished()],
+    ]);
+    p.hank(&["--workers", "2", "--verify", "test -f made-fixed"])
+        .exits(0)
+        .says("goes on alone");
+    assert_eq!(
+        p.calls().iter().map(|call| call.dir == p.root).collect::<Vec<_>>(),
+        [true, false, false]
+    );
 }
 
 #[test]
 fn the_budget_is_shared_out_and_holds() {
     let p = Scratch::with_tasks(4);
     p.script(&[vec![Step::run("true"); 100]]);
-    p.hank(&["--workers", "4", "--budget", "0.1"]).exits(4).says("halted (budget)");
+    p.hank(&["--workers", "4", "--budget", "0.1"])
+        .exits(4)
+        .says("halted (budget)");
     let spent: f64 = p.costs().into_iter().flatten().sum();
     assert!((0.1 - 1e-9..=0.1 + 4.0 * REPLY_COST_USD).contains(&spent), "{spent}");
 }
@@ -292,7 +401,9 @@ fn tasks_that_stall_one_after_another_open_the_breaker() {
     let before = p.calls().len();
     assert!(before <= 12);
     p.sh("git commit -q --allow-empty -m mine");
-    p.hank(&["--workers", "2"]).exits(3).says("the trial loop made no progress");
+    p.hank(&["--workers", "2"])
+        .exits(3)
+        .says("the trial loop made no progress");
     assert_eq!(p.calls().len(), before + 2);
     p.sh("git commit -q --allow-empty -m mine");
     p.script(&[vec![bash(&[MAKE, COMMIT]), finished()]]);
@@ -305,15 +416,26 @@ fn no_work_is_lost_to_a_signal_or_a_kill() {
     for signal in [rustix::process::Signal::INT, rustix::process::Signal::KILL] {
         let p = project(
             "- [ ] Make a\n- [ ] Make b\n",
-            &[MAKE, COMMIT, "touch \"draft-${HANK_TASK##* }\"", "echo >> ~/met", "sleep 300"],
+            &[
+                MAKE,
+                COMMIT,
+                "touch \"draft-${HANK_TASK##* }\"",
+                "echo >> ~/met",
+                "sleep 300",
+            ],
         );
         let mut run = p.start(&["--workers", "2"]);
-        until("both have worked", || std::fs::read_to_string(p.path("../home/met")).is_ok_and(|met| met.len() == 2));
+        until("both have worked", || {
+            std::fs::read_to_string(p.path("../home/met")).is_ok_and(|met| met.len() == 2)
+        });
         run.signal(signal);
         run.wait();
         p.script(&[vec![finished()]]);
         p.hank(&["--workers", "2"]).exits(0);
-        assert_eq!(p.sh("git ls-files 'made-*' 'draft-*' | xargs"), "draft-a draft-b made-a made-b");
+        assert_eq!(
+            p.sh("git ls-files 'made-*' 'draft-*' | xargs"),
+            "draft-a draft-b made-a made-b"
+        );
         assert_tidy(&p);
     }
 }
@@ -321,7 +443,12 @@ fn no_work_is_lost_to_a_signal_or_a_kill() {
 /// How a task's agent behaves, and which earlier tasks it depends on.
 fn graph() -> impl Strategy<Value = Vec<(&'static str, BTreeSet<usize>)>> {
     let kind = prop::sample::select(&["plain", "plain", "clash", "clash", "mends", "broken", "stuck"][..]);
-    let task = |index: usize| (kind.clone(), prop::collection::btree_set(0..index.max(1), 0..=index.min(2)));
+    let task = |index: usize| {
+        (
+            kind.clone(),
+            prop::collection::btree_set(0..index.max(1), 0..=index.min(2)),
+        )
+    };
     (0..8).map(task).collect::<Vec<_>>()
 }
 

@@ -61,7 +61,9 @@ pub fn assignment(name: &str, value: &str) -> String {
     if !value.is_empty() && value.chars().all(|c| c.is_ascii_digit() || c == '.') {
         return format!("{name}={value}");
     }
-    let escaped = ['\\', '"', '$', '`'].iter().fold(value.to_owned(), |text, c| text.replace(*c, &format!("\\{c}")));
+    let escaped = ['\\', '"', '$', '`']
+        .iter()
+        .fold(value.to_owned(), |text, c| text.replace(*c, &format!("\\{c}")));
     format!("{name}=\"{escaped}\"")
 }
 
@@ -74,7 +76,11 @@ pub fn with_setting(text: &str, name: &str, value: &str) -> Result<String, Error
         return Ok(text);
     }
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { newline };
+    let gap = if text.is_empty() || text.ends_with('\n') {
+        ""
+    } else {
+        newline
+    };
     Ok(format!("{text}{gap}{}{newline}", assignment(name, value)))
 }
 
@@ -86,14 +92,29 @@ struct Scope<'a> {
 }
 
 fn evaluate(text: &str, environment: Option<&Environment>) -> Result<Hankrc, Error> {
-    let mut scope = Scope { environment, variables: HashMap::new(), file: Hankrc::default(), expanded: 0 };
+    let mut scope = Scope {
+        environment,
+        variables: HashMap::new(),
+        file: Hankrc::default(),
+        expanded: 0,
+    };
     let mut exported = BTreeSet::new();
-    for syntax::Statement { line, name, exported: is_exported, value, .. } in syntax::parse(text)? {
+    for syntax::Statement {
+        line,
+        name,
+        exported: is_exported,
+        value,
+        ..
+    } in syntax::parse(text)?
+    {
         if is_exported {
             exported.insert(name.clone());
         }
         let Some(pieces) = value else { continue };
-        let too_large = || Error { line, message: "the variables expand to over 8 MiB. Shorten them.".into() };
+        let too_large = || Error {
+            line,
+            message: "the variables expand to over 8 MiB. Shorten them.".into(),
+        };
         let mut value = scope.expand(&pieces).ok_or_else(too_large)?;
         if environment.is_none() && secret::is_secret(&name, &value) {
             value = format!("(hidden, {})", digest(&value));
@@ -101,7 +122,10 @@ fn evaluate(text: &str, environment: Option<&Environment>) -> Result<Hankrc, Err
         scope.variables.insert(name.clone(), value.clone());
         scope.file.assignments.push(Assignment { line, name, value });
     }
-    let exports = exported.into_iter().filter_map(|name| scope.variables.remove_entry(&name)).collect();
+    let exports = exported
+        .into_iter()
+        .filter_map(|name| scope.variables.remove_entry(&name))
+        .collect();
     Ok(Hankrc { exports, ..scope.file })
 }
 

@@ -38,7 +38,12 @@ struct Reader<'a> {
 }
 
 pub fn parse(text: &str) -> Result<Vec<Statement>, Error> {
-    let mut reader = Reader { whole: text, rest: text.trim_start_matches('\u{feff}'), line: 1, nesting: 0 };
+    let mut reader = Reader {
+        whole: text,
+        rest: text.trim_start_matches('\u{feff}'),
+        line: 1,
+        nesting: 0,
+    };
     let mut statements = Vec::new();
     while !reader.rest.is_empty() {
         reader.read_line(&mut statements)?;
@@ -64,13 +69,18 @@ impl<'a> Reader<'a> {
     }
 
     fn fail<T>(&self, message: impl Into<String>) -> Result<T, Error> {
-        Err(Error { line: self.line, message: message.into() })
+        Err(Error {
+            line: self.line,
+            message: message.into(),
+        })
     }
 
     /// Skips blanks, continuations and a comment, and says whether the line has more.
     fn has_more(&mut self) -> bool {
         loop {
-            self.rest = self.rest.trim_start_matches(|c: char| c.is_whitespace() && !matches!(c, '\n' | '\r'));
+            self.rest = self
+                .rest
+                .trim_start_matches(|c: char| c.is_whitespace() && !matches!(c, '\n' | '\r'));
             match self.rest.as_bytes() {
                 [b'\\', b'\n' | b'\r', ..] => drop((self.next(), self.next())),
                 [b'#', ..] => self.rest = self.rest.trim_start_matches(|c| !matches!(c, '\n' | '\r')),
@@ -80,7 +90,10 @@ impl<'a> Reader<'a> {
     }
 
     fn name(&mut self) -> &'a str {
-        let length = self.rest.find(|c: char| !c.is_ascii_alphanumeric() && c != '_').unwrap_or(self.rest.len());
+        let length = self
+            .rest
+            .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .unwrap_or(self.rest.len());
         let is_name = !self.rest.starts_with(|c: char| c.is_ascii_digit());
         let (name, rest) = self.rest.split_at(if is_name { length } else { 0 });
         self.rest = rest;
@@ -104,14 +117,22 @@ impl<'a> Reader<'a> {
                     return self.fail(format!("write {name}=value, with no spaces around the =."));
                 }
                 // After an assignment, a bare word is far more often the rest of a value that lacks its quotes.
-                Some(Statement { name, value: Some(_), .. }) => {
+                Some(Statement {
+                    name, value: Some(_), ..
+                }) => {
                     return self.fail(format!("the value of {name} has a space in it. Put it in quotes."));
                 }
                 _ if exported && ends_word => None,
                 _ => return self.fail("this is not KEY=value. The file is read, never run, so remove the line."),
             };
             let span = start..self.whole.len() - self.rest.len();
-            statements.push(Statement { line, name: name.to_owned(), exported, value, span });
+            statements.push(Statement {
+                line,
+                name: name.to_owned(),
+                exported,
+                value,
+                span,
+            });
         }
         self.next();
         Ok(())
@@ -141,7 +162,10 @@ impl<'a> Reader<'a> {
                 '`' => return self.fail(NO_COMMANDS),
                 '$' => pieces.push(self.variable(quoted)?),
                 '~' if !quoted && matches!(previous, None | Some(':')) && self.ends_folder_name() => {
-                    pieces.push(Piece::Variable { name: "HOME".into(), default: None });
+                    pieces.push(Piece::Variable {
+                        name: "HOME".into(),
+                        default: None,
+                    });
                 }
                 '(' | ')' | ';' | '&' | '|' | '<' | '>' if within == Within::Word => {
                     return self.fail(format!("`{c}` cannot stand outside quotes. Put the value in quotes."));
@@ -156,7 +180,8 @@ impl<'a> Reader<'a> {
     }
 
     fn ends_folder_name(&self) -> bool {
-        self.peek().is_none_or(|c| c.is_whitespace() || matches!(c, '/' | ':' | '}'))
+        self.peek()
+            .is_none_or(|c| c.is_whitespace() || matches!(c, '/' | ':' | '}'))
     }
 
     fn single_quoted(&mut self, pieces: &mut Vec<Piece>) -> Result<(), Error> {
@@ -198,5 +223,8 @@ fn push(pieces: &mut Vec<Piece>, characters: &[char]) {
 }
 
 fn unclosed(line: usize, closer: &str) -> Error {
-    Error { line, message: format!("a closing {closer} is missing. Add it where the value ends.") }
+    Error {
+        line,
+        message: format!("a closing {closer} is missing. Add it where the value ends."),
+    }
 }

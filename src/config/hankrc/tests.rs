@@ -4,7 +4,9 @@ use proptest::test_runner::RngSeed;
 use super::*;
 
 fn environment() -> Environment {
-    [("HOME", "/home/me"), ("SET", "set"), ("EMPTY", "")].map(|(name, value)| (name.into(), value.into())).into()
+    [("HOME", "/home/me"), ("SET", "set"), ("EMPTY", "")]
+        .map(|(name, value)| (name.into(), value.into()))
+        .into()
 }
 
 fn last_value(text: &str) -> String {
@@ -63,12 +65,20 @@ fn anything_else_is_an_error_on_its_line() {
 #[test]
 fn an_export_has_the_last_value_of_its_variable() {
     let file = read("A=1\nexport A B UNSET\nexport C=1\nC=2\nB=3\nD=4", &environment()).unwrap();
-    assert_eq!(file.exports, [("A", "1"), ("B", "3"), ("C", "2")].map(|(a, b)| (a.into(), b.into())).into());
+    assert_eq!(
+        file.exports,
+        [("A", "1"), ("B", "3"), ("C", "2")]
+            .map(|(a, b)| (a.into(), b.into()))
+            .into()
+    );
 }
 
 #[test]
 fn runaway_expansion_and_nesting_are_refused() {
-    for text in [format!("A=x\n{}", "A=$A$A\n".repeat(80)), format!("A={}", "${B:-\"".repeat(50_000))] {
+    for text in [
+        format!("A=x\n{}", "A=$A$A\n".repeat(80)),
+        format!("A={}", "${B:-\"".repeat(50_000)),
+    ] {
         assert!(read(&text, &environment()).is_err() && read_symbolic(&text).is_err());
     }
 }
@@ -76,7 +86,10 @@ fn runaway_expansion_and_nesting_are_refused() {
 #[test]
 fn setting_a_key_changes_no_other_byte() {
     let set = |text| with_setting(text, "MAX_LOOPS", "5").unwrap();
-    assert_eq!(set("\u{feff}export MAX_LOOPS='1' # few\r\nA=1"), "\u{feff}export MAX_LOOPS=5 # few\r\nA=1");
+    assert_eq!(
+        set("\u{feff}export MAX_LOOPS='1' # few\r\nA=1"),
+        "\u{feff}export MAX_LOOPS=5 # few\r\nA=1"
+    );
     assert_eq!(set("# MAX_LOOPS=1\r\nA=1"), "# MAX_LOOPS=1\r\nA=1\r\nMAX_LOOPS=5\r\n");
 }
 

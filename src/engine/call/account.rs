@@ -29,9 +29,14 @@ impl Lane {
             return Ok((Some(Spend::default()), None));
         }
         let command = self.bare_command(run)?;
-        let total = (!process::in_a_hurry()).then(|| claude::saved_total(command, &start.session.id)).flatten();
+        let total = (!process::in_a_hurry())
+            .then(|| claude::saved_total(command, &start.session.id))
+            .flatten();
         // A total that has not moved since the last result, although the model replied, was saved too early.
-        let last_known = transcript.total.as_ref().map_or(start.session.total_cost_usd, |total| total.cost_usd);
+        let last_known = transcript
+            .total
+            .as_ref()
+            .map_or(start.session.total_cost_usd, |total| total.cost_usd);
         let total =
             total.filter(|total| total.cost_usd > last_known || !transcript.replied && total.cost_usd == last_known);
         Ok((total.as_ref().map(|total| total.since(&start.session)), total))
@@ -45,7 +50,12 @@ impl Lane {
         session: Option<Session>,
         replied: bool,
     ) -> Result<()> {
-        let Seat { open_loop, messages, purpose, .. } = &mut self.seat;
+        let Seat {
+            open_loop,
+            messages,
+            purpose,
+            ..
+        } = &mut self.seat;
         if let Some(open) = open_loop {
             open.cost_usd += row.cost_usd.unwrap_or_default();
             open.output_tokens += row.tokens.output_tokens;
@@ -53,8 +63,14 @@ impl Lane {
         let (reviewing, delivered) = (*purpose == Purpose::Review, std::mem::take(messages));
         let kept = session.clone().filter(|_| self.has_project_session(run));
         let logged = run.recorder.log_cost(row);
-        run.recorder
-            .emit_in(row.loop_number, CallCompleted { charged_usd, session: kept, ..completion(row, self.number) })?;
+        run.recorder.emit_in(
+            row.loop_number,
+            CallCompleted {
+                charged_usd,
+                session: kept,
+                ..completion(row, self.number)
+            },
+        )?;
         logged?;
         match session {
             _ if reviewing => {}
@@ -67,7 +83,12 @@ impl Lane {
         }
         delivered.into_iter().try_for_each(|message| {
             message.delivered();
-            run.recorder.emit_in(row.loop_number, MessageDelivered { text: one_line(&message.text, 1000) })
+            run.recorder.emit_in(
+                row.loop_number,
+                MessageDelivered {
+                    text: one_line(&message.text, 1000),
+                },
+            )
         })
     }
 }
@@ -87,13 +108,30 @@ pub fn cost_row(run_id: &str, loop_number: u32, call: &CallStarted, spend: Optio
         call_id: call.call_id.clone(),
         task: call.task.clone(),
         purpose: call.purpose,
-        models: Some(spend.by_model).filter(|models| models.len() > 1).unwrap_or_default(),
+        models: Some(spend.by_model)
+            .filter(|models| models.len() > 1)
+            .unwrap_or_default(),
         ..CostRow::default()
     }
 }
 
 pub fn completion(row: &CostRow, worker: u32) -> CallCompleted {
-    let &CostRow { purpose, cost_usd, tokens, duration_ms, .. } = row;
+    let &CostRow {
+        purpose,
+        cost_usd,
+        tokens,
+        duration_ms,
+        ..
+    } = row;
     let (call_id, charged_usd) = (row.call_id.clone(), cost_usd.unwrap_or_default());
-    CallCompleted { call_id, worker, purpose, cost_usd, charged_usd, tokens, duration_ms, session: None }
+    CallCompleted {
+        call_id,
+        worker,
+        purpose,
+        cost_usd,
+        charged_usd,
+        tokens,
+        duration_ms,
+        session: None,
+    }
 }

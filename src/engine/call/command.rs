@@ -35,7 +35,10 @@ impl Lane {
 
     pub(super) fn command(&self, run: &Run, start: &CallStarted, share_usd: Option<f64>) -> Result<Command> {
         let (mut command, settings) = (self.bare_command(run)?, &run.settings);
-        command.args([if start.resumed { "--resume" } else { "--session-id" }, &start.session.id]);
+        command.args([
+            if start.resumed { "--resume" } else { "--session-id" },
+            &start.session.id,
+        ]);
         let schema = (start.purpose == Purpose::Review).then(|| FINDINGS_SCHEMA.to_owned());
         let budget = share_usd.map(|dollars| dollars.to_string());
         for (flag, value) in [
@@ -50,7 +53,9 @@ impl Lane {
             command.env("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1");
         }
         if matches!(start.purpose, Purpose::DryRun | Purpose::Review) {
-            command.args(READ_ONLY).args(["--settings", &json!({"disableAllHooks": true}).to_string()]);
+            command
+                .args(READ_ONLY)
+                .args(["--settings", &json!({"disableAllHooks": true}).to_string()]);
         } else {
             permit(&mut command, run, &self.workspace()?.root)?;
         }
@@ -64,8 +69,14 @@ fn permit(command: &mut Command, run: &Run, root: &Path) -> Result<()> {
     if run.switches.sandbox {
         permissions.allow.push(sandbox::ANY_COMMAND.to_owned());
         let confinement = sandbox::settings(&run.project, &Project::at(root)?)?;
-        confinement.as_object().into_iter().flatten().for_each(|(name, value)| settings[name] = value.clone());
+        confinement
+            .as_object()
+            .into_iter()
+            .flatten()
+            .for_each(|(name, value)| settings[name] = value.clone());
     }
-    command.args(["--settings", &settings.to_string()]).args(permissions.cli_args());
+    command
+        .args(["--settings", &settings.to_string()])
+        .args(permissions.cli_args());
     Ok(())
 }

@@ -21,8 +21,8 @@ use crate::model::state::Session;
 use crate::model::transcript::Transcript;
 use crate::policy::retry::Fault;
 use crate::system::claude::{self, Reply};
-use crate::system::guarded_log::cannot_record;
-use crate::system::logs;
+use crate::system::records::guarded_log::cannot_record;
+use crate::system::records::logs;
 use crate::system::sandbox::placeholders;
 
 pub struct Called {
@@ -44,7 +44,10 @@ impl Lane {
             task: seat.title(),
             issue_number: seat.issue_number(),
             resumed: earlier.is_some(),
-            session: earlier.unwrap_or_else(|| Session { id: uuid::Uuid::new_v4().to_string(), ..Session::default() }),
+            session: earlier.unwrap_or_else(|| Session {
+                id: uuid::Uuid::new_v4().to_string(),
+                ..Session::default()
+            }),
         };
         start.session.named_model = self.named_model(run);
         let prompt = prompt::compose(run, seat, workspace, assignment, &start.session.told)?;
@@ -63,7 +66,9 @@ impl Lane {
             stop: Some(&run.stop),
             raw_log,
         };
-        let reply = claude::call(call, |transcript, acts| observe(run, self.number, &log, transcript, acts));
+        let reply = claude::call(call, |transcript, acts| {
+            observe(run, self.number, &log, transcript, acts)
+        });
         run.sweep(seat.marks(self.number));
         if run.switches.sandbox {
             placeholders::sweep(&workspace.root);
@@ -72,25 +77,46 @@ impl Lane {
             }
         }
         // A CLI that cannot be started is one more way of not starting.
-        let reply = reply.unwrap_or_else(|error| Reply { last_words: format!("{error:#}"), ..Reply::default() });
-        let Reply { transcript, cut, last_words, log_error } = reply;
+        let reply = reply.unwrap_or_else(|error| Reply {
+            last_words: format!("{error:#}"),
+            ..Reply::default()
+        });
+        let Reply {
+            transcript,
+            cut,
+            last_words,
+            log_error,
+        } = reply;
         let fault = Fault::of(&transcript, cut);
 
         let (spend, total) = self.find_cost(run, &start, &transcript)?;
-        grant.charge_usd =
-            spend.as_ref().map_or_else(|| run.allowance.own().estimate(transcript.tokens_seen), |spend| spend.cost_usd);
+        grant.charge_usd = spend.as_ref().map_or_else(
+            || run.allowance.own().estimate(transcript.tokens_seen),
+            |spend| spend.cost_usd,
+        );
         // A request that is refused outright may be refused for the history in it, and then would be every time.
         let spoilt = fault.is_some_and(Fault::spoils_session) || fault == Some(Fault::Other) && !transcript.replied;
         let session = carry_on(&start, &transcript, total, prompt.told).filter(|_| !spoilt);
         let mut row = cost_row(&run.id, loop_number, &start, spend);
-        (row.duration_ms, row.num_turns, row.model) =
-            (began.elapsed().as_millis() as u64, transcript.turns, transcript.model.clone());
+        (row.duration_ms, row.num_turns, row.model) = (
+            began.elapsed().as_millis() as u64,
+            transcript.turns,
+            transcript.model.clone(),
+        );
         self.record(run, &row, grant.charge_usd, session, transcript.replied)?;
         if let Some(error) = log_error {
             return Err(error).context(cannot_record(&log_path));
         }
-        let message =
-            transcript.failure.as_ref().map(|failure| failure.message.clone()).filter(|message| !message.is_empty());
-        Ok(Called { message: message.unwrap_or(last_words), transcript, fault, resumed: start.resumed })
+        let message = transcript
+            .failure
+            .as_ref()
+            .map(|failure| failure.message.clone())
+            .filter(|message| !message.is_empty());
+        Ok(Called {
+            message: message.unwrap_or(last_words),
+            transcript,
+            fault,
+            resumed: start.resumed,
+        })
     }
 }

@@ -11,17 +11,25 @@ use crate::model::event::PayerLearned;
 use crate::model::state::Payer;
 use crate::model::text::{one_line, plain};
 use crate::model::transcript::{Act, Transcript};
-use crate::system::logs;
+use crate::system::records::logs;
 
 const ACTIVITY_LIMIT: usize = 300;
 
 /// None of this is worth ending the call for.
 pub(super) fn observe(run: &Run, worker: u32, mut log: &File, transcript: &Transcript, acts: Vec<Act>) {
-    for act in acts.iter().filter(|act| act.tool.is_some() || !act.text.trim().is_empty()) {
+    for act in acts
+        .iter()
+        .filter(|act| act.tool.is_some() || !act.text.trim().is_empty())
+    {
         let text = one_line(&act.text, ACTIVITY_LIMIT);
         logs::note_activity(
             &run.project,
-            &Activity { timestamp: Timestamp::now(), worker, tool: act.tool.clone(), text },
+            &Activity {
+                timestamp: Timestamp::now(),
+                worker,
+                tool: act.tool.clone(),
+                text,
+            },
         );
         run.display.act(worker, act);
         if run.settings.text_logs {

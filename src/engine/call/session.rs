@@ -19,7 +19,12 @@ impl Lane {
     }
 
     pub(super) fn session_to_resume(&mut self, run: &Run) -> Result<Option<Session>> {
-        let Some(session) = self.seat.session.clone().filter(|_| self.seat.purpose != Purpose::Review) else {
+        let Some(session) = self
+            .seat
+            .session
+            .clone()
+            .filter(|_| self.seat.purpose != Purpose::Review)
+        else {
             return Ok(None);
         };
         let reason = if later(session.last_used, run.settings.session_expiry) <= Timestamp::now() {
@@ -36,13 +41,19 @@ impl Lane {
 
     pub(super) fn named_model(&self, run: &Run) -> Option<String> {
         let planning = matches!(self.seat.purpose, Purpose::Plan | Purpose::Import);
-        run.settings.plan_model.clone().filter(|_| planning).or(run.settings.model.clone())
+        run.settings
+            .plan_model
+            .clone()
+            .filter(|_| planning)
+            .or(run.settings.model.clone())
     }
 
     pub fn drop_session(&mut self, run: &Run, reason: &str) -> Result<()> {
         self.seat.session = None;
         if self.has_project_session(run) && run.recorder.state(|state| state.carry.session.is_some()) {
-            run.recorder.emit(SessionReset { reason: reason.to_owned() })?;
+            run.recorder.emit(SessionReset {
+                reason: reason.to_owned(),
+            })?;
         }
         Ok(())
     }
@@ -55,7 +66,10 @@ pub(super) fn carry_on(
     total: Option<Spend>,
     told: Vec<String>,
 ) -> Option<Session> {
-    let mut session = Session { last_used: Timestamp::now(), ..start.session.clone() };
+    let mut session = Session {
+        last_used: Timestamp::now(),
+        ..start.session.clone()
+    };
     if let Some(total) = total {
         (session.total_cost_usd, session.total_tokens) = (total.cost_usd, total.tokens);
     }

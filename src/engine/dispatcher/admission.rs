@@ -11,7 +11,7 @@ use crate::model::event::{Topic, WaitEnded, WaitStarted};
 use crate::model::text::{count, dollars};
 use crate::policy::ledger::Admission;
 use crate::policy::retry::later;
-use crate::system::stop::POLL;
+use crate::system::process::stop::POLL;
 
 #[derive(Default)]
 pub struct Gatekeeping {
@@ -35,7 +35,12 @@ impl Dispatcher<'_, '_> {
             self.reach_limit(ending);
             return Ok(());
         }
-        if self.gate.waiting.take_if(|wait| wait.until <= Some(Timestamp::now())).is_some() {
+        if self
+            .gate
+            .waiting
+            .take_if(|wait| wait.until <= Some(Timestamp::now()))
+            .is_some()
+        {
             self.time_has_passed();
             return self.run.recorder.emit(WaitEnded { worker: 0 });
         }
@@ -49,12 +54,25 @@ impl Dispatcher<'_, '_> {
             Admission::Spent { budget_usd } => self.reach_limit(self.budget_spent(budget_usd)),
             Admission::Wait { reason, until } if self.run.deadline.is_some_and(|deadline| deadline <= until) => {
                 let message = format!("The time limit would pass while waiting for {reason}.");
-                self.reach_limit(Ending::new(ExitReason::MaxTime, message, "Run `hank` later to carry on."));
+                self.reach_limit(Ending::new(
+                    ExitReason::MaxTime,
+                    message,
+                    "Run `hank` later to carry on.",
+                ));
             }
             Admission::Wait { reason, until } => {
                 self.wake_at = Some(until);
-                let wait = WaitStarted { worker: 0, reason, until: Some(until) };
-                if self.gate.waiting.replace(wait.clone()).is_none_or(|shown| shown != wait) {
+                let wait = WaitStarted {
+                    worker: 0,
+                    reason,
+                    until: Some(until),
+                };
+                if self
+                    .gate
+                    .waiting
+                    .replace(wait.clone())
+                    .is_none_or(|shown| shown != wait)
+                {
                     self.run.recorder.emit(wait)?;
                 }
             }
@@ -95,14 +113,25 @@ impl Dispatcher<'_, '_> {
             _ => None,
         };
         let retrying = lane.is_some_and(|lane| lane.seat.open_loop.is_some());
-        let limit = self.run.settings.max_loops.filter(|&limit| self.loops >= limit && !retrying)?;
+        let limit = self
+            .run
+            .settings
+            .max_loops
+            .filter(|&limit| self.loops >= limit && !retrying)?;
         let message = format!("The limit of {} was reached.", count(limit, "loop"));
-        Some(Ending::new(ExitReason::MaxLoops, message, "Run `hank` to carry on, or raise --max-loops."))
+        Some(Ending::new(
+            ExitReason::MaxLoops,
+            message,
+            "Run `hank` to carry on, or raise --max-loops.",
+        ))
     }
 
     /// What is in flight may yet finish the work, so a limit ends the run only when nothing is.
     fn reach_limit(&mut self, ending: Ending) {
-        let retry_at = self.crew.next_retry().filter(|_| ending.exit_reason == ExitReason::MaxLoops);
+        let retry_at = self
+            .crew
+            .next_retry()
+            .filter(|_| ending.exit_reason == ExitReason::MaxLoops);
         if self.anything_in_flight() || retry_at.is_some() {
             self.wake_at = retry_at;
         } else {
@@ -111,13 +140,21 @@ impl Dispatcher<'_, '_> {
     }
 
     fn budget_spent(&self, budget_usd: f64) -> Ending {
-        let which = if self.run.settings.budget == Budget::Default { "default budget" } else { "budget" };
+        let which = if self.run.settings.budget == Budget::Default {
+            "default budget"
+        } else {
+            "budget"
+        };
         let unknown = match self.run.recorder.state(|state| state.unknown_cost_calls) {
             0 => String::new(),
             calls => format!(", counting an estimate for {} of unknown cost", count(calls, "call")),
         };
         let message = format!("The {which} of {} is spent{unknown}.", dollars(budget_usd));
-        Ending::new(ExitReason::Budget, message, "Run `hank` to carry on with a new budget, or raise --budget.")
+        Ending::new(
+            ExitReason::Budget,
+            message,
+            "Run `hank` to carry on with a new budget, or raise --budget.",
+        )
     }
 
     /// The user may have edited the plan, or anything else, meanwhile.
@@ -129,17 +166,24 @@ impl Dispatcher<'_, '_> {
 
     /// A suite that needs a database must not be blamed on the agent all night.
     fn try_detected_command(&mut self) -> Result<()> {
-        let (run, Some(lane)) = (self.run, &mut self.checkout) else { return Ok(()) };
+        let (run, Some(lane)) = (self.run, &mut self.checkout) else {
+            return Ok(());
+        };
         let proven = run.recorder.state(|state| state.carry.proven_verify_command.clone());
         let untried = run.settings.verify_command.is_none() && run.verify_command() != proven;
         let Some(workspace) = lane.workspace.as_mut().filter(|_| untried && run.mission.builds()) else {
             return Ok(());
         };
         if let Some(command) = run.verify_command() {
-            run.recorder
-                .notice(Topic::Info, format!("Trying `{command}` before any work, since it has never passed here"))?;
+            run.recorder.notice(
+                Topic::Info,
+                format!("Trying `{command}` before any work, since it has never passed here"),
+            )?;
         }
-        let marks = Marks { worker: lane.number, ..Marks::default() };
+        let marks = Marks {
+            worker: lane.number,
+            ..Marks::default()
+        };
         if let Some(red) = workspace.verify(run, marks)?.as_ref().and_then(|verdict| verdict.red()) {
             let (command, excerpt) = (&red.command, red.failure.excerpt.trim_end().replace('\n', "\n  "));
             let quoted = shlex::try_quote(command)?;

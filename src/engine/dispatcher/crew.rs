@@ -63,7 +63,10 @@ impl Crew {
             left_branches: HashSet::new(),
             base: Base::Unknown,
             checkout_was_green: false,
-            target: checkout.workspace.as_ref().and_then(|workspace| workspace.now.branch.clone()),
+            target: checkout
+                .workspace
+                .as_ref()
+                .and_then(|workspace| workspace.now.branch.clone()),
             stalls: 0,
         }
     }
@@ -84,7 +87,11 @@ impl Crew {
     pub fn note_checkout_loop(&mut self, attempt: &Attempt) {
         self.checkout_was_green = attempt.verified() != Some(false);
         if self.base != Base::RedInWorktrees && attempt.change.anything {
-            self.base = if self.checkout_was_green { Base::Unknown } else { Base::Red };
+            self.base = if self.checkout_was_green {
+                Base::Unknown
+            } else {
+                Base::Red
+            };
         }
     }
 
@@ -96,7 +103,12 @@ impl Crew {
     }
 
     fn seats(&self) -> impl Iterator<Item = &Seat> {
-        let seats = self.idle.iter().map(|lane| &lane.seat).chain(&self.offered).chain(&self.returned);
+        let seats = self
+            .idle
+            .iter()
+            .map(|lane| &lane.seat)
+            .chain(&self.offered)
+            .chain(&self.returned);
         seats.filter(|seat| seat.task.is_some())
     }
 }
@@ -107,7 +119,11 @@ impl Dispatcher<'_, '_> {
             return true;
         }
         let left_over = !self.crew.left_branches.is_empty()
-            && self.tasks.ready(Order::Serial).first().is_some_and(|task| self.has_left_branch(task));
+            && self
+                .tasks
+                .ready(Order::Serial)
+                .first()
+                .is_some_and(|task| self.has_left_branch(task));
         let under_way = self.anything_in_flight() || self.crew.seats().next().is_some();
         let checkout = self.checkout.as_ref().and_then(|lane| lane.workspace.as_ref());
         (self.run.settings.workers > 1 || left_over || under_way)
@@ -117,7 +133,9 @@ impl Dispatcher<'_, '_> {
     }
 
     fn has_left_branch(&self, task: &Task) -> bool {
-        self.crew.left_branches.contains(&branches::name(&self.run.project, task))
+        self.crew
+            .left_branches
+            .contains(&branches::name(&self.run.project, task))
     }
 
     pub(super) fn pick_for_crew(&mut self) -> Result<Pick> {
@@ -141,12 +159,16 @@ impl Dispatcher<'_, '_> {
             Some(task) if lanes_taken < self.run.settings.workers as usize => Ok(Pick::Begin(task)),
             _ if lanes_taken > 0 || self.crew.is_landing() || !self.crew.offered.is_empty() => {
                 let look_again = later(now, FRESH_FOR);
-                Ok(Pick::Wait(Some(self.crew.next_retry().map_or(look_again, |retry| retry.min(look_again)))))
+                Ok(Pick::Wait(Some(
+                    self.crew.next_retry().map_or(look_again, |retry| retry.min(look_again)),
+                )))
             }
             _ if !self.closes_by_checkbox() || self.tasks.any_unfinished() => self.out_of_tasks(),
             _ if self.loops == 0 && self.tasks.closed.is_empty() && !self.run.switches.review => self.out_of_tasks(),
             _ => {
-                let Some(mut lane) = self.checkout.take() else { return Ok(Pick::Wait(None)) };
+                let Some(mut lane) = self.checkout.take() else {
+                    return Ok(Pick::Wait(None));
+                };
                 let completed = self.complete(&mut lane, false);
                 self.checkout = Some(lane);
                 completed.map(|()| Pick::Again)
@@ -159,10 +181,22 @@ impl Dispatcher<'_, '_> {
         let is_free = |task: &&Task| {
             !self.crew.has_in_hand(&task.key) && !self.busy.values().flatten().any(|key| *key == task.key)
         };
-        let mut ready =
-            self.tasks.ready(if several { Order::Staged } else { Order::Serial }).into_iter().filter(is_free);
-        let fresh = || ready.next().filter(|task| several || self.has_left_branch(task)).cloned();
-        self.crew.returned.first().and_then(|seat| seat.task.clone()).or_else(fresh)
+        let mut ready = self
+            .tasks
+            .ready(if several { Order::Staged } else { Order::Serial })
+            .into_iter()
+            .filter(is_free);
+        let fresh = || {
+            ready
+                .next()
+                .filter(|task| several || self.has_left_branch(task))
+                .cloned()
+        };
+        self.crew
+            .returned
+            .first()
+            .and_then(|seat| seat.task.clone())
+            .or_else(fresh)
     }
 
     /// The user may tick or delete a task, or close an issue, while it is in hand. Its branch stays.
@@ -195,7 +229,12 @@ impl Dispatcher<'_, '_> {
             },
         };
         // A session remembers its files by their full paths, so a task goes back to its own worktree if it can.
-        let free = self.crew.idle.iter().enumerate().filter(|(_, lane)| lane.seat.task.is_none());
+        let free = self
+            .crew
+            .idle
+            .iter()
+            .enumerate()
+            .filter(|(_, lane)| lane.seat.task.is_none());
         let mut lane = match free.min_by_key(|(_, lane)| Some(lane.number) != seat.last_lane) {
             Some((index, _)) => self.crew.idle.remove(index),
             None => {
@@ -203,7 +242,10 @@ impl Dispatcher<'_, '_> {
                 self.new_lane(self.crew.lanes_made)
             }
         };
-        let moved = seat.last_lane.replace(lane.number).is_some_and(|last| last != lane.number);
+        let moved = seat
+            .last_lane
+            .replace(lane.number)
+            .is_some_and(|last| last != lane.number);
         seat.notes.extend(lane.worktree.iter().filter(|_| moved).map(|worktree| {
             let root = worktree.root.display();
             format!("Your branch is now checked out in {root}. Stay out of the folder that you were in: it is another task's.")
@@ -235,9 +277,19 @@ impl Dispatcher<'_, '_> {
             }
         };
         let taken_up = "This branch may hold work on the task from an earlier run. Read its log, and go on from there.";
-        let notes = (branches.tip(&branch) != base).then(|| taken_up.to_owned()).into_iter().collect();
+        let notes = (branches.tip(&branch) != base)
+            .then(|| taken_up.to_owned())
+            .into_iter()
+            .collect();
         let breaker = self.trial().unwrap_or_default();
-        Ok(Some(Seat { task: Some(task), branch: Some(branch), base, notes, breaker, ..Seat::default() }))
+        Ok(Some(Seat {
+            task: Some(task),
+            branch: Some(branch),
+            base,
+            notes,
+            breaker,
+            ..Seat::default()
+        }))
     }
 
     /// The project's breaker, while this run is its trial.
@@ -247,10 +299,16 @@ impl Dispatcher<'_, '_> {
 
     /// A worker's progress closes the project's breaker.
     pub(super) fn note_progress(&mut self, number: u32) -> Result<()> {
-        if self.ending.as_ref().is_some_and(|ending| ending.exit_reason == ExitReason::CircuitOpen) {
+        if self
+            .ending
+            .as_ref()
+            .is_some_and(|ending| ending.exit_reason == ExitReason::CircuitOpen)
+        {
             return Ok(());
         }
-        self.checkout.iter_mut().for_each(|lane| lane.seat.breaker = Breaker::default());
+        self.checkout
+            .iter_mut()
+            .for_each(|lane| lane.seat.breaker = Breaker::default());
         record_breaker(self.run, &Breaker::default(), number)
     }
 
@@ -260,9 +318,10 @@ impl Dispatcher<'_, '_> {
         let limits = &self.run.settings.breaker;
         let breaker = match self.crew.stalls {
             _ if self.trial().is_some() => breaker,
-            stalls if limits.no_progress > 0 && stalls >= limits.no_progress => {
-                Breaker { reason: format!("{} in a row stalled", count(stalls, "task")), ..breaker }
-            }
+            stalls if limits.no_progress > 0 && stalls >= limits.no_progress => Breaker {
+                reason: format!("{} in a row stalled", count(stalls, "task")),
+                ..breaker
+            },
             _ => return Ok(()),
         };
         record_breaker(self.run, &breaker, self.loops)?;
@@ -287,8 +346,9 @@ impl Dispatcher<'_, '_> {
         if self.crew.lanes_made == 0 && self.crew.lander.is_none() {
             return Ok(());
         }
-        for Seat { task, work, .. } in
-            std::mem::take(&mut self.crew.offered).into_iter().chain(std::mem::take(&mut self.crew.returned))
+        for Seat { task, work, .. } in std::mem::take(&mut self.crew.offered)
+            .into_iter()
+            .chain(std::mem::take(&mut self.crew.returned))
         {
             task.map_or(Ok(()), |task| self.tasks.source.release(&task, &work))?;
         }
@@ -297,6 +357,9 @@ impl Dispatcher<'_, '_> {
         if kept.is_empty() {
             return Ok(());
         }
-        self.run.recorder.notice(Topic::Warning, format!("Work that has not landed is kept on {}.", listing(&kept, 10)))
+        self.run.recorder.notice(
+            Topic::Warning,
+            format!("Work that has not landed is kept on {}.", listing(&kept, 10)),
+        )
     }
 }

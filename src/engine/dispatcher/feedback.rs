@@ -12,8 +12,15 @@ use crate::policy::exit_gate::{Evidence, Verdict, Veto};
 /// What the next prompt says about this loop.
 pub fn notes(lane: &mut Lane, attempt: &Attempt, evidence: &Evidence, verdict: &Verdict) -> Vec<String> {
     let restored = std::mem::take(&mut lane.keepsakes.restored);
-    let vetoes: Vec<_> = evidence.vetoes().into_iter().filter(|veto| !matches!(veto, Veto::OpenTasks(_))).collect();
-    let denied = attempt.denials.iter().map(|denial| format!("{} `{}`", denial.tool, denial.input));
+    let vetoes: Vec<_> = evidence
+        .vetoes()
+        .into_iter()
+        .filter(|veto| !matches!(veto, Veto::OpenTasks(_)))
+        .collect();
+    let denied = attempt
+        .denials
+        .iter()
+        .map(|denial| format!("{} `{}`", denial.tool, denial.input));
     let notes = [
         match verdict {
             Verdict::Refuse(vetoes) => Some(format!("You said that you were done, but {}.", reasons(vetoes))),
@@ -22,15 +29,26 @@ pub fn notes(lane: &mut Lane, attempt: &Attempt, evidence: &Evidence, verdict: &
             _ => Some("Every task is ticked. If nothing is left, say so with `EXIT_SIGNAL: true`.".to_owned()),
         },
         attempt.error.as_ref().filter(|_| attempt.fault.is_some()).map(|error| {
-            format!("The last call did not finish ({}). Look at what it left, and go on from there.", error.message)
+            format!(
+                "The last call did not finish ({}). Look at what it left, and go on from there.",
+                error.message
+            )
         }),
         (!attempt.has_status && attempt.fault.is_none())
             .then(|| "Your last turn had no whole HANK_STATUS block.".to_owned()),
         (!attempt.denials.is_empty())
             .then(|| format!("These are not permitted, so find another way: {}.", listing(denied, 5))),
-        (!restored.is_empty())
-            .then(|| format!("hank put back {}. Never delete or revert these.", listing(&restored, 10))),
-        attempt.verdict.as_ref().and_then(Verification::red).map(|red| red.note()),
+        (!restored.is_empty()).then(|| {
+            format!(
+                "hank put back {}. Never delete or revert these.",
+                listing(&restored, 10)
+            )
+        }),
+        attempt
+            .verdict
+            .as_ref()
+            .and_then(Verification::red)
+            .map(|red| red.note()),
     ];
     notes.into_iter().flatten().collect()
 }
@@ -41,7 +59,11 @@ pub fn reasons(vetoes: &[Veto]) -> String {
 
 /// Empty if no rule would help. The line keeps the `present` rules, since a later assignment replaces an earlier one.
 pub fn allow_hint(attempt: &Attempt, present: &[String]) -> String {
-    let missing = attempt.denials.iter().map(|denial| denial.rule.as_str()).filter(|rule| !rule.is_empty());
+    let missing = attempt
+        .denials
+        .iter()
+        .map(|denial| denial.rule.as_str())
+        .filter(|rule| !rule.is_empty());
     let missing: BTreeSet<_> = missing.collect();
     if missing.is_empty() {
         return String::new();

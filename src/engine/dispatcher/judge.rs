@@ -39,10 +39,19 @@ impl Dispatcher<'_, '_> {
             self.green = attempt.verified().unwrap_or(self.green && !attempt.cut_short);
             self.crew.note_checkout_loop(&attempt);
         }
-        let change = if whole_run { self.follow_plan(lane)? } else { PlanChange::default() };
-        let closed =
-            change.ticked.iter().map(|task| (task, false)).chain(change.removed.iter().map(|task| (task, true)));
-        let closed: Vec<_> = closed.filter(|(task, _)| self.tasks.closed.insert(task.key.clone())).collect();
+        let change = if whole_run {
+            self.follow_plan(lane)?
+        } else {
+            PlanChange::default()
+        };
+        let closed = change
+            .ticked
+            .iter()
+            .map(|task| (task, false))
+            .chain(change.removed.iter().map(|task| (task, true)));
+        let closed: Vec<_> = closed
+            .filter(|(task, _)| self.tasks.closed.insert(task.key.clone()))
+            .collect();
         let evidence = self.evidence(lane, &attempt, whole_run, &change)?;
         let verdict = match whole_run {
             _ if attempt.cut_short => Verdict::Continue,
@@ -54,7 +63,12 @@ impl Dispatcher<'_, '_> {
         for (task, removed) in closed {
             self.run.recorder.emit_in(
                 open.number,
-                TaskClosed { task: title_of(task), removed, failing: attempt.verified() == Some(false) },
+                TaskClosed {
+                    task: title_of(task),
+                    removed,
+                    failing: attempt.verified() == Some(false),
+                    ..Default::default()
+                },
             )?;
         }
         for task in change.turned_optional.iter().chain(&change.turned_blocked) {
@@ -108,7 +122,12 @@ impl Dispatcher<'_, '_> {
                 if vetoes.iter().any(|veto| matches!(veto, Veto::Vanished(_))) {
                     lane.seat.vanished.clear();
                 }
-                self.run.recorder.emit_in(number, CompletionRefused { reason: reasons(&vetoes) })?;
+                self.run.recorder.emit_in(
+                    number,
+                    CompletionRefused {
+                        reason: reasons(&vetoes),
+                    },
+                )?;
             }
             Verdict::Complete | Verdict::Continue => {}
         }
@@ -121,7 +140,9 @@ impl Dispatcher<'_, '_> {
         }
         if whole_run && self.green && self.tasks.any_unfinished() && self.tasks.ready(Order::Serial).is_empty() {
             let mut ending = self.tasks.blocked_ending();
-            ending.next.insert_str(0, &allow_hint(&attempt, &self.run.settings.extra_tools));
+            ending
+                .next
+                .insert_str(0, &allow_hint(&attempt, &self.run.settings.extra_tools));
             self.end(ending);
         }
         self.check_denials(lane, &attempt, &seen)?;
@@ -155,7 +176,11 @@ impl Dispatcher<'_, '_> {
             signalled_before: lane.seat.signalled,
             open_tasks: self.tasks.counts().map(|counts| counts.open).filter(|_| whole_run),
             verified: attempt.verified(),
-            uncommitted: lane.workspace.as_ref().map(|workspace| workspace.uncommitted()).unwrap_or_default(),
+            uncommitted: lane
+                .workspace
+                .as_ref()
+                .map(|workspace| workspace.uncommitted())
+                .unwrap_or_default(),
             unfinished: lane.workspace.as_ref().and_then(|workspace| workspace.unfinished()),
             vanished: lane.seat.vanished.clone(),
         })
@@ -176,7 +201,12 @@ impl Dispatcher<'_, '_> {
             progress,
             verified: attempt.verified(),
             recommendation: attempt.status.recommendation.clone(),
-            commits: if on_users_branch { attempt.commits.clone() } else { Vec::new() },
+            commits: if on_users_branch {
+                attempt.commits.clone()
+            } else {
+                Vec::new()
+            },
+            ..Default::default()
         };
         self.run.recorder.emit_in(open.number, done)
     }
@@ -186,21 +216,44 @@ impl Dispatcher<'_, '_> {
         let number = lane.seat.loop_number();
         let Some((task, work)) = self.unseat(lane)? else {
             let next = "Answer with `hank --say \"…\"` or in the specs, then run `hank`.";
-            self.end(Ending::new(ExitReason::Blocked, format!("The agent is blocked: {reason}"), next));
+            self.end(Ending::new(
+                ExitReason::Blocked,
+                format!("The agent is blocked: {reason}"),
+                next,
+            ));
             return Ok(());
         };
         self.tasks.block(&task, &work, reason, number)
     }
 
     fn check_denials(&mut self, lane: &mut Lane, attempt: &Attempt, seen: &Observation) -> Result<()> {
-        let (denied, limit) = (&mut lane.seat.breaker.denied, self.run.settings.breaker.permission_denials);
-        *denied = if attempt.denials.is_empty() || seen.progress { 0 } else { *denied + 1 };
+        let (denied, limit) = (
+            &mut lane.seat.breaker.denied,
+            self.run.settings.breaker.permission_denials,
+        );
+        *denied = if attempt.denials.is_empty() || seen.progress {
+            0
+        } else {
+            *denied + 1
+        };
         if limit == 0 || *denied < limit {
             return Ok(());
         }
-        let denials = listing(attempt.denials.iter().map(|denial| format!("{} `{}`", denial.tool, denial.input)), 3);
+        let denials = listing(
+            attempt
+                .denials
+                .iter()
+                .map(|denial| format!("{} `{}`", denial.tool, denial.input)),
+            3,
+        );
         let message = format!("The agent made no progress, and was denied {denials}.");
-        note_error(self.run, lane.seat.loop_number(), ErrorCategory::PermissionDenied, &message, signature(&message))?;
+        note_error(
+            self.run,
+            lane.seat.loop_number(),
+            ErrorCategory::PermissionDenied,
+            &message,
+            signature(&message),
+        )?;
         let next = Some(allow_hint(attempt, &self.run.settings.extra_tools)).filter(|hint| !hint.is_empty());
         let next = next
             .unwrap_or_else(|| "No rule should allow that. Do it yourself or change the task, then run `hank`.".into());
@@ -238,12 +291,28 @@ impl Dispatcher<'_, '_> {
 pub fn record_breaker(run: &Run, breaker: &Breaker, number: u32) -> Result<()> {
     let before = run.recorder.state(|state| state.carry.breaker.clone());
     if before.state != breaker.state {
-        let reason = if breaker.reason.is_empty() { "the work is moving again".into() } else { breaker.reason.clone() };
-        run.recorder
-            .emit_in(number, CircuitChanged { from_state: before.state, to_state: breaker.state, reason, number })?;
+        let reason = if breaker.reason.is_empty() {
+            "the work is moving again".into()
+        } else {
+            breaker.reason.clone()
+        };
+        run.recorder.emit_in(
+            number,
+            CircuitChanged {
+                from_state: before.state,
+                to_state: breaker.state,
+                reason,
+                number,
+            },
+        )?;
     }
     if before != *breaker {
-        run.recorder.emit_in(number, BreakerUpdated { breaker: breaker.clone() })?;
+        run.recorder.emit_in(
+            number,
+            BreakerUpdated {
+                breaker: breaker.clone(),
+            },
+        )?;
     }
     Ok(())
 }

@@ -42,8 +42,8 @@ use crate::model::event::{LoopStarted, WaitEnded};
 use crate::model::task::Task;
 use crate::policy::schedule::Order;
 use crate::sources::{Closing, Source};
-use crate::system::control::Message;
-use crate::system::stop::{POLL, Stopped};
+use crate::system::process::stop::{POLL, Stopped};
+use crate::system::project::control::Message;
 
 pub use self::judge::record_breaker;
 pub use self::solo::{breaker_context, open_breaker};
@@ -137,7 +137,9 @@ impl Dispatcher<'_, '_> {
         // A dry run looks at the task that a real one would start with. Issues are shown to it all together.
         if self.run.mission == Mission::DryRun && !self.run.settings.plan_mode && self.closes_by_checkbox() {
             let first = self.tasks.ready(Order::Serial).first().copied().cloned();
-            self.checkout.iter_mut().for_each(|lane| lane.seat.task.clone_from(&first));
+            self.checkout
+                .iter_mut()
+                .for_each(|lane| lane.seat.task.clone_from(&first));
         }
         self.adopt_branches()
     }
@@ -157,9 +159,15 @@ impl Dispatcher<'_, '_> {
     }
 
     fn pick(&mut self) -> Result<Pick> {
-        let Some(Lane { seat, .. }) = &self.checkout else { return Ok(Pick::Wait(None)) };
+        let Some(Lane { seat, .. }) = &self.checkout else {
+            return Ok(Pick::Wait(None));
+        };
         if seat.open_loop.is_some() || seat.purpose != Purpose::Build {
-            let not_yet = seat.open_loop.as_ref().and_then(|open| open.retry_at).filter(|&at| at > Timestamp::now());
+            let not_yet = seat
+                .open_loop
+                .as_ref()
+                .and_then(|open| open.retry_at)
+                .filter(|&at| at > Timestamp::now());
             return Ok(not_yet.map_or_else(|| Pick::Checkout(seat.task.clone()), |at| Pick::Wait(Some(at))));
         }
         self.tasks.sync_if_stale()?;
@@ -194,17 +202,31 @@ impl Dispatcher<'_, '_> {
         let assignment = self.tasks.assignment(seat.task.as_ref())?;
         if matches!(seat.purpose, Purpose::Build | Purpose::Plan) {
             let messages = run.controls.iter().flat_map(|control| control.messages());
-            seat.messages.extend(messages.filter(|message| self.handed_out.insert(message.clone())));
+            seat.messages
+                .extend(messages.filter(|message| self.handed_out.insert(message.clone())));
         }
         match &mut seat.open_loop {
-            Some(open) => open.retry_at.take().map_or(Ok(()), |_| run.recorder.emit(WaitEnded { worker }))?,
+            Some(open) => open
+                .retry_at
+                .take()
+                .map_or(Ok(()), |_| run.recorder.emit(WaitEnded { worker }))?,
             None => {
                 // Only the first loop has a session that `--resume` named.
-                seat.session.take_if(|_| !run.settings.session_continuity && self.loops > 0);
+                seat.session
+                    .take_if(|_| !run.settings.session_continuity && self.loops > 0);
                 self.loops += 1;
                 let (task, issue_number, purpose) = (seat.title(), seat.issue_number(), seat.purpose);
-                run.recorder
-                    .emit_in(self.loops, LoopStarted { number: self.loops, worker, task, issue_number, purpose })?;
+                run.recorder.emit_in(
+                    self.loops,
+                    LoopStarted {
+                        number: self.loops,
+                        worker,
+                        task,
+                        issue_number,
+                        purpose,
+                        ..Default::default()
+                    },
+                )?;
                 seat.open_loop = Some(OpenLoop::new(self.loops));
             }
         }
@@ -251,11 +273,22 @@ impl Dispatcher<'_, '_> {
 
     /// Accounts for the loops that were still open, and lets go of every task in hand.
     fn wind_down(mut self) -> (Conclusion, Option<Lane>) {
-        let lanes: Vec<_> = self.checkout.take().into_iter().chain(self.crew.idle.drain(..)).collect();
+        let lanes: Vec<_> = self
+            .checkout
+            .take()
+            .into_iter()
+            .chain(self.crew.idle.drain(..))
+            .collect();
         for mut lane in lanes {
             if lane.seat.open_loop.is_some() {
                 self.guarded(|this| {
-                    let attempt = lane.conclude(this.run, Attempt { cut_short: true, ..Attempt::default() })?;
+                    let attempt = lane.conclude(
+                        this.run,
+                        Attempt {
+                            cut_short: true,
+                            ..Attempt::default()
+                        },
+                    )?;
                     this.judge(&mut lane, attempt)
                 });
             }
@@ -266,7 +299,17 @@ impl Dispatcher<'_, '_> {
         let (open, optional, blocked) = self.tasks.left();
         let context = self.run.mission.builds().then(|| breaker_context(self.run));
         let ending = self.ending.unwrap_or_default();
-        (Conclusion { ending, open, optional, blocked, context, accepted: self.accepted }, self.checkout)
+        (
+            Conclusion {
+                ending,
+                open,
+                optional,
+                blocked,
+                context,
+                accepted: self.accepted,
+            },
+            self.checkout,
+        )
     }
 
     fn closes_by_checkbox(&self) -> bool {
@@ -277,8 +320,16 @@ impl Dispatcher<'_, '_> {
 pub fn failure(error: &anyhow::Error) -> Ending {
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
     let disk_is_full = causes.any(|cause| cause.kind() == std::io::ErrorKind::StorageFull);
-    let remedy = if disk_is_full { "The disk is full. Free some space" } else { "Put that right" };
-    Ending::new(ExitReason::Error, format!("{error:#}"), format!("{remedy}, then run `hank`."))
+    let remedy = if disk_is_full {
+        "The disk is full. Free some space"
+    } else {
+        "Put that right"
+    };
+    Ending::new(
+        ExitReason::Error,
+        format!("{error:#}"),
+        format!("{remedy}, then run `hank`."),
+    )
 }
 
 /// A bug in one thread must still end the run with its cost recorded and nothing left running.

@@ -26,8 +26,14 @@ impl Dispatcher<'_, '_> {
         let branches = Branches::of(&self.run.project);
         let (left, mut offered) = branches.list()?;
         self.crew.left_branches = left;
-        let tasks = if offered.is_empty() { Vec::new() } else { self.tasks.ready(Order::Serial) };
-        let tasks = tasks.into_iter().filter(|task| offered.remove(&branches::name(&self.run.project, task)));
+        let tasks = if offered.is_empty() {
+            Vec::new()
+        } else {
+            self.tasks.ready(Order::Serial)
+        };
+        let tasks = tasks
+            .into_iter()
+            .filter(|task| offered.remove(&branches::name(&self.run.project, task)));
         for task in tasks.cloned().collect::<Vec<_>>() {
             let seat = self.new_seat(task)?;
             self.crew.offered.extend(seat);
@@ -52,26 +58,36 @@ impl Dispatcher<'_, '_> {
         }
         if lane.worktree.is_some() && self.tasks.source.closing() != Closing::PullRequest {
             let seat = lane.vacate()?;
-            seat.branch.iter().try_for_each(|branch| Branches::of(&self.run.project).mark_offered(branch))?;
+            seat.branch
+                .iter()
+                .try_for_each(|branch| Branches::of(&self.run.project).mark_offered(branch))?;
             self.crew.offered.push(seat);
             return Ok(());
         }
         if lane.worktree.is_none() {
             self.check_breaker(lane, &lane.seat.offering_loop.clone())?;
         }
-        self.unseat(lane)?.map_or(Ok(()), |(task, work)| self.finish(&task, &work))
+        self.unseat(lane)?
+            .map_or(Ok(()), |(task, work)| self.finish(&task, &work))
     }
 
     fn finish(&mut self, task: &Task, work: &Work) -> Result<()> {
         let files = self.tasks.source.finish(task, work)?;
-        self.tasks.commit(&files, &format!("Tick \"{}\"", clip(&title_of(task), 60)))?;
+        self.tasks
+            .commit(&files, &format!("Tick \"{}\"", clip(&title_of(task), 60)))?;
         (self.tasks.stale, self.crew.stalls) = (true, 0);
         if !self.tasks.source.is_finished(task) {
             return Ok(());
         }
         self.tasks.closed.insert(task.key.clone());
         self.note_progress(work.loop_number)?;
-        self.run.recorder.emit_in(work.loop_number, TaskClosed { task: title_of(task), ..TaskClosed::default() })
+        self.run.recorder.emit_in(
+            work.loop_number,
+            TaskClosed {
+                task: title_of(task),
+                ..TaskClosed::default()
+            },
+        )
     }
 
     /// Everything that is waiting goes as one batch, so a slow test suite does not serialise the run.
@@ -90,8 +106,11 @@ impl Dispatcher<'_, '_> {
         }
         self.crew.landing = Some(offers.iter().filter_map(|seat| Some(seat.key()?.to_owned())).collect());
         let mut lane = self.crew.lander.take().unwrap_or_else(|| self.new_lane(0));
-        let (run, reports, mut landing) =
-            (self.run, self.reports.clone(), Landing::new(offers, self.crew.target.clone()));
+        let (run, reports, mut landing) = (
+            self.run,
+            self.reports.clone(),
+            Landing::new(offers, self.crew.target.clone()),
+        );
         self.scope.spawn(move || {
             let result = without_panic(|| landing.carry_out(run, &mut lane));
             let _ = reports.send(Report::Landing(lane, Box::new(landing), result));
@@ -102,7 +121,10 @@ impl Dispatcher<'_, '_> {
         (self.crew.lander, self.crew.landing) = (Some(lane), None);
         let (fates, red_base) = landing.into_results();
         self.checkout.iter_mut().for_each(|lane| lane.outdated = true);
-        let results: Vec<_> = fates.into_iter().map(|(seat, fate)| self.meet_fate(seat, fate)).collect();
+        let results: Vec<_> = fates
+            .into_iter()
+            .map(|(seat, fate)| self.meet_fate(seat, fate))
+            .collect();
         // A landing that was cut short says nothing of the base.
         results.into_iter().collect::<Result<()>>().and(result)?;
         let Some(red) = red_base else {
@@ -117,14 +139,20 @@ impl Dispatcher<'_, '_> {
             false => (Base::Red, "so one worker goes on alone until it passes"),
         };
         (self.crew.base, self.green) = (base, self.crew.checkout_was_green);
-        self.checkout.iter_mut().filter(|_| base == Base::Red).for_each(|lane| lane.seat.notes = vec![red.note()]);
-        self.run
-            .recorder
-            .notice(Topic::Warning, format!("The base fails in a worktree ({}), {advice}.", red.failure.headline))
+        self.checkout
+            .iter_mut()
+            .filter(|_| base == Base::Red)
+            .for_each(|lane| lane.seat.notes = vec![red.note()]);
+        self.run.recorder.notice(
+            Topic::Warning,
+            format!("The base fails in a worktree ({}), {advice}.", red.failure.headline),
+        )
     }
 
     fn meet_fate(&mut self, mut seat: Seat, fate: Fate) -> Result<()> {
-        let (Some(task), Some(branch)) = (seat.task.clone(), seat.branch.clone()) else { return Ok(()) };
+        let (Some(task), Some(branch)) = (seat.task.clone(), seat.branch.clone()) else {
+            return Ok(());
+        };
         let (run, number, branches) = (self.run, seat.loop_number(), Branches::of(&self.run.project));
         let target = self.crew.target.clone().or_else(|| branches.head()).unwrap_or_default();
         let (reason, note, error_signature) = match fate {
@@ -133,13 +161,30 @@ impl Dispatcher<'_, '_> {
                 return Ok(());
             }
             Fate::Landed(commits) => {
-                run.recorder.emit_in(number, TaskLanded { task: title_of(&task), commits: commits.clone() })?;
-                self.finish(&task, &Work { commits, verified: run.verify_command().map(|_| true), ..seat.work })?;
+                run.recorder.emit_in(
+                    number,
+                    TaskLanded {
+                        task: title_of(&task),
+                        commits: commits.clone(),
+                    },
+                )?;
+                self.finish(
+                    &task,
+                    &Work {
+                        commits,
+                        verified: run.verify_command().map(|_| true),
+                        ..seat.work
+                    },
+                )?;
                 return branches.delete(&branch);
             }
             // It stays marked as offered, so the next run lands it without a call.
             Fate::Obstructed(reason) => {
-                self.tasks.set_aside(&task, &format!("its work is on {branch}, and cannot land: {reason}"), number)?;
+                self.tasks.set_aside(
+                    &task,
+                    &format!("its work is on {branch}, and cannot land: {reason}"),
+                    number,
+                )?;
                 return self.tasks.source.release(&task, &seat.work);
             }
             Fate::Conflict(paths) => {
@@ -152,22 +197,42 @@ impl Dispatcher<'_, '_> {
             }
             Fate::Red(red) => {
                 let failure = &red.failure;
-                note_error(run, number, failure.category, &failure.headline, failure.signature.clone())?;
-                let note =
-                    format!("Your commits did not land. They are now on top of `{target}`, where:\n\n{}", red.note());
+                note_error(
+                    run,
+                    number,
+                    failure.category,
+                    &failure.headline,
+                    failure.signature.clone(),
+                )?;
+                let note = format!(
+                    "Your commits did not land. They are now on top of `{target}`, where:\n\n{}",
+                    red.note()
+                );
                 ("verification fails with it".to_owned(), note, failure.signature.clone())
             }
         };
         branches.unmark_offered(&branch)?;
-        run.recorder.emit_in(number, TaskReturned { task: title_of(&task), branch, reason })?;
-        let seen =
-            Observation { task_closed: false, error_signature: Some(error_signature), ..seat.offering_loop.clone() };
+        run.recorder.emit_in(
+            number,
+            TaskReturned {
+                task: title_of(&task),
+                branch,
+                reason,
+            },
+        )?;
+        let seen = Observation {
+            task_closed: false,
+            error_signature: Some(error_signature),
+            ..seat.offering_loop.clone()
+        };
         seat.notes = vec![note];
         // A lane of no worktree's, only to hold the seat while the breaker looks at it.
         let mut holder = self.new_lane(0);
         holder.seat = seat;
         self.check_breaker(&mut holder, &seen)?;
-        self.crew.returned.extend(holder.seat.task.is_some().then_some(holder.seat));
+        self.crew
+            .returned
+            .extend(holder.seat.task.is_some().then_some(holder.seat));
         Ok(())
     }
 }

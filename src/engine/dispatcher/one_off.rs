@@ -26,7 +26,10 @@ const FINDINGS_KEPT: usize = 50;
 impl Dispatcher<'_, '_> {
     pub(super) fn judge_one_off(&mut self, lane: &mut Lane, attempt: Attempt) -> Result<()> {
         if matches!(lane.seat.purpose, Purpose::Plan | Purpose::Import) && !attempt.files.is_empty() {
-            let message = format!("Planning changed code, which it should not: {}", listing(&attempt.files, 10));
+            let message = format!(
+                "Planning changed code, which it should not: {}",
+                listing(&attempt.files, 10)
+            );
             self.run.recorder.notice(Topic::Warning, message)?;
         }
         match (&attempt.halt, attempt.fault, lane.seat.purpose) {
@@ -37,11 +40,19 @@ impl Dispatcher<'_, '_> {
             (_, _, Purpose::Review) => self.judge_review(lane, &attempt)?,
             (_, Some(fault), _) if fault != Fault::BudgetShare => {
                 let said = attempt.error.map(|error| error.message).unwrap_or_default();
-                self.end(Ending::new(ExitReason::AgentError, format!("The agent did not finish: {said}"), TRY_AGAIN));
+                self.end(Ending::new(
+                    ExitReason::AgentError,
+                    format!("The agent did not finish: {said}"),
+                    TRY_AGAIN,
+                ));
             }
             (_, _, Purpose::DryRun) => {
                 self.run.display.print(plain(attempt.closing_prose.trim()));
-                self.end(Ending::new(ExitReason::DryRun, "The dry run changed nothing.", "Run `hank` to do the work."));
+                self.end(Ending::new(
+                    ExitReason::DryRun,
+                    "The dry run changed nothing.",
+                    "Run `hank` to do the work.",
+                ));
             }
             _ => self.judge_plan(lane, &attempt)?,
         }
@@ -54,15 +65,30 @@ impl Dispatcher<'_, '_> {
         let name = self.run.project.relative(&file).display();
         let has_prose = lane.seat.purpose == Purpose::Plan && read_document(&file).is_ok_and(|text| !is_stub(&text));
         if self.tasks.board.tasks.is_empty() && !has_prose {
-            let next = [allow_hint(attempt, &self.run.settings.extra_tools), TRY_AGAIN.to_owned()].concat();
-            self.end(Ending::new(ExitReason::AgentError, format!("The agent left no task in {name}."), next));
+            let next = [
+                allow_hint(attempt, &self.run.settings.extra_tools),
+                TRY_AGAIN.to_owned(),
+            ]
+            .concat();
+            self.end(Ending::new(
+                ExitReason::AgentError,
+                format!("The agent left no task in {name}."),
+                next,
+            ));
         } else if matches!(self.run.mission, Mission::Goal(_)) {
             (lane.seat.purpose, lane.seat.session) = (Purpose::Build, None);
             lane.seat.work = Default::default();
         } else {
-            let counts = self.tasks.counts().map_or("no checkboxes to count".to_owned(), counts_text);
+            let counts = self
+                .tasks
+                .counts()
+                .map_or("no checkboxes to count".to_owned(), counts_text);
             let message = format!("The plan is in {name}: {counts}.");
-            self.end(Ending::new(ExitReason::PlanWritten, message, "Read it, then run `hank` to build it."));
+            self.end(Ending::new(
+                ExitReason::PlanWritten,
+                message,
+                "Read it, then run `hank` to build it.",
+            ));
         }
         Ok(())
     }
@@ -78,8 +104,17 @@ impl Dispatcher<'_, '_> {
         };
         let seat = &mut lane.seat;
         (seat.purpose, seat.reviews, seat.unreadable_reviews) = (Purpose::Build, seat.reviews + 1, 0);
-        self.run.recorder.emit_in(seat.loop_number(), Reviewed { round: seat.reviews, findings: findings.clone() })?;
-        let remain = format!("{} left after {REVIEW_ROUNDS} rounds of review", count(findings.len(), "finding"));
+        self.run.recorder.emit_in(
+            seat.loop_number(),
+            Reviewed {
+                round: seat.reviews,
+                findings: findings.clone(),
+            },
+        )?;
+        let remain = format!(
+            "{} left after {REVIEW_ROUNDS} rounds of review",
+            count(findings.len(), "finding")
+        );
         match (findings.is_empty(), self.closes_by_checkbox()) {
             (true, true) => {
                 let _ = std::fs::remove_file(review_base_file(&self.run.project));
@@ -106,7 +141,10 @@ impl Dispatcher<'_, '_> {
                 self.block(lane, &format!("{remain}: {}", listing(&findings, 5)))?
             }
             (false, false) => {
-                seat.notes = vec![format!("A review found these faults. Fix them:\n\n- {}", findings.join("\n- "))]
+                seat.notes = vec![format!(
+                    "A review found these faults. Fix them:\n\n- {}",
+                    findings.join("\n- ")
+                )]
             }
         }
         Ok(())
@@ -117,6 +155,11 @@ const TRY_AGAIN: &str = "Its output is in .hank/logs/. Run the same command to t
 
 /// `None` unless the answer has exactly the shape that was asked for.
 fn findings(attempt: &Attempt) -> Option<Vec<String>> {
-    let listed = attempt.structured.as_ref()?["findings"].as_array()?.iter().take(FINDINGS_KEPT);
-    listed.map(|finding| Some(one_line(finding.as_str()?, 1000)).filter(|text| !text.is_empty())).collect()
+    let listed = attempt.structured.as_ref()?["findings"]
+        .as_array()?
+        .iter()
+        .take(FINDINGS_KEPT);
+    listed
+        .map(|finding| Some(one_line(finding.as_str()?, 1000)).filter(|text| !text.is_empty()))
+        .collect()
 }

@@ -16,13 +16,15 @@ use crate::model::text::{digest, elapsed};
 use crate::policy::schedule::Order;
 use crate::sources::{Claim, Work};
 use crate::system::git::Git;
-use crate::system::mutex::locked;
 
 impl Dispatcher<'_, '_> {
     pub(super) fn pick_for_checkout(&mut self) -> Result<Pick> {
         self.shelve_crew()?;
-        let in_hand =
-            self.checkout.as_ref().and_then(|lane| lane.seat.task.clone()).filter(|_| !self.closes_by_checkbox());
+        let in_hand = self
+            .checkout
+            .as_ref()
+            .and_then(|lane| lane.seat.task.clone())
+            .filter(|_| !self.closes_by_checkbox());
         if let Some(task) = in_hand.filter(|task| self.tasks.is_open(&task.key)) {
             return Ok(Pick::Checkout(Some(task)));
         }
@@ -40,7 +42,9 @@ impl Dispatcher<'_, '_> {
 
     /// `None` if another runner has the task.
     pub(super) fn seat_in_checkout(&mut self, task: Option<Task>) -> Result<Option<Lane>> {
-        let Some(mut lane) = self.checkout.take() else { return Ok(None) };
+        let Some(mut lane) = self.checkout.take() else {
+            return Ok(None);
+        };
         let seated = self.change_task(&mut lane, task);
         if !matches!(seated, Ok(true)) {
             self.checkout = Some(lane);
@@ -79,7 +83,8 @@ impl Dispatcher<'_, '_> {
 
     /// Gives up the lane's task unfinished.
     pub(super) fn release(&mut self, lane: &mut Lane) -> Result<()> {
-        self.unseat(lane)?.map_or(Ok(()), |(task, work)| self.tasks.source.release(&task, &work))
+        self.unseat(lane)?
+            .map_or(Ok(()), |(task, work)| self.tasks.source.release(&task, &work))
     }
 
     /// No task can start, and none is in hand.
@@ -96,9 +101,17 @@ impl Dispatcher<'_, '_> {
         } else if self.tasks.any_unfinished() {
             self.end(self.tasks.blocked_ending());
         } else if self.loops == 0 && self.tasks.closed.is_empty() {
-            self.end(Ending::new(ExitReason::NothingToDo, "No task is open.", self.how_to_add_work()));
+            self.end(Ending::new(
+                ExitReason::NothingToDo,
+                "No task is open.",
+                self.how_to_add_work(),
+            ));
         } else {
-            self.end(Ending::new(ExitReason::ProjectComplete, "No issue is left to work on.", READ_THE_REPORT));
+            self.end(Ending::new(
+                ExitReason::ProjectComplete,
+                "No issue is left to work on.",
+                READ_THE_REPORT,
+            ));
         }
         Ok(Pick::Again)
     }
@@ -133,7 +146,10 @@ impl Dispatcher<'_, '_> {
         }
         self.accepted = Some(self.acceptance(lane, reviewed)?);
         let reason = ExitReason::ProjectComplete;
-        self.run.recorder.emit(ExitSignal { reason: reason.to_string(), number: self.loops })?;
+        self.run.recorder.emit(ExitSignal {
+            reason: reason.to_string(),
+            number: self.loops,
+        })?;
         let message = match self.run.verify_command() {
             Some(command) => format!("The work is done and committed, and `{command}` passes."),
             None => "The work is done and committed. There is no verify command, so hank ran no tests.".to_owned(),
@@ -144,11 +160,14 @@ impl Dispatcher<'_, '_> {
 
     /// A digest of all that the gate's verdict rests on.
     fn acceptance(&self, lane: &Lane, reviewed: bool) -> Result<String> {
-        let mut vault = locked(&self.run.vault);
-        vault.refresh()?;
-        let (files, tree) = (vault.fingerprint(), lane.workspace()?.fingerprint);
+        let mut backup = self.run.backup.lock();
+        backup.refresh()?;
+        let (files, tree) = (backup.fingerprint(), lane.workspace()?.fingerprint);
         let (prompt, checks) = (main_prompt(self.run, Purpose::Build)?, self.run.verify_command());
-        Ok(digest(format!("{files} {tree} {reviewed} {checks:?} {:?} {prompt}", self.tasks.source.files())))
+        Ok(digest(format!(
+            "{files} {tree} {reviewed} {checks:?} {:?} {prompt}",
+            self.tasks.source.files()
+        )))
     }
 
     /// Has the source bring its own bookkeeping up to date, and commits that.
@@ -172,10 +191,17 @@ const READ_THE_REPORT: &str = "Read what was done with `hank --report`.";
 
 /// A digest of the plan, the settings and `HEAD`. When it changes, an open breaker allows a trial.
 pub fn breaker_context(run: &Run) -> String {
-    let mut vault = locked(&run.vault);
-    let _ = vault.refresh();
-    let settings = Settings { verbose: false, ..run.settings.clone() };
-    digest(format!("{} {settings:?} {:?}", vault.fingerprint(), Git::new(&run.project.root).resolve("HEAD")))
+    let mut backup = run.backup.lock();
+    let _ = backup.refresh();
+    let settings = Settings {
+        verbose: false,
+        ..run.settings.clone()
+    };
+    digest(format!(
+        "{} {settings:?} {:?}",
+        backup.fingerprint(),
+        Git::new(&run.project.root).resolve("HEAD")
+    ))
 }
 
 pub fn open_breaker(breaker: &Breaker, limits: &BreakerSettings) -> Ending {
@@ -184,5 +210,9 @@ pub fn open_breaker(breaker: &Breaker, limits: &BreakerSettings) -> Ending {
          it opened; `hank --reset-circuit` closes it now.",
         elapsed(limits.cooldown.as_millis() as u64)
     );
-    Ending::new(ExitReason::CircuitOpen, format!("The circuit breaker is open: {}.", breaker.reason), next)
+    Ending::new(
+        ExitReason::CircuitOpen,
+        format!("The circuit breaker is open: {}.", breaker.reason),
+        next,
+    )
 }

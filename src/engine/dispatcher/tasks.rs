@@ -42,7 +42,17 @@ pub struct Tasks<'a> {
 impl<'a> Tasks<'a> {
     pub fn new(run: &'a Run, source: Box<dyn Source>) -> Self {
         let (board, set_aside, reasons, closed) = Default::default();
-        Self { run, source, board, stale: true, synced: Instant::now(), set_aside, reasons, closed, reported: None }
+        Self {
+            run,
+            source,
+            board,
+            stale: true,
+            synced: Instant::now(),
+            set_aside,
+            reasons,
+            closed,
+            reported: None,
+        }
     }
 
     /// Returns the board as it was.
@@ -54,7 +64,11 @@ impl<'a> Tasks<'a> {
     }
 
     pub fn sync_if_stale(&mut self) -> Result<()> {
-        if self.stale || self.synced.elapsed() >= FRESH_FOR { self.sync().map(drop) } else { Ok(()) }
+        if self.stale || self.synced.elapsed() >= FRESH_FOR {
+            self.sync().map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     fn report(&mut self) -> Result<()> {
@@ -95,7 +109,9 @@ impl<'a> Tasks<'a> {
     }
 
     pub fn is_open(&self, key: &str) -> bool {
-        self.board.find(key).is_some_and(|task| self.state_of(task) == TaskState::Open)
+        self.board
+            .find(key)
+            .is_some_and(|task| self.state_of(task) == TaskState::Open)
     }
 
     /// Whether anything that is required is not done.
@@ -106,7 +122,14 @@ impl<'a> Tasks<'a> {
     pub fn set_aside(&mut self, task: &Task, reason: &str, loop_number: u32) -> Result<()> {
         if self.set_aside.insert(task.key.clone()) {
             self.reasons.push((task.key.clone(), joined(title_of(task), reason)));
-            self.run.recorder.emit_in(loop_number, TaskBlocked { task: title_of(task), reason: reason.to_owned() })?;
+            self.run.recorder.emit_in(
+                loop_number,
+                TaskBlocked {
+                    task: title_of(task),
+                    reason: reason.to_owned(),
+                    ..Default::default()
+                },
+            )?;
         }
         self.report()
     }
@@ -134,14 +157,23 @@ impl<'a> Tasks<'a> {
 
     /// For when no task can start, and none is in hand.
     pub fn blocked_ending(&self) -> Ending {
-        let reason =
-            |task: &Task| self.reasons.iter().rfind(|(key, _)| *key == task.key).map(|(_, reason)| reason.clone());
+        let reason = |task: &Task| {
+            self.reasons
+                .iter()
+                .rfind(|(key, _)| *key == task.key)
+                .map(|(_, reason)| reason.clone())
+        };
         let blocked = self.in_state(TaskState::Blocked).take(10);
-        let mut lines: Vec<_> = blocked.map(|task| reason(task).unwrap_or_else(|| title_of(task))).collect();
+        let mut lines: Vec<_> = blocked
+            .map(|task| reason(task).unwrap_or_else(|| title_of(task)))
+            .collect();
         match self.in_state(TaskState::Open).count() {
             0 => {}
             waiting if lines.is_empty() => {
-                let why = schedule::check(&self.board).err().map(|error| error.to_string()).unwrap_or_default();
+                let why = schedule::check(&self.board)
+                    .err()
+                    .map(|error| error.to_string())
+                    .unwrap_or_default();
                 lines.push(joined(format!("{} cannot start", count(waiting, "task")), &why));
             }
             waiting => lines.push(format!("and {} that must wait for them", count(waiting, "task"))),
@@ -157,11 +189,19 @@ impl<'a> Tasks<'a> {
     /// The first titles of the open, optional and blocked tasks.
     pub fn left(&self) -> (Vec<String>, Vec<String>, Vec<String>) {
         let titles = |state| self.in_state(state).take(TITLES_KEPT).map(title_of).collect();
-        (titles(TaskState::Open), titles(TaskState::Optional), titles(TaskState::Blocked))
+        (
+            titles(TaskState::Open),
+            titles(TaskState::Optional),
+            titles(TaskState::Blocked),
+        )
     }
 
     pub fn assignment(&mut self, task: Option<&Task>) -> Result<Assignment> {
-        let plan = self.source.files().first().map(|file| self.run.project.relative(file).display().to_string());
+        let plan = self
+            .source
+            .files()
+            .first()
+            .map(|file| self.run.project.relative(file).display().to_string());
         Ok(Assignment {
             brief: self.source.brief(task)?,
             plan: plan.unwrap_or_default(),
@@ -173,7 +213,10 @@ impl<'a> Tasks<'a> {
     /// Commits files that the source has edited, and nothing else. Returns whether there were any.
     pub fn commit(&mut self, files: &[PathBuf], message: &str) -> Result<bool> {
         let git = Git::new(&self.run.project.root);
-        let inside: Vec<_> = files.iter().filter(|file| file.starts_with(&self.run.project.work_tree)).collect();
+        let inside: Vec<_> = files
+            .iter()
+            .filter(|file| file.starts_with(&self.run.project.work_tree))
+            .collect();
         if inside.is_empty() {
             self.stale |= !files.is_empty();
             return Ok(false);
@@ -188,11 +231,16 @@ impl<'a> Tasks<'a> {
         // A plan that is a folder can gain files, which belong with the tracked ones that refer to them.
         if !tracked.is_empty() && tracked.len() < inside.len() && self.source.files().iter().all(|plan| plan.is_dir()) {
             let new = list("--others")?;
-            git.names(["add", "--intent-to-add", "--"].into_iter().chain(new.iter().map(String::as_str)))?;
+            git.names(
+                ["add", "--intent-to-add", "--"]
+                    .into_iter()
+                    .chain(new.iter().map(String::as_str)),
+            )?;
             tracked.extend(new);
         }
-        let commit =
-            ["commit", "--quiet", "--only", "-m", message, "--"].into_iter().chain(tracked.iter().map(String::as_str));
+        let commit = ["commit", "--quiet", "--only", "-m", message, "--"]
+            .into_iter()
+            .chain(tracked.iter().map(String::as_str));
         if !tracked.is_empty()
             && let Err(error) = git.names(commit)
         {

@@ -45,7 +45,10 @@ impl Checklist {
 
     /// The items that keep the phase from being complete.
     pub fn unfinished(&self) -> impl Iterator<Item = &Task> {
-        self.board.tasks.iter().filter(|task| matches!(task.state, TaskState::Open | TaskState::Blocked))
+        self.board
+            .tasks
+            .iter()
+            .filter(|task| matches!(task.state, TaskState::Open | TaskState::Blocked))
     }
 
     pub fn is_open(&self) -> bool {
@@ -79,7 +82,8 @@ impl Phases {
 
     /// The phase to work on: the current one, unless it is complete or unknown.
     pub fn active(&self) -> Option<usize> {
-        self.from(self.overview.current().unwrap_or(0)).find(|&phase| !self.is_complete(phase))
+        self.from(self.overview.current().unwrap_or(0))
+            .find(|&phase| !self.is_complete(phase))
     }
 
     /// Every phase, starting at this one and coming round to those before it.
@@ -102,18 +106,38 @@ impl Phases {
             let count = Some(checklist.count());
             if closed.contains(&phase) {
                 let forced = checklist.is_open();
-                Standing { ticked: true, status: Some(Status::Complete), count: count.filter(|_| forced), forced }
+                Standing {
+                    ticked: true,
+                    status: Some(Status::Complete),
+                    count: count.filter(|_| forced),
+                    forced,
+                }
             } else if active == Some(phase) && (checklist.board.counted || !old.ticked) {
-                Standing { ticked: false, status: Some(Status::InProgress), count, forced: false }
+                Standing {
+                    ticked: false,
+                    status: Some(Status::InProgress),
+                    count,
+                    forced: false,
+                }
             } else if old.forced && old.ticked {
                 old
             } else {
                 let ticked = self.is_complete(phase);
-                let status = old.status.map(|_| if ticked { Status::Complete } else { Status::Pending });
-                Standing { ticked, status, count: old.count.and(count), forced: false }
+                let status = old
+                    .status
+                    .map(|_| if ticked { Status::Complete } else { Status::Pending });
+                Standing {
+                    ticked,
+                    status,
+                    count: old.count.and(count),
+                    forced: false,
+                }
             }
         };
-        self.overview.rewritten(&self.all().map(standing).collect::<Vec<_>>(), active.or(closed.into_iter().max()))
+        self.overview.rewritten(
+            &self.all().map(standing).collect::<Vec<_>>(),
+            active.or(closed.into_iter().max()),
+        )
     }
 
     /// Every phase's items on one board, with all but the `active` phase's held. A phase that has no items yet is
@@ -125,14 +149,27 @@ impl Phases {
         for (phase, line) in self.overview.phases.iter().enumerate() {
             let checklist = &self.checklists[phase].board;
             let whole = [Task {
-                title: format!("{}: {}", line.id, line.title).trim_end_matches([':', ' ']).to_owned(),
-                state: if line.standing.ticked { TaskState::Done } else { TaskState::Open },
+                title: format!("{}: {}", line.id, line.title)
+                    .trim_end_matches([':', ' '])
+                    .to_owned(),
+                state: if line.standing.ticked {
+                    TaskState::Done
+                } else {
+                    TaskState::Open
+                },
                 stage: Some(0),
                 ..Task::default()
             }];
-            let items = if checklist.counted { &checklist.tasks[..] } else { &whole };
+            let items = if checklist.counted {
+                &checklist.tasks[..]
+            } else {
+                &whole
+            };
             // An id that an earlier phase has used too means this phase's own item here.
-            let own_ids: HashSet<_> = items.iter().filter_map(|item| Some(item.id.as_ref()?.to_lowercase())).collect();
+            let own_ids: HashSet<_> = items
+                .iter()
+                .filter_map(|item| Some(item.id.as_ref()?.to_lowercase()))
+                .collect();
             let scoped = |id: &String| match id.to_lowercase() {
                 lower if own_ids.contains(&lower) && earlier_ids.contains(&lower) => format!("{}/{id}", line.id),
                 _ => id.clone(),
@@ -151,7 +188,10 @@ impl Phases {
             first_stage += 1 + items.iter().filter_map(|item| item.stage).max().unwrap_or(0);
             earlier_ids.extend(own_ids);
         }
-        Board { counted: !self.checklists.is_empty(), tasks }
+        Board {
+            counted: !self.checklists.is_empty(),
+            tasks,
+        }
     }
 
     /// The phase of a task from [`Self::board`], and its key in that phase's checklist: empty for a whole phase.

@@ -84,12 +84,24 @@ impl Overview {
         let listed = |task: &Task| simplified(&task.heading).ends_with("phases");
         let has_section = tasks.iter().any(listed);
         let is_phase = |task: &&Task| task.parent.is_none() && (listed(task) || !has_section);
-        let phases = tasks.iter().filter(is_phase).filter_map(|task| PhaseLine::parse(&text, task)).collect();
-        Some(Self { text, phases, current_at })
+        let phases = tasks
+            .iter()
+            .filter(is_phase)
+            .filter_map(|task| PhaseLine::parse(&text, task))
+            .collect();
+        Some(Self {
+            text,
+            phases,
+            current_at,
+        })
     }
 
     pub fn title(&self) -> &str {
-        body(&self.text).split(LINE_ENDS).find_map(|line| line.trim().strip_prefix("# ")).unwrap_or("Plan").trim()
+        body(&self.text)
+            .split(LINE_ENDS)
+            .find_map(|line| line.trim().strip_prefix("# "))
+            .unwrap_or("Plan")
+            .trim()
     }
 
     /// The value of `current_phase`, as written.
@@ -102,7 +114,8 @@ impl Overview {
     }
 
     pub fn current(&self) -> Option<usize> {
-        self.position(self.current_name()).or_else(|| self.position(self.current_name().split([' ', ':']).next()?))
+        self.position(self.current_name())
+            .or_else(|| self.position(self.current_name().split([' ', ':']).next()?))
     }
 
     pub fn position(&self, id: &str) -> Option<usize> {
@@ -114,7 +127,12 @@ impl Overview {
         let is_heading =
             |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(char::is_whitespace);
         let opens = |line: &&str| is_heading(line) && ["blockers", "blocker"].contains(&simplified(line).as_str());
-        let section = self.text.split(LINE_ENDS).map(str::trim).skip_while(|line| !opens(line)).skip(1);
+        let section = self
+            .text
+            .split(LINE_ENDS)
+            .map(str::trim)
+            .skip_while(|line| !opens(line))
+            .skip(1);
         let mut in_comment = false;
         let visible = section.take_while(|line| !is_heading(line)).filter(|line| {
             let hidden = in_comment || line.starts_with("<!--");
@@ -123,21 +141,31 @@ impl Overview {
         });
         let entries = visible.map(|line| marks::after_list_marker(line).unwrap_or(line));
         let unresolved = entries.filter(|entry| marks::checkbox(entry) != Some(TaskState::Done));
-        unresolved.filter(|entry| !NO_BLOCKER.contains(&simplified(entry).as_str())).collect()
+        unresolved
+            .filter(|entry| !NO_BLOCKER.contains(&simplified(entry).as_str()))
+            .collect()
     }
 
     /// The text with these standings, one for each phase, and this current phase. Only what differs is rewritten.
     pub fn rewritten(&self, standings: &[Standing], current: Option<usize>) -> String {
         let mut edits = Vec::new();
         if let Some(current) = current.filter(|&current| Some(current) != self.current()) {
-            let space = if self.text[..self.current_at.start].ends_with(':') { " " } else { "" };
+            let space = if self.text[..self.current_at.start].ends_with(':') {
+                " "
+            } else {
+                ""
+            };
             edits.push((self.current_at.clone(), format!("{space}{}", self.phases[current].id)));
         }
         for (phase, &new) in self.phases.iter().zip(standings) {
             if new.ticked != phase.standing.ticked {
                 edits.push((phase.box_at.clone(), if new.ticked { "[x]" } else { "[ ]" }.to_owned()));
             }
-            if (Standing { ticked: new.ticked, ..phase.standing }) != new {
+            if (Standing {
+                ticked: new.ticked,
+                ..phase.standing
+            }) != new
+            {
                 let arrow = if phase.status_at.is_empty() { " → " } else { "" };
                 edits.push((phase.status_at.clone(), format!("{arrow}{}", new.words())));
             }
@@ -153,17 +181,25 @@ impl Overview {
 
     /// The text with one more phase after the last.
     pub fn with_phase(&self, id: &str, title: &str) -> String {
-        let (before, after) = self.text.split_at(self.phases.last().map_or(self.text.len(), |last| last.end));
+        let (before, after) = self
+            .text
+            .split_at(self.phases.last().map_or(self.text.len(), |last| last.end));
         let newline = plan::line_ending(&self.text);
         // Without a phase to follow, the line could fall under any heading.
-        let heading = if self.phases.is_empty() { format!("{newline}{newline}# Phases") } else { String::new() };
+        let heading = if self.phases.is_empty() {
+            format!("{newline}{newline}# Phases")
+        } else {
+            String::new()
+        };
         format!("{before}{heading}{newline}- [ ] {id}: {title} → pending{after}")
     }
 }
 
 impl Standing {
     fn words(self) -> String {
-        let status = self.status.unwrap_or(if self.ticked { Status::Complete } else { Status::Pending });
+        let status = self
+            .status
+            .unwrap_or(if self.ticked { Status::Complete } else { Status::Pending });
         match self.count {
             Some((done, all)) => format!("{status} ({done}/{all}{})", if self.forced { ", forced" } else { "" }),
             None => status.to_string(),
@@ -172,16 +208,24 @@ impl Standing {
 
     /// Reads a status and its count from the start of a text, and gives their length.
     fn parse(text: &str) -> Option<(Self, usize)> {
-        let starts = |word: &str| text.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+        let starts = |word: &str| {
+            text.get(..word.len())
+                .is_some_and(|start| start.eq_ignore_ascii_case(word))
+        };
         let (word, status) = STATUS_WORDS.into_iter().find(|(word, _)| starts(word))?;
         let rest = &text[word.len()..];
         if rest.trim_start().starts_with(char::is_alphanumeric) {
             return None;
         }
-        let plain = Self { status: Some(status), ..Self::default() };
+        let plain = Self {
+            status: Some(status),
+            ..Self::default()
+        };
         let counted = || {
             let (inside, after) = rest.trim_start().strip_prefix('(')?.split_once(')')?;
-            let (figures, forced) = inside.strip_suffix(", forced").map_or((inside, false), |figures| (figures, true));
+            let (figures, forced) = inside
+                .strip_suffix(", forced")
+                .map_or((inside, false), |figures| (figures, true));
             let (done, all) = figures.split_once('/')?;
             let count = Some((done.trim().parse().ok()?, all.trim().parse().ok()?));
             Some((Self { count, forced, ..plain }, text.len() - after.len()))
@@ -206,9 +250,14 @@ impl PhaseLine {
             })
         });
         let (named, standing, status_at) =
-            statuses.max_by_key(|(at, ..)| *at).unwrap_or((words.len(), Standing::default(), end..end));
+            statuses
+                .max_by_key(|(at, ..)| *at)
+                .unwrap_or((words.len(), Standing::default(), end..end));
         let name = words[..named].trim_end_matches('-').trim();
-        let (id, title) = name.split_once([':', '：']).or_else(|| name.split_once(' ')).unwrap_or((name, ""));
+        let (id, title) = name
+            .split_once([':', '：'])
+            .or_else(|| name.split_once(' '))
+            .unwrap_or((name, ""));
         let undecorated = |text: &str| text.trim().trim_matches(['*', '`']).trim().to_owned();
         Some(Self {
             id: undecorated(id),
@@ -230,7 +279,10 @@ fn find_current(text: &str) -> Option<Range<usize>> {
         let (line_start, line) = (start, marks::first_line(whole));
         start += whole.len();
         let (key, value) = line.split_once(':')?;
-        let is_key = key.trim_start_matches(['-', '>']).trim_matches(decoration).eq_ignore_ascii_case("current_phase");
+        let is_key = key
+            .trim_start_matches(['-', '>'])
+            .trim_matches(decoration)
+            .eq_ignore_ascii_case("current_phase");
         let value = value.trim_start_matches(decoration);
         let at = line_start + line.len() - value.len();
         is_key.then(|| at..at + value.trim_end_matches(decoration).len())

@@ -14,8 +14,15 @@ pub fn first_line(text: &str) -> &str {
 /// What follows `-`, `*`, `+`, `1.` or `1)`.
 pub fn after_list_marker(text: &str) -> Option<&str> {
     let number = text.bytes().take(9).take_while(u8::is_ascii_digit).count();
-    let rest = if number == 0 { text.strip_prefix(['-', '*', '+']) } else { text[number..].strip_prefix(['.', ')']) }?;
-    rest.chars().next().is_none_or(char::is_whitespace).then(|| rest.trim_start())
+    let rest = if number == 0 {
+        text.strip_prefix(['-', '*', '+'])
+    } else {
+        text[number..].strip_prefix(['.', ')'])
+    }?;
+    rest.chars()
+        .next()
+        .is_none_or(char::is_whitespace)
+        .then(|| rest.trim_start())
 }
 
 /// The state of the box that the text starts with. `[x](url)` is a link.
@@ -45,7 +52,11 @@ pub fn issue(title: &str) -> Option<(u64, &str)> {
 
 /// The one word before a leading colon.
 pub fn id(title: &str) -> Option<&str> {
-    let word = title.split_whitespace().next()?.trim_end_matches(DECORATION).strip_suffix(':')?;
+    let word = title
+        .split_whitespace()
+        .next()?
+        .trim_end_matches(DECORATION)
+        .strip_suffix(':')?;
     let word = word.trim_matches(DECORATION);
     (!word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c))).then_some(word)
 }
@@ -61,14 +72,22 @@ impl<'a> Note<'a> {
     /// bash Hank's `[DONE]` or `[COMPLETE]`.
     pub fn is_done_mark(&self, text: &str) -> bool {
         text[self.range.start..].starts_with('[')
-            && ["done", "complete"].iter().any(|mark| self.words.eq_ignore_ascii_case(mark))
+            && ["done", "complete"]
+                .iter()
+                .any(|mark| self.words.eq_ignore_ascii_case(mark))
     }
 
     /// The ids in `(after: a, b)`.
     pub fn dependencies(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let list = self.words.split_once(':').filter(|(word, _)| word.trim().eq_ignore_ascii_case("after"));
-        let ids = list.map_or("", |(_, list)| list).split(|c: char| c == ',' || c.is_whitespace());
-        ids.map(|id| id.trim_matches(DECORATION)).filter(|id| !["", "and"].contains(id))
+        let list = self
+            .words
+            .split_once(':')
+            .filter(|(word, _)| word.trim().eq_ignore_ascii_case("after"));
+        let ids = list
+            .map_or("", |(_, list)| list)
+            .split(|c: char| c == ',' || c.is_whitespace());
+        ids.map(|id| id.trim_matches(DECORATION))
+            .filter(|id| !["", "and"].contains(id))
     }
 }
 
@@ -88,11 +107,16 @@ pub fn notes(text: &str) -> Vec<Note<'_>> {
             b'(' | b'[' if !in_code => open.push(at),
             b')' | b']' if !in_code => {
                 let opener = if byte == b')' { b'(' } else { b'[' };
-                let Some(start) = open.pop_if(|start| bytes[*start] == opener) else { continue };
+                let Some(start) = open.pop_if(|start| bytes[*start] == opener) else {
+                    continue;
+                };
                 let before = bytes[..start].last().copied().unwrap_or(b' ');
                 let link = (byte == b']' && bytes.get(at + 1) == Some(&b'(')) || (byte == b')' && before == b']');
                 if !link && !before.is_ascii_alphanumeric() && open.len() < DEEPEST {
-                    notes.push(Note { words: text[start + 1..at].trim(), range: start..at + 1 });
+                    notes.push(Note {
+                        words: text[start + 1..at].trim(),
+                        range: start..at + 1,
+                    });
                 }
             }
             _ => {}
@@ -106,8 +130,15 @@ pub fn notes(text: &str) -> Vec<Note<'_>> {
 pub fn without_done_mark(title: &str, anywhere: bool) -> Option<String> {
     let mark = notes(title).into_iter().find(|note| note.is_done_mark(title))?.range;
     let (before, after) = (&title[..mark.start], &title[mark.end..]);
-    let emphasis = after.bytes().zip(before.bytes().rev()).take_while(|(a, b)| a == b && b"*_".contains(a)).count();
-    let (before, after) = (before[..before.len() - emphasis].trim_end(), after[emphasis..].trim_start());
+    let emphasis = after
+        .bytes()
+        .zip(before.bytes().rev())
+        .take_while(|(a, b)| a == b && b"*_".contains(a))
+        .count();
+    let (before, after) = (
+        before[..before.len() - emphasis].trim_end(),
+        after[emphasis..].trim_start(),
+    );
     let wordless = |text: &str| !text.chars().any(char::is_alphanumeric);
     let leading = wordless(issue(before).map_or(before, |(_, rest)| rest));
     (anywhere || leading || wordless(after)).then(|| format!("{before} {after}").trim().to_owned())

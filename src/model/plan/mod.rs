@@ -21,8 +21,14 @@ pub fn parse(text: &str) -> Board {
 /// Reads a later version of a plan. It stays counted, and a bare item that was a task stays one even though the
 /// `[DONE]` items of its list have been cleared away.
 pub fn parse_after(text: &str, earlier: &Board) -> Board {
-    let tasks: Vec<_> = reader::read(text, &earlier.tasks).into_iter().map(|found| found.task).collect();
-    Board { counted: earlier.counted || !tasks.is_empty(), tasks }
+    let tasks: Vec<_> = reader::read(text, &earlier.tasks)
+        .into_iter()
+        .map(|found| found.task)
+        .collect();
+    Board {
+        counted: earlier.counted || !tasks.is_empty(),
+        tasks,
+    }
 }
 
 /// Whether the text holds nothing but headings, comments and blanks.
@@ -40,6 +46,8 @@ pub fn is_stub(text: &str) -> bool {
             _ => return false,
         }
     }
-    let only_comments = html.split("-->").all(|part| part.trim().is_empty() || part.trim_start().starts_with("<!--"));
+    let only_comments = html
+        .split("-->")
+        .all(|part| part.trim().is_empty() || part.trim_start().starts_with("<!--"));
     only_comments && !parse(text).counted
 }

@@ -34,7 +34,10 @@ pub fn body(text: &str) -> &str {
 /// Every heading and item in order, leaving out code and comments.
 pub fn entries(text: &str) -> Vec<Entry> {
     let skipped = text.len() - body(text).len();
-    let mut reader = Reader { text, ..Reader::default() };
+    let mut reader = Reader {
+        text,
+        ..Reader::default()
+    };
     // Pasted text has no-break spaces, which Markdown takes for letters. Two spaces keep every offset.
     let spaced = body(text).replace('\u{a0}', "  ");
     let place = |offset: usize| text.floor_char_boundary(offset + skipped);
@@ -101,7 +104,11 @@ impl Reader<'_> {
         let words = line.trim_start_matches('#').trim_start();
         let start = range.start + line.len() - words.len();
         let unclosed = words.trim_end().trim_end_matches('#');
-        let words = if unclosed.ends_with([' ', '\t']) { unclosed } else { words };
+        let words = if unclosed.ends_with([' ', '\t']) {
+            unclosed
+        } else {
+            words
+        };
         self.entries.push(Entry {
             kind: Kind::Heading(level),
             parent: self.headings.last().map(|&(_, index)| index),
@@ -120,7 +127,11 @@ impl Reader<'_> {
         let length = if is_outer { 0 } else { marks::first_line(words).len() };
         self.entries.push(Entry {
             kind: Kind::Item { list },
-            parent: self.items.last().copied().or(self.headings.last().map(|&(_, index)| index)),
+            parent: self
+                .items
+                .last()
+                .copied()
+                .or(self.headings.last().map(|&(_, index)| index)),
             text: start..start + length,
             span: range.end - whole.len()..range.end,
         });
@@ -129,7 +140,10 @@ impl Reader<'_> {
     /// Markdown does not start a list in the middle of a paragraph or of HTML, but a line with a box is meant as one.
     fn stray_item(&mut self, start: usize) {
         let line = marks::first_line(&self.text[start..]);
-        if marks::after_list_marker(line.trim_start()).and_then(marks::checkbox).is_some() {
+        if marks::after_list_marker(line.trim_start())
+            .and_then(marks::checkbox)
+            .is_some()
+        {
             self.item(start, start..start + line.len());
             self.leading = false;
         }
@@ -138,8 +152,16 @@ impl Reader<'_> {
     fn html(&mut self, line: &str, start: usize) {
         if self.hidden_until.is_none() && !line.trim().is_empty() {
             self.stray_item(start);
-            let hiding = [("<!--", "-->"), ("<pre", "</pre"), ("<code", "</code"), ("<script", "</script")];
-            self.hidden_until = hiding.into_iter().find(|(open, _)| line.contains(open)).map(|(_, close)| close);
+            let hiding = [
+                ("<!--", "-->"),
+                ("<pre", "</pre"),
+                ("<code", "</code"),
+                ("<script", "</script"),
+            ];
+            self.hidden_until = hiding
+                .into_iter()
+                .find(|(open, _)| line.contains(open))
+                .map(|(_, close)| close);
         }
         self.hidden_until.take_if(|close| line.contains(*close));
     }

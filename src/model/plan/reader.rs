@@ -72,14 +72,21 @@ pub fn read(text: &str, earlier: &[Task]) -> Vec<Found> {
                 state: scope.state_of(line.state),
                 parent: above.task,
                 stage: (!scope.shelved).then(|| numbering.stage()),
-                heading: above.heading.map(|heading| clip(&lines[heading].title, LONGEST_HEADING)).unwrap_or_default(),
+                heading: above
+                    .heading
+                    .map(|heading| clip(&lines[heading].title, LONGEST_HEADING))
+                    .unwrap_or_default(),
                 line: numbering.line(text, entry.span.start),
                 span: entry.span.clone(),
                 bare: line.form == Form::Bare,
                 ..named(&line.title, &text[entry.text.clone()])
             };
             (scope.task, title_possible) = (Some(found.len()), false);
-            found.push(Found { task, form: line.form, mark_at: line.mark_at });
+            found.push(Found {
+                task,
+                form: line.form,
+                mark_at: line.mark_at,
+            });
         }
         scopes.push(scope);
     }
@@ -92,14 +99,24 @@ fn bare_task_lists(entries: &[Entry], lines: &[Line], earlier: &[Task]) -> HashS
         Kind::Item { list } => Some((list, line)),
         Kind::Heading(_) => None,
     });
-    let mut lists: HashSet<_> = items.clone().filter(|(_, line)| line.has_done_mark).map(|(list, _)| list).collect();
+    let mut lists: HashSet<_> = items
+        .clone()
+        .filter(|(_, line)| line.has_done_mark)
+        .map(|(list, _)| list)
+        .collect();
     // A list that has lost its last mark is known by its tasks. A note that repeats one of a marked list's is no task.
-    let mut unplaced: HashSet<_> = earlier.iter().filter(|task| task.bare).map(|task| task.title.as_str()).collect();
+    let mut unplaced: HashSet<_> = earlier
+        .iter()
+        .filter(|task| task.bare)
+        .map(|task| task.title.as_str())
+        .collect();
     for (_, line) in items.clone().filter(|(list, _)| lists.contains(list)) {
         unplaced.remove(&*line.title);
     }
     lists.extend(
-        items.filter(|(_, line)| line.form == Form::Bare && unplaced.contains(&*line.title)).map(|(list, _)| list),
+        items
+            .filter(|(_, line)| line.form == Form::Bare && unplaced.contains(&*line.title))
+            .map(|(list, _)| list),
     );
     lists
 }
@@ -111,7 +128,11 @@ fn named(title: &str, paragraph: &str) -> Task {
         title: title.to_owned(),
         issue: issue.map(|(number, _)| number),
         id: marks::id(issue.map_or(title, |(_, rest)| rest)).map(str::to_owned),
-        after: marks::notes(paragraph).iter().flat_map(marks::Note::dependencies).map(str::to_owned).collect(),
+        after: marks::notes(paragraph)
+            .iter()
+            .flat_map(marks::Note::dependencies)
+            .map(str::to_owned)
+            .collect(),
         ..Task::default()
     }
 }
@@ -122,7 +143,11 @@ impl Line {
         let is_item = matches!(entry.kind, Kind::Item { .. });
         let unnumbered = whole.trim_start_matches(|c: char| !is_item && (c.is_ascii_digit() || ".)- ".contains(c)));
         let checkbox = marks::checkbox(unnumbered);
-        let words = if checkbox.is_some() { marks::after_box(unnumbered) } else { whole };
+        let words = if checkbox.is_some() {
+            marks::after_box(unnumbered)
+        } else {
+            whole
+        };
         let words = marks::first_line(words.trim_start()).trim_end();
         let unmarked = marks::without_done_mark(words, checkbox.is_none());
         let has_done_mark = unmarked.is_some();
@@ -134,7 +159,11 @@ impl Line {
         Self {
             title: unmarked.unwrap_or_else(|| words.to_owned()),
             form,
-            state: if has_done_mark { TaskState::Done } else { checkbox.unwrap_or_default() },
+            state: if has_done_mark {
+                TaskState::Done
+            } else {
+                checkbox.unwrap_or_default()
+            },
             mark_at: entry.text.end - unnumbered.len(),
             has_done_mark,
         }
@@ -178,7 +207,12 @@ struct Numbering {
 impl Numbering {
     fn key(&mut self, title: &str) -> String {
         let name = digest(title);
-        match self.seen.entry(name.clone()).and_modify(|times| *times += 1).or_insert(1) {
+        match self
+            .seen
+            .entry(name.clone())
+            .and_modify(|times| *times += 1)
+            .or_insert(1)
+        {
             1 => name,
             times => format!("{name}-{times}"),
         }

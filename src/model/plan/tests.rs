@@ -21,17 +21,35 @@ fn plans_are_read_as_people_write_them() {
         ("\u{feff}- [ ] a\r\n- [X] b\r\n* [x] c\r\n+ [ ] d", "oddo"),
         ("1. [x] a\n   - [ ] b\n2) [~] c\n3. [!] d\n", "doob"),
         ("- [ ] a\n\t- [ ] b\n\t\t- [x] c\n\n> - [ ] d", "oodo"),
-        ("- [x] a\n\n## Log\n- [2026-01-29] met\n- [x](http://example.com) link\n- [#3](http://example.com)", "d"),
-        ("- [x] a\n\n```\n- [ ] sample\n```\n<!--\n- [ ] legend\n-->\n\n    - [ ] code\n\n`- [ ] span`", "d"),
+        (
+            "- [x] a\n\n## Log\n- [2026-01-29] met\n- [x](http://example.com) link\n- [#3](http://example.com)",
+            "d",
+        ),
+        (
+            "- [x] a\n\n```\n- [ ] sample\n```\n<!--\n- [ ] legend\n-->\n\n    - [ ] code\n\n`- [ ] span`",
+            "d",
+        ),
         ("<details>\n- [ ] a\n<!--\n- [ ] legend\n-->\n- [x] b\n</details>", "od"),
         ("Left to do:\n2. [ ] a\n3. [ ] b\n\n- [ ] c\n        - [ ] d", "oooo"),
         ("### [x] One\ntext\n### 2. [ ] Two\n- [ ] a", "doo"),
         ("# Plan\n\n- [#12] Audit log\n- [#9] Retries\n", "oo"),
-        ("- [DONE] Parser\n- Printer\n  - a note\n- Docs **[complete]**\n\nNotes:\n\n- prose", "dod"),
-        ("- [ ] Handle the [DONE] event\n- Skip `[DONE]`\n\n## B\n- [ ] a [DONE]", "od"),
-        ("- [ ] a (optional)\n  - [ ] b\n  - [x] c\n- [!] d\n  - [ ] e\n- [ ] f", "mmdbbo"),
+        (
+            "- [DONE] Parser\n- Printer\n  - a note\n- Docs **[complete]**\n\nNotes:\n\n- prose",
+            "dod",
+        ),
+        (
+            "- [ ] Handle the [DONE] event\n- Skip `[DONE]`\n\n## B\n- [ ] a [DONE]",
+            "od",
+        ),
+        (
+            "- [ ] a (optional)\n  - [ ] b\n  - [x] c\n- [!] d\n  - [ ] e\n- [ ] f",
+            "mmdbbo",
+        ),
         ("# Future\n- [ ] a\n# Future\n- [ ] b", "om"),
-        ("## Future\n### Web\n- [ ] a\n## Blocked\n- [ ] b\n## Now\n- [ ] c", "mbo"),
+        (
+            "## Future\n### Web\n- [ ] a\n## Blocked\n- [ ] b\n## Now\n- [ ] c",
+            "mbo",
+        ),
         ("Future work\n---\n- [ ] a", "m"),
         ("| Task | Status |\n|---|---|\n| a | Open |\n\n- prose\n- [ ]\n", ""),
     ] {
@@ -43,7 +61,10 @@ fn plans_are_read_as_people_write_them() {
 #[test]
 fn a_label_makes_tasks_optional_and_a_topic_does_not() {
     let under = |headings: &str| -> String {
-        headings.split('|').map(|heading| states(&format!("## {heading}\n- [ ] a"))).collect()
+        headings
+            .split('|')
+            .map(|heading| states(&format!("## {heading}\n- [ ] a")))
+            .collect()
     };
     let labels = "Optional|FUTURE IDEAS|3.1 Nice to have|🚀 Future Enhancements|Phase 4: Future work|**Optional**|\
         Out of scope for v1|Nice-to-haves|Optional: polish|Optional / Future|Polish (optional)|IV. Future — v2|\
@@ -52,11 +73,24 @@ fn a_label_makes_tasks_optional_and_a_topic_does_not() {
     let topics = "Optional chaining|Future-proofing|Futures|Optional<T> support|Optional `name` field|The future|\
         Optional feature flags|Blocked users|Optional --force flag|`Future` polling|Parser (optional chaining)";
     assert_eq!(under(topics), "o".repeat(11));
-    assert_eq!(under("Blocked|⛔ blocked tasks|Blocked on review|Blocked (needs a key)"), "bbbb");
-    let titled =
-        |titles: &str| -> String { titles.split('|').map(|title| states(&format!("- [ ] {title}"))).collect() };
-    assert_eq!(titled("a (Optional)|[future] a|a *(nice to have)*|a (optional, if time allows)"), "mmmm");
-    assert_eq!(titled("Make it optional|a `(optional)`|a [future](url)|call(optional)|a (optional port)"), "ooooo");
+    assert_eq!(
+        under("Blocked|⛔ blocked tasks|Blocked on review|Blocked (needs a key)"),
+        "bbbb"
+    );
+    let titled = |titles: &str| -> String {
+        titles
+            .split('|')
+            .map(|title| states(&format!("- [ ] {title}")))
+            .collect()
+    };
+    assert_eq!(
+        titled("a (Optional)|[future] a|a *(nice to have)*|a (optional, if time allows)"),
+        "mmmm"
+    );
+    assert_eq!(
+        titled("Make it optional|a `(optional)`|a [future](url)|call(optional)|a (optional port)"),
+        "ooooo"
+    );
 }
 
 #[test]
@@ -64,10 +98,18 @@ fn a_task_knows_its_place_and_its_dependencies() {
     let plan =
         "# T\n## A\n- [ ] api: Add it (after: schema,\n  #12)\n  - [ ] child\n## Future\n- [ ] f\n## B\n- [#12] x\n";
     let tasks = parse(plan).tasks;
-    let places: Vec<_> = tasks.iter().map(|task| (task.line, task.stage, task.parent, &*task.heading)).collect();
+    let places: Vec<_> = tasks
+        .iter()
+        .map(|task| (task.line, task.stage, task.parent, &*task.heading))
+        .collect();
     assert_eq!(
         places,
-        [(3, Some(0), None, "A"), (5, Some(0), Some(0), "A"), (7, None, None, "Future"), (9, Some(1), None, "B")]
+        [
+            (3, Some(0), None, "A"),
+            (5, Some(0), Some(0), "A"),
+            (7, None, None, "Future"),
+            (9, Some(1), None, "B")
+        ]
     );
     assert_eq!(
         (tasks[0].id.as_deref(), &*tasks[0].after.join(" "), tasks[3].issue),
@@ -98,7 +140,10 @@ fn ticking_changes_only_the_marks() {
 fn clearing_away_done_items_leaves_their_siblings_open() {
     let board = parse_after("- Printer\n- Docs\n", &parse("- [DONE] Parser\n- Printer\n- Docs\n"));
     assert_eq!(board.in_state(TaskState::Open).count(), 2);
-    assert_eq!(tick("- Printer\n- Docs\n", &board.tasks[0]), "- [DONE] Printer\n- Docs\n");
+    assert_eq!(
+        tick("- Printer\n- Docs\n", &board.tasks[0]),
+        "- [DONE] Printer\n- Docs\n"
+    );
     assert!(parse_after("", &board).counted);
 }
 
@@ -123,7 +168,11 @@ fn very_deep_nesting_is_read() {
 
 #[test]
 fn a_stub_has_only_headings_comments_and_blanks() {
-    for stub in ["", "\u{feff}# Plan\r\n\r\n<!-- none\r\n\r\n- [ ] yet -->\r\n## Now\r\n", "  <!-- a --> <!-- b -->"] {
+    for stub in [
+        "",
+        "\u{feff}# Plan\r\n\r\n<!-- none\r\n\r\n- [ ] yet -->\r\n## Now\r\n",
+        "  <!-- a --> <!-- b -->",
+    ] {
         assert!(is_stub(stub), "{stub}");
     }
     for plan in ["# Plan\nprose", "## [ ] Task", "<!-- a --> prose", "- [x] a"] {

@@ -2,8 +2,15 @@
 
 use super::marks::{self, DECORATION};
 
-const OPTIONAL: [&str; 7] =
-    ["optional", "future", "nice to haves", "nice to have", "nice-to-haves", "nice-to-have", "out of scope"];
+const OPTIONAL: [&str; 7] = [
+    "optional",
+    "future",
+    "nice to haves",
+    "nice to have",
+    "nice-to-haves",
+    "nice-to-have",
+    "out of scope",
+];
 /// Words that name no topic, in the singular.
 const GENERAL: &str = "work idea task item enhancement improvement feature extra addition extension consideration \
     plan goal todo to-do follow-up followup backlog roadmap direction scope step phase version release milestone \
@@ -19,7 +26,9 @@ pub fn has_optional_note(text: &str) -> bool {
 
 pub fn is_optional(text: &str) -> bool {
     let words = simplify(text).replace("out-of-scope", "out of scope");
-    OPTIONAL.iter().any(|label| words.strip_prefix(label).is_some_and(ends_label))
+    OPTIONAL
+        .iter()
+        .any(|label| words.strip_prefix(label).is_some_and(ends_label))
 }
 
 pub fn is_blocked(text: &str) -> bool {
@@ -45,7 +54,12 @@ pub fn unnumbered(heading: &str) -> &str {
 
 fn simplify(text: &str) -> String {
     let start = text.trim_start_matches(|c: char| !c.is_alphabetic() && c != '`');
-    start.chars().take(LOOKED_AT).filter(|&c| c != '*').flat_map(char::to_lowercase).collect()
+    start
+        .chars()
+        .take(LOOKED_AT)
+        .filter(|&c| c != '*')
+        .flat_map(char::to_lowercase)
+        .collect()
 }
 
 fn is_among(list: &str, word: &str) -> bool {
@@ -54,13 +68,18 @@ fn is_among(list: &str, word: &str) -> bool {
 
 /// Whether what follows a word leaves it a label: nothing, punctuation, or general words.
 fn ends_label(rest: &str) -> bool {
-    let Some(next) = rest.find(char::is_alphanumeric) else { return true };
+    let Some(next) = rest.find(char::is_alphanumeric) else {
+        return true;
+    };
     let (gap, rest) = rest.split_at(next);
     if gap.is_empty() {
         return false;
     }
     if gap.trim().is_empty() {
-        let (word, rest) = rest.split_at(rest.find(|c: char| !c.is_alphanumeric() && c != '-').unwrap_or(rest.len()));
+        let (word, rest) = rest.split_at(
+            rest.find(|c: char| !c.is_alphanumeric() && c != '-')
+                .unwrap_or(rest.len()),
+        );
         let singular = word.strip_suffix('s').unwrap_or(word);
         return is_among(JOINING, word) || (is_among(GENERAL, singular) && ends_label(rest));
     }

@@ -65,8 +65,11 @@ impl Digest {
                 (self.sequel, self.sequel_left) = (sequel, if sequel == Sequel::Nothing { 0 } else { SEQUEL_LINES });
             }
         }
-        let mut slot =
-            if self.tail.len() == TAIL_LINES { self.tail.pop_front().unwrap_or_default() } else { String::new() };
+        let mut slot = if self.tail.len() == TAIL_LINES {
+            self.tail.pop_front().unwrap_or_default()
+        } else {
+            String::new()
+        };
         line.clone_into(&mut slot);
         self.tail.push_back(slot);
     }
@@ -111,7 +114,12 @@ impl Digest {
         } else {
             Essence::signature([self.tests.essence, self.errors.essence])
         };
-        Failure { category, signature, headline: one_line(&headline, 200), excerpt }
+        Failure {
+            category,
+            signature,
+            headline: one_line(&headline, 200),
+            excerpt,
+        }
     }
 
     fn verdict(&self) -> (ErrorCategory, String) {
@@ -121,8 +129,15 @@ impl Digest {
             (_, Some(name), _) => (ErrorCategory::TestFailure, format!("{name} failed")),
             (.., Some(line)) => (ErrorCategory::BuildError, line.clone()),
             _ => {
-                let line = self.errors.first().or(self.hints.first()).or(self.tail.back().map(String::as_str));
-                (ErrorCategory::TestFailure, line.unwrap_or("it printed nothing").to_owned())
+                let line = self
+                    .errors
+                    .first()
+                    .or(self.hints.first())
+                    .or(self.tail.back().map(String::as_str));
+                (
+                    ErrorCategory::TestFailure,
+                    line.unwrap_or("it printed nothing").to_owned(),
+                )
             }
         }
     }
@@ -191,7 +206,11 @@ fn cleaned(line: &str) -> Cow<'_, str> {
     let line = line.trim_end();
     let line = memchr::memrchr(b'\r', line.as_bytes()).map_or(line, |at| &line[at + 1..]);
     let line = start(line, LINE_BYTES * 8);
-    if line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) { line.into() } else { plain(line).into() }
+    if line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t')) {
+        line.into()
+    } else {
+        plain(line).into()
+    }
 }
 
 fn start(line: &str, most_bytes: usize) -> &str {

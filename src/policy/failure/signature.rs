@@ -41,7 +41,8 @@ impl Essence {
         self.seen += 1;
         if self.seen <= MOST_LINES && !line.trim().is_empty() {
             let essential = INCIDENTAL.replace_all(line, "#");
-            self.lines.insert(digest(essential.split_whitespace().collect::<String>()));
+            self.lines
+                .insert(digest(essential.split_whitespace().collect::<String>()));
         }
     }
 
@@ -58,6 +59,8 @@ impl Essence {
 /// order of their lines.
 pub fn signature(text: &str) -> String {
     let mut essence = Essence::default();
-    crate::model::text::plain(text).lines().for_each(|line| essence.add(line));
+    crate::model::text::plain(text)
+        .lines()
+        .for_each(|line| essence.add(line));
     Essence::signature([essence])
 }

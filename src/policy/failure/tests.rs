@@ -20,29 +20,82 @@ fn read(output: &str) -> Failure {
 
 /// Output, its category, part of its headline, and parts of its excerpt.
 const SAMPLES: &[(&str, ErrorCategory, &str, &[&str])] = &[
-    (sample!("cargo-test"), TestFailure, "tests::finds_discount", &["tests::adds_prices", "a discount", "left: 6"]),
-    (sample!("cargo-build"), BuildError, "cannot find value `rate`", &["src/lib.rs:1:43"]),
-    (sample!("cargo-dependency"), DependencyError, "`money`", &["No such file"]),
-    (sample!("pytest-test"), TestFailure, "test_adds_prices", &["test_finds_discount", "assert 6 == 5", "KeyError"]),
-    (sample!("pytest-build"), BuildError, "SyntaxError", &["test_cart.py\", line 1"]),
-    (sample!("pytest-dependency"), DependencyError, "moneylib", &["test_cart.py"]),
-    (sample!("jest-test"), TestFailure, "cart › adds prices", &["finds discount", "Received: 6", "not a function"]),
+    (
+        sample!("cargo-test"),
+        TestFailure,
+        "tests::finds_discount",
+        &["tests::adds_prices", "a discount", "left: 6"],
+    ),
+    (
+        sample!("cargo-build"),
+        BuildError,
+        "cannot find value `rate`",
+        &["src/lib.rs:1:43"],
+    ),
+    (
+        sample!("cargo-dependency"),
+        DependencyError,
+        "`money`",
+        &["No such file"],
+    ),
+    (
+        sample!("pytest-test"),
+        TestFailure,
+        "test_adds_prices",
+        &["test_finds_discount", "assert 6 == 5", "KeyError"],
+    ),
+    (
+        sample!("pytest-build"),
+        BuildError,
+        "SyntaxError",
+        &["test_cart.py\", line 1"],
+    ),
+    (
+        sample!("pytest-dependency"),
+        DependencyError,
+        "moneylib",
+        &["test_cart.py"],
+    ),
+    (
+        sample!("jest-test"),
+        TestFailure,
+        "cart › adds prices",
+        &["finds discount", "Received: 6", "not a function"],
+    ),
     (sample!("jest-build"), BuildError, "Unexpected token", &["cart.js"]),
-    (sample!("jest-dependency"), DependencyError, "moneylib", &["cart.test.js"]),
+    (
+        sample!("jest-dependency"),
+        DependencyError,
+        "moneylib",
+        &["cart.test.js"],
+    ),
     (sample!("go-test"), TestFailure, "TestAddsPrices", &["got 6, want 5"]),
     (sample!("go-build"), BuildError, "undefined: rate", &["cart.go:3"]),
-    (sample!("go-dependency"), DependencyError, "example.com/money", &["cart.go:2"]),
+    (
+        sample!("go-dependency"),
+        DependencyError,
+        "example.com/money",
+        &["cart.go:2"],
+    ),
 ];
 
 #[test]
 fn real_output_is_classified_and_quoted_wherever_the_failure_is() {
     let noise = "test handles_error_and_failure ... ok\nsome progress\n".repeat(200);
     for (output, category, headline, parts) in SAMPLES {
-        for output in [output.to_string(), format!("{noise}{output}{noise}"), output.replace('\n', "\r\n")] {
+        for output in [
+            output.to_string(),
+            format!("{noise}{output}{noise}"),
+            output.replace('\n', "\r\n"),
+        ] {
             let failure = read(&output);
             assert_eq!(failure.category, *category, "{failure:#?}");
             assert!(failure.headline.contains(headline), "{failure:#?}");
-            assert!(parts.iter().all(|part| failure.excerpt.contains(part)), "{}", failure.excerpt);
+            assert!(
+                parts.iter().all(|part| failure.excerpt.contains(part)),
+                "{}",
+                failure.excerpt
+            );
             assert!(!failure.excerpt.contains(['\x1b', '\r']));
         }
     }
@@ -51,7 +104,10 @@ fn real_output_is_classified_and_quoted_wherever_the_failure_is() {
 #[test]
 fn a_tools_own_summary_gives_the_category_when_nothing_else_does() {
     for (output, category) in [
-        ("error: unused variable: `a`\nerror: could not compile `cart` (lib)", BuildError),
+        (
+            "error: unused variable: `a`\nerror: could not compile `cart` (lib)",
+            BuildError,
+        ),
         ("Build failed with 2 errors", BuildError),
         ("Error: compilation failed", BuildError),
         ("Failed to compile.", BuildError),
@@ -59,7 +115,10 @@ fn a_tools_own_summary_gives_the_category_when_nothing_else_does() {
         ("./check: line 3: jest: command not found", DependencyError),
         ("Module not found: Can't resolve 'money'", DependencyError),
         ("BUILD FAILED in 3s", TestFailure),
-        ("test reports_that_the_build failed ... FAILED\nBuild failed", TestFailure),
+        (
+            "test reports_that_the_build failed ... FAILED\nBuild failed",
+            TestFailure,
+        ),
     ] {
         assert_eq!(read(output).category, category, "{output}");
     }
@@ -84,11 +143,16 @@ fn a_rerun_of_the_same_failure_has_the_same_signature() {
         ("2 passed", "9 passed"),
     ];
     for (output, ..) in SAMPLES {
-        let rerun = changes.iter().fold(output.to_string(), |text, (old, new)| text.replace(old, new));
+        let rerun = changes
+            .iter()
+            .fold(output.to_string(), |text, (old, new)| text.replace(old, new));
         assert_eq!(read(&rerun).signature, read(output).signature, "{rerun}");
     }
     let (a, b) = ("test a ... FAILED\n", "test b ... FAILED\n");
-    assert_eq!(read(&[a, b].concat()).signature, read(&[b, "test c ... ok\n", a].concat()).signature);
+    assert_eq!(
+        read(&[a, b].concat()).signature,
+        read(&[b, "test c ... ok\n", a].concat()).signature
+    );
 }
 
 #[test]
@@ -106,7 +170,11 @@ fn another_test_or_another_error_has_another_signature() {
         ("FAILED tests/a.py::test_part_1", "1", "2"),
         ("part 1 is missing\nFAILED", "1", "2"),
     ] {
-        assert_ne!(read(&output.replace(old, new)).signature, read(output).signature, "{old}");
+        assert_ne!(
+            read(&output.replace(old, new)).signature,
+            read(output).signature,
+            "{old}"
+        );
     }
 }
 
@@ -118,7 +186,10 @@ fn a_signature_ignores_what_is_incidental() {
         ("took 1m3.5s", "took 20 ms"),
         ("cannot open '/tmp/a1/x'", "cannot open './b/y.txt'"),
         ("refused by 127.0.0.1:4001, pid 7", "refused by localhost:52, pid 812"),
-        ("Randomized with seed 41 on ThreadId(3)", "Randomized with seed 9000 on ThreadId(12)"),
+        (
+            "Randomized with seed 41 on ThreadId(3)",
+            "Randomized with seed 9000 on ThreadId(12)",
+        ),
         ("at 1798771868123456789", "at 1798771869000000001"),
         ("529 req_011CTa", "529 req_022XYb"),
         ("a\nb", "\x1b[31mb\x1b[0m\na\n"),
@@ -131,18 +202,30 @@ fn a_signature_ignores_what_is_incidental() {
 #[test]
 fn unknown_output_is_a_test_failure_shown_by_its_tail() {
     let failure = read("checking\r50%\r100%\nwidget is 3, not 4\n");
-    assert_eq!((failure.category, &*failure.headline), (TestFailure, "widget is 3, not 4"));
+    assert_eq!(
+        (failure.category, &*failure.headline),
+        (TestFailure, "widget is 3, not 4")
+    );
     assert_eq!(failure.excerpt, "100%\nwidget is 3, not 4");
-    assert!(read(&format!("FAIL: no widget\n{}", "more\n".repeat(99))).excerpt.contains("FAIL: no widget"));
+    assert!(
+        read(&format!("FAIL: no widget\n{}", "more\n".repeat(99)))
+            .excerpt
+            .contains("FAIL: no widget")
+    );
     assert_eq!(read("").headline, "it printed nothing");
 }
 
 #[test]
 fn a_flood_of_failures_gives_a_short_excerpt() {
     let long = "é".repeat(300);
-    let flood: String = (0..300).map(|n| format!("test t{n} ... FAILED\nE   {n} {long}\n")).collect();
+    let flood: String = (0..300)
+        .map(|n| format!("test t{n} ... FAILED\nE   {n} {long}\n"))
+        .collect();
     let excerpt = read(&flood).excerpt;
-    assert!(excerpt.len() <= EXCERPT_BYTES && excerpt.contains("t0\n") && excerpt.contains("more)"), "{excerpt}");
+    assert!(
+        excerpt.len() <= EXCERPT_BYTES && excerpt.contains("t0\n") && excerpt.contains("more)"),
+        "{excerpt}"
+    );
 }
 
 proptest! {

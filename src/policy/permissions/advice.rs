@@ -41,7 +41,10 @@ pub fn rule_for(tool: &str, input: &Value, allow: &[String]) -> Option<String> {
 /// A rule for each part of a command line that none of these rules covers.
 pub fn missing_rules(command: &str, allow: &[String]) -> Vec<String> {
     let mut missing = Vec::new();
-    for rule in shell::simple_commands(command).iter().filter_map(|words| missing_rule(words, allow)) {
+    for rule in shell::simple_commands(command)
+        .iter()
+        .filter_map(|words| missing_rule(words, allow))
+    {
         if missing.len() < MOST_SUGGESTED && !missing.contains(&rule) {
             missing.push(rule);
         }
@@ -54,7 +57,10 @@ pub(super) fn is_covered(words: &[String], allow: &[String]) -> bool {
     let words = unwrapped(words);
     let command = words.join(" ");
     let covers = |rule: &String| matches!(parts(rule), ("Bash", content) if content.is_none_or(|it| shell::matches(it, &command)));
-    words.first().is_none_or(|program| READ_ONLY.split(' ').any(|known| known == program)) || allow.iter().any(covers)
+    words
+        .first()
+        .is_none_or(|program| READ_ONLY.split(' ').any(|known| known == program))
+        || allow.iter().any(covers)
 }
 
 fn missing_rule(words: &[String], allow: &[String]) -> Option<String> {

@@ -13,9 +13,21 @@ pub struct Hazard {
 
 /// A rule sees a commit's message as more words, so `-n` is looked for only where a flag would stand.
 const HAZARDS: [Hazard; 4] = [
-    Hazard { command: "push", flags: &[], spellings: &["push", "push *"] },
-    Hazard { command: "reset", flags: &["--hard"], spellings: &["reset *--hard*"] },
-    Hazard { command: "clean", flags: &[], spellings: &["clean -*", "clean * -f*"] },
+    Hazard {
+        command: "push",
+        flags: &[],
+        spellings: &["push", "push *"],
+    },
+    Hazard {
+        command: "reset",
+        flags: &["--hard"],
+        spellings: &["reset *--hard*"],
+    },
+    Hazard {
+        command: "clean",
+        flags: &[],
+        spellings: &["clean -*", "clean * -f*"],
+    },
     Hazard {
         command: "commit",
         flags: &["--no-verify", "-n"],
@@ -36,14 +48,21 @@ const OPTIONS: [&str; 5] = ["", "-C * ", "-c * ", "--git-dir* ", "--no-pager "];
 
 /// The rules that deny each hazard that none of the user's rules names.
 pub fn denials(user_rules: &[String]) -> Vec<String> {
-    let unnamed = HAZARDS.iter().filter(|hazard| !user_rules.iter().any(|rule| hazard.is_allowed_by(rule)));
+    let unnamed = HAZARDS
+        .iter()
+        .filter(|hazard| !user_rules.iter().any(|rule| hazard.is_allowed_by(rule)));
     let spellings = unnamed.flat_map(|hazard| hazard.spellings);
-    spellings.flat_map(|spelling| OPTIONS.map(|options| format!("Bash(git {options}{spelling})"))).collect()
+    spellings
+        .flat_map(|spelling| OPTIONS.map(|options| format!("Bash(git {options}{spelling})")))
+        .collect()
 }
 
 /// The hazard that these words are, if any.
 pub fn hazard(words: &[String]) -> Option<&'static Hazard> {
-    let mut words = words.iter().map(|word| word.trim_end_matches([':', '*'])).skip_while(|word| word.contains('='));
+    let mut words = words
+        .iter()
+        .map(|word| word.trim_end_matches([':', '*']))
+        .skip_while(|word| word.contains('='));
     words.next().filter(|program| *program == "git")?;
     let mut command = words.next()?;
     while command.starts_with('-') {

@@ -26,8 +26,13 @@ const BASIC_RULES: [&str; 10] = [
     "Bash(chmod +x *)",
 ];
 const EDIT_TOOLS: [&str; 4] = ["Edit", "Write", "MultiEdit", "NotebookEdit"];
-const PROTECTED_FILES: [&str; 5] =
-    [".hankrc", ".hank/cost_log.jsonl", ".hank/audit_log.jsonl", ".hank/status.json", ".hank/logs/**"];
+const PROTECTED_FILES: [&str; 5] = [
+    ".hankrc",
+    ".hank/cost_log.jsonl",
+    ".hank/audit_log.jsonl",
+    ".hank/status.json",
+    ".hank/logs/**",
+];
 /// These need no permission, and keep the agent alive after its answer or move its work elsewhere.
 const REMOVED_TOOLS: [&str; 5] = ["ScheduleWakeup", "Monitor", "CronCreate", "EnterWorktree", "Workflow"];
 
@@ -41,7 +46,11 @@ pub struct Permissions {
 
 /// The list that stands in for `ALLOWED_TOOLS`, as a user would write it.
 pub fn default_rules(detected_tools: &[String], verify_command: Option<&str>) -> Vec<String> {
-    let mut rules: Vec<_> = BASIC_RULES.iter().map(|&rule| rule.to_owned()).chain(detected_tools.to_vec()).collect();
+    let mut rules: Vec<_> = BASIC_RULES
+        .iter()
+        .map(|&rule| rule.to_owned())
+        .chain(detected_tools.to_vec())
+        .collect();
     for words in shell::simple_commands(verify_command.unwrap_or_default()) {
         if !advice::is_covered(&words, &rules) {
             rules.push(format!("Bash({} *)", escape(&words.join(" "), "\\()")));
@@ -60,7 +69,11 @@ impl Permissions {
         verify_command: Option<&str>,
     ) -> Self {
         let users_own = [user_list.unwrap_or_default(), extra].concat();
-        let defaults = if user_list.is_none() { default_rules(detected_tools, verify_command) } else { Vec::new() };
+        let defaults = if user_list.is_none() {
+            default_rules(detected_tools, verify_command)
+        } else {
+            Vec::new()
+        };
         let mut seen = HashSet::new();
         let rules = defaults.iter().chain(&users_own).map(|rule| confined(rule, root));
         let allow = rules.filter(|rule| seen.insert(rule.clone())).collect();
@@ -68,9 +81,18 @@ impl Permissions {
         let is_named = |tool: &str| users_own.iter().any(|rule| parts(rule).0 == tool);
         let mut deny = git::denials(&users_own);
         deny.extend(PROTECTED_FILES.map(|file| edit_rule(root, file)));
-        deny.extend(REMOVED_TOOLS.into_iter().filter(|tool| !is_named(tool)).map(str::to_owned));
+        deny.extend(
+            REMOVED_TOOLS
+                .into_iter()
+                .filter(|tool| !is_named(tool))
+                .map(str::to_owned),
+        );
         // A mode is always given, or the project's own Claude settings could choose a wider one.
-        Self { mode: if user_list.is_none() { "acceptEdits" } else { "dontAsk" }, allow, deny }
+        Self {
+            mode: if user_list.is_none() { "acceptEdits" } else { "dontAsk" },
+            allow,
+            deny,
+        }
     }
 
     /// The mode and the rules, but for those in [`Self::settings_json`]. A prompt must not follow these arguments.
@@ -98,7 +120,9 @@ impl Permissions {
     /// Whether a rule is there for GitHub's `gh`, which then needs its token.
     pub fn names_gh(&self) -> bool {
         let is_gh = |content: &str| content.split([' ', ':', '*']).next() == Some("gh");
-        self.allow.iter().any(|rule| matches!(parts(rule), ("Bash", Some(content)) if is_gh(content)))
+        self.allow
+            .iter()
+            .any(|rule| matches!(parts(rule), ("Bash", Some(content)) if is_gh(content)))
     }
 }
 
@@ -129,7 +153,9 @@ fn literal(path: &Path) -> String {
 }
 
 fn escape(text: &str, special: &str) -> String {
-    text.chars().flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c])).collect()
+    text.chars()
+        .flat_map(|c| special.contains(c).then_some('\\').into_iter().chain([c]))
+        .collect()
 }
 
 /// Claude Code splits an argument at the first space or comma after any closing parenthesis.

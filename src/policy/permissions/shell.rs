@@ -13,8 +13,9 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
         r#"|(?<end>\$\(|[;&|()`\n])|(?<gap>[ \t]+|\\\n)|'[^']*'|"(?:\\.|[^"\\])*"|\\.|."#
     ))
 });
-const KEYWORDS: [&str; 13] =
-    ["if", "then", "else", "elif", "fi", "while", "until", "do", "done", "esac", "!", "{", "}"];
+const KEYWORDS: [&str; 13] = [
+    "if", "then", "else", "elif", "fi", "while", "until", "do", "done", "esac", "!", "{", "}",
+];
 
 /// The words of each simple command, with their quotes, and without redirections or here-documents.
 pub fn simple_commands(line: &str) -> Vec<Vec<String>> {
@@ -29,7 +30,11 @@ pub fn simple_commands(line: &str) -> Vec<Vec<String>> {
             commands.push(vec![String::new()]);
         } else if let Some(words) = commands.last_mut() {
             match words.last_mut() {
-                Some(word) if ["here", "redirect", "gap"].iter().all(|kind| token.name(kind).is_none()) => {
+                Some(word)
+                    if ["here", "redirect", "gap"]
+                        .iter()
+                        .all(|kind| token.name(kind).is_none()) =>
+                {
                     word.push_str(&token[0]);
                 }
                 _ => words.push(String::new()),
@@ -37,9 +42,17 @@ pub fn simple_commands(line: &str) -> Vec<Vec<String>> {
         }
     }
     let tidy = |words: Vec<String>| -> Vec<String> {
-        words.into_iter().filter(|word| !word.is_empty()).skip_while(|word| KEYWORDS.contains(&word.as_str())).collect()
+        words
+            .into_iter()
+            .filter(|word| !word.is_empty())
+            .skip_while(|word| KEYWORDS.contains(&word.as_str()))
+            .collect()
     };
-    let runs = |words: &Vec<String>| words.first().is_some_and(|first| first != "for" && !first.starts_with('#'));
+    let runs = |words: &Vec<String>| {
+        words
+            .first()
+            .is_some_and(|first| first != "for" && !first.starts_with('#'))
+    };
     commands.into_iter().map(tidy).filter(runs).collect()
 }
 
@@ -63,8 +76,16 @@ pub fn matches(rule: &str, command: &str) -> bool {
 }
 
 fn wildcard(rule: &str, text: &str) -> bool {
-    let Some((start, rule)) = rule.split_once('*') else { return rule == text };
+    let Some((start, rule)) = rule.split_once('*') else {
+        return rule == text;
+    };
     let (middle, end) = rule.rsplit_once('*').unwrap_or(("", rule));
     let inner = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    inner.and_then(|inner| middle.split('*').try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    inner
+        .and_then(|inner| {
+            middle
+                .split('*')
+                .try_fold(inner, |rest, part| Some(rest.split_once(part)?.1))
+        })
+        .is_some()
 }

@@ -14,7 +14,7 @@ use super::logs::Damage;
 use super::spend::{Cost, Groups, Spend, cache_hit_rate, write_dollars};
 use crate::model::cost::{Tokens, tidy};
 use crate::system::project::Project;
-use crate::system::repos;
+use crate::system::project::repos;
 
 #[derive(Debug, Serialize)]
 pub struct CostSummary {
@@ -78,7 +78,10 @@ impl Serialize for Breakdown {
             #[serde(flatten)]
             spend: &'a Spend,
         }
-        serializer.collect_seq(self.rows.iter().map(|(name, spend)| Row { name: [(self.key, &**name)].into(), spend }))
+        serializer.collect_seq(self.rows.iter().map(|(name, spend)| Row {
+            name: [(self.key, &**name)].into(),
+            spend,
+        }))
     }
 }
 
@@ -98,7 +101,10 @@ impl CostSummary {
         }
         let tasks_closed = sums.tasks_closed;
         let total = sums.total;
-        let days = sums.days.into_iter().map(|(day, spend)| (day.to_string().into(), spend));
+        let days = sums
+            .days
+            .into_iter()
+            .map(|(day, spend)| (day.to_string().into(), spend));
         Ok(Self {
             total_cost_usd: total.cost.cost_usd,
             estimated: total.cost.estimated,
@@ -118,8 +124,14 @@ impl CostSummary {
             idle_cost_usd: sums.idle_usd,
             idle_loops: sums.idle_loops,
             review_cost_usd: sums.review_usd,
-            runs: Breakdown { key: "id", rows: sums.runs.spends.into_iter().collect() },
-            days: Breakdown { key: "day", rows: days.collect() },
+            runs: Breakdown {
+                key: "id",
+                rows: sums.runs.spends.into_iter().collect(),
+            },
+            days: Breakdown {
+                key: "day",
+                rows: days.collect(),
+            },
             models: Breakdown::dearest_first("model", sums.models),
             tasks: Breakdown::dearest_first("task", sums.tasks),
             issues: Breakdown::dearest_first("issue_number", sums.issues),
@@ -129,6 +141,10 @@ impl CostSummary {
     }
 
     pub fn total(&self) -> Cost {
-        Cost { cost_usd: self.total_cost_usd, unknown_cost_calls: self.unknown_cost_calls, estimated: self.estimated }
+        Cost {
+            cost_usd: self.total_cost_usd,
+            unknown_cost_calls: self.unknown_cost_calls,
+            estimated: self.estimated,
+        }
     }
 }

@@ -41,7 +41,10 @@ pub struct Sums {
 
 impl Sums {
     pub fn since(since: Option<Timestamp>) -> Self {
-        Self { since, ..Self::default() }
+        Self {
+            since,
+            ..Self::default()
+        }
     }
 
     /// `repo` is its name in a hub's list, or empty.
@@ -80,8 +83,10 @@ impl Sums {
         self.runs.add(run_id, &spend);
         self.days.entry(day).or_default().add(&spend);
         self.add_models(call, &spend);
-        for (groups, name, joint) in [(&mut self.tasks, &call.task, ": "), (&mut self.issues, &call.issue_number, "#")]
-        {
+        for (groups, name, joint) in [
+            (&mut self.tasks, &call.task, ": "),
+            (&mut self.issues, &call.issue_number, "#"),
+        ] {
             match (repo, name.as_ref()) {
                 (_, "") => {}
                 ("", name) => groups.add(name, &spend),
@@ -96,13 +101,23 @@ impl Sums {
     /// The other models of a call get their dollars. The main one keeps the rest, and the tokens and time.
     fn add_models(&mut self, call: &Call, spend: &Spend) {
         let mut main = *spend;
-        for (model, &dollars) in
-            call.models.iter().filter(|(model, _)| **model != call.model && call.cost_usd.is_some())
+        for (model, &dollars) in call
+            .models
+            .iter()
+            .filter(|(model, _)| **model != call.model && call.cost_usd.is_some())
         {
             let share = dollars.min(main.cost.cost_usd);
             main.cost.cost_usd -= share;
             let (loops, calls) = (spend.loops, spend.calls);
-            self.models.add(model, &Spend { cost: Cost::exactly(share), loops, calls, ..Spend::default() });
+            self.models.add(
+                model,
+                &Spend {
+                    cost: Cost::exactly(share),
+                    loops,
+                    calls,
+                    ..Spend::default()
+                },
+            );
         }
         // A call that failed before any reply names no model.
         if !call.model.is_empty() || call.cost_usd != Some(0.0) {
@@ -119,7 +134,9 @@ impl Sums {
             call.run_id.as_ref().clone_into(&mut self.current_run);
             self.loops.clear();
         }
-        let Err(place) = self.loops.binary_search(&call.loop_number) else { return false };
+        let Err(place) = self.loops.binary_search(&call.loop_number) else {
+            return false;
+        };
         self.loops.insert(place, call.loop_number);
         if self.loops.len() > REMEMBERED_LOOPS {
             self.loops.pop_front();

@@ -15,7 +15,10 @@ impl CostSummary {
         let mut parts = Vec::new();
         if self.calls == 0 {
             let since = self.since.map(|since| format!("since {}", local_time(since)));
-            parts.push(format!("No call is in the cost log {}.", since.as_deref().unwrap_or("yet")));
+            parts.push(format!(
+                "No call is in the cost log {}.",
+                since.as_deref().unwrap_or("yet")
+            ));
         } else {
             let headline = paint(BOLD, format_args!("Total cost: {}", self.total().in_full()));
             parts.push(format!("{headline}\n{}", self.facts()));
@@ -26,14 +29,23 @@ impl CostSummary {
         parts.extend(table("Model", &self.models, Keep::First, or("(not recorded)")));
         parts.extend(table("Task", &self.tasks, Keep::First, str::to_owned));
         parts.extend(table("Issue", &self.issues, Keep::First, |name| {
-            if name.contains('#') { name.to_owned() } else { format!("#{name}") }
+            if name.contains('#') {
+                name.to_owned()
+            } else {
+                format!("#{name}")
+            }
         }));
         if self.estimated {
-            parts.push(paint(DIM, "~ is an estimate: bash Hank's rows do not say if their figure is a running total."));
+            parts.push(paint(
+                DIM,
+                "~ is an estimate: bash Hank's rows do not say if their figure is a running total.",
+            ));
         }
         if self.unrecorded_calls > 0 {
             let calls = count(self.unrecorded_calls, "call");
-            parts.push(format!("Not included: {calls} of the run that was killed. The next `hank` recovers the cost."));
+            parts.push(format!(
+                "Not included: {calls} of the run that was killed. The next `hank` recovers the cost."
+            ));
         }
         parts.join("\n\n")
     }
@@ -44,18 +56,27 @@ impl CostSummary {
             facts.add("Period", format!("{} to {}", local_time(first), local_time(last)));
         }
         let (loops, calls) = (count(self.loops, "loop"), count(self.calls, "call"));
-        facts.add("Work", format!("{loops}, {calls}, {} of agent time", elapsed(self.duration_ms)));
+        facts.add(
+            "Work",
+            format!("{loops}, {calls}, {} of agent time", elapsed(self.duration_ms)),
+        );
         facts.add("Tokens", tokens_text(self.tokens));
         if self.total_cost_usd > 0.0 {
             facts.add("Per loop", dollars(self.total_cost_usd / self.loops as f64));
         }
         if let Some(each) = self.cost_per_task_usd {
-            facts.add("Per finished task", format!("{} ({})", dollars(each), count(self.tasks_closed, "task")));
+            facts.add(
+                "Per finished task",
+                format!("{} ({})", dollars(each), count(self.tasks_closed, "task")),
+            );
         }
         if self.idle_loops > 0 {
             let idle = count(self.idle_loops, "loop");
-            let cost =
-                if self.idle_cost_usd > 0.0 { format!("{} on ", dollars(self.idle_cost_usd)) } else { String::new() };
+            let cost = if self.idle_cost_usd > 0.0 {
+                format!("{} on ", dollars(self.idle_cost_usd))
+            } else {
+                String::new()
+            };
             facts.add("Without progress", format!("{cost}{idle}"));
         } else if self.tasks_closed > 0 {
             facts.add("Without progress", "nothing");
@@ -87,8 +108,18 @@ fn table(heading: &str, breakdown: &Breakdown, keep: Keep, label: impl Fn(&str) 
     let mut table = Table::new([heading, ">Cost", ">Loops", ">Tokens", ""]);
     for (name, spend) in shown {
         let (name, tokens) = (one_line(&label(name), NAME_LIMIT), spend.tokens.total());
-        let tokens = if tokens > 0 { short_number(tokens) } else { String::new() };
-        table.row([&name, &spend.cost.in_column(dearest), &spend.loops, &tokens, &bar(spend, dearest)]);
+        let tokens = if tokens > 0 {
+            short_number(tokens)
+        } else {
+            String::new()
+        };
+        table.row([
+            &name,
+            &spend.cost.in_column(dearest),
+            &spend.loops,
+            &tokens,
+            &bar(spend, dearest),
+        ]);
     }
     let more = (left_out > 0).then(|| paint(DIM, format_args!("\nand {left_out} {which}; --json lists all")));
     Some(format!("{table}{}", more.unwrap_or_default()))

@@ -37,7 +37,11 @@ impl<'a> Call<'a> {
         let row = Row::parse(std::str::from_utf8(super::trimmed(line)).ok()?)?;
         let text = |text: Option<Text<'a>>| text.map(|text| text.0).unwrap_or_default();
         let estimated = matches!(row.cost_usd, None | Some(Some(0.0))) && text(row.session_id).is_empty();
-        let cost_usd = if estimated { row.total_cost_usd } else { row.cost_usd.unwrap_or(row.total_cost_usd) };
+        let cost_usd = if estimated {
+            row.total_cost_usd
+        } else {
+            row.cost_usd.unwrap_or(row.total_cost_usd)
+        };
         cost_usd.is_none_or(|cost| cost >= 0.0).then(|| Self {
             timestamp: row.timestamp,
             loop_number: row.loop_number.unwrap_or_default(),

@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::call::Call;
+use super::cost_series::CostSeries;
 use super::field;
-use super::stretch::Stretch;
-use crate::system::blocks;
-use crate::system::lines::{Backwards, Bookmark, open_optional};
+use crate::system::files::blocks;
+use crate::system::files::lines::{Backwards, Bookmark, open_optional};
 use crate::system::project::Project;
 
 /// What [`CostReader::read`] found.
@@ -27,7 +27,7 @@ pub struct CostReader {
     /// What has yet to be read.
     left: Range<u64>,
     bookmark: Bookmark,
-    stretch: Stretch,
+    series: CostSeries,
     damaged: usize,
     /// The last line has no newline and does not parse. It may be half written, so it is read again.
     torn: bool,
@@ -39,7 +39,14 @@ impl CostReader {
     }
 
     fn of(path: PathBuf, left: Range<u64>) -> Self {
-        Self { path, left, bookmark: Bookmark::default(), stretch: Stretch::default(), damaged: 0, torn: false }
+        Self {
+            path,
+            left,
+            bookmark: Bookmark::default(),
+            series: CostSeries::default(),
+            damaged: 0,
+            torn: false,
+        }
     }
 
     /// How many lines have been skipped.
@@ -66,7 +73,7 @@ impl CostReader {
         }
     }
 
-    /// Returns true if bash Hank has added to a stretch that was already judged, which may change the verdict.
+    /// Returns true if bash Hank has added to a series that was already judged, which may change the verdict.
     fn read_on(&mut self, file: &File, emit: impl FnMut(&Call) + Send) -> std::io::Result<bool> {
         let mut state = (self, emit, None);
         blocks::fold(file, state.0.left.clone(), &mut state, |block, turn| {
@@ -74,18 +81,22 @@ impl CostReader {
             turn.take(|(reader, emit, continued)| {
                 for (offset, line, call) in rows {
                     reader.torn = call.is_none() && !line.ends_with(b"\n");
-                    reader.left.start = if reader.torn { offset } else { offset + line.len() as u64 };
+                    reader.left.start = if reader.torn {
+                        offset
+                    } else {
+                        offset + line.len() as u64
+                    };
                     let Some(call) = call else {
                         reader.damaged += usize::from(!reader.torn);
                         continue;
                     };
-                    continued.get_or_insert_with(|| reader.stretch.is_continued_by(&call));
-                    reader.stretch.push(call, emit);
+                    continued.get_or_insert_with(|| reader.series.is_continued_by(&call));
+                    reader.series.push(call, emit);
                 }
             });
         })?;
         let (reader, mut emit, continued) = state;
-        reader.stretch.settle(&mut emit);
+        reader.series.settle(&mut emit);
         Ok(continued == Some(true))
     }
 
@@ -120,7 +131,9 @@ pub fn during(
             _ => bytes.get_or_insert(offset..offset + line.len() as u64).start = offset,
         }
     }
-    bytes.map_or(Ok(0), |bytes| CostReader::of(project.cost_log(), bytes).read_once(visit))
+    bytes.map_or(Ok(0), |bytes| {
+        CostReader::of(project.cost_log(), bytes).read_once(visit)
+    })
 }
 
 #[cfg(test)]
@@ -147,7 +160,9 @@ mod tests {
             reader.read(visit).unwrap();
             (costs.clone(), reader.damaged())
         };
-        let last = (0..=text.len()).map(|length| follow(&text[..length])).reduce(|_, last| last);
+        let last = (0..=text.len())
+            .map(|length| follow(&text[..length]))
+            .reduce(|_, last| last);
         assert_eq!(last, Some((vec![1.0, 1.0, 1.5, 0.25], 1)));
         assert_eq!(follow(&row(1, 4.0)), (vec![4.0], 0));
     }

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 
 use super::field::{self, Field};
 use crate::model::record::{Envelope, Record};
-use crate::system::blocks;
-use crate::system::lines::{Backwards, open_optional};
+use crate::system::files::blocks;
+use crate::system::files::lines::{Backwards, open_optional};
 use crate::system::project::Project;
 
 pub const WHOLE: Range<u64> = 0..u64::MAX;
@@ -28,7 +28,12 @@ impl<'a> Glance<'a> {
         let line = super::trimmed(line);
         let kind = std::str::from_utf8(KIND.word(line)?).ok()?;
         let whole = line.starts_with(b"{") && line.ends_with(b"}");
-        whole.then_some(Self { offset, timestamp: field::timestamp(line)?, kind, line })
+        whole.then_some(Self {
+            offset,
+            timestamp: field::timestamp(line)?,
+            kind,
+            line,
+        })
     }
 
     pub fn envelope(&self) -> Option<Envelope<'a>> {
@@ -41,7 +46,10 @@ impl<'a> Glance<'a> {
 
     pub fn ends_loop_without_progress(&self) -> bool {
         static PROGRESS: Field = Field::new("\"progress\"");
-        self.kind == "loop_complete" && PROGRESS.value(self.line).is_some_and(|value| value.starts_with(b"false"))
+        self.kind == "loop_complete"
+            && PROGRESS
+                .value(self.line)
+                .is_some_and(|value| value.starts_with(b"false"))
     }
 }
 
@@ -53,12 +61,16 @@ pub fn forwards<T>(
     parse: impl Fn(&Glance) -> Option<T> + Sync,
     visit: impl FnMut(&Glance, T) + Send,
 ) -> Result<usize> {
-    let Some(file) = open_optional(&project.journal())? else { return Ok(0) };
+    let Some(file) = open_optional(&project.journal())? else {
+        return Ok(0);
+    };
     let mut state = (visit, 0);
     blocks::fold(&file, range, &mut state, |block, turn| {
         let glances = block.lines().map(|(offset, line)| Glance::of(offset, line));
         let shown = glances.filter(|glance| glance.as_ref().is_none_or(is_shown));
-        let parsed: Vec<_> = shown.map(|glance| glance.and_then(|glance| Some((parse(&glance)?, glance)))).collect();
+        let parsed: Vec<_> = shown
+            .map(|glance| glance.and_then(|glance| Some((parse(&glance)?, glance))))
+            .collect();
         turn.take(|(visit, damaged)| {
             for line in parsed {
                 match line {
@@ -79,7 +91,13 @@ pub fn records(
     wanted: impl Fn(&Glance) -> bool + Sync,
     visit: impl FnMut(&Glance, Option<Box<Record>>) + Send,
 ) -> Result<usize> {
-    let parse = |glance: &Glance| if wanted(glance) { glance.record().map(Box::new).map(Some) } else { Some(None) };
+    let parse = |glance: &Glance| {
+        if wanted(glance) {
+            glance.record().map(Box::new).map(Some)
+        } else {
+            Some(None)
+        }
+    };
     forwards(project, range, parse, visit)
 }
 

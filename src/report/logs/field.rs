@@ -14,7 +14,10 @@ pub struct Field {
 
 impl Field {
     pub const fn new(key: &'static str) -> Self {
-        Self { key, finder: OnceLock::new() }
+        Self {
+            key,
+            finder: OnceLock::new(),
+        }
     }
 
     /// The line from the start of the first value with this key.

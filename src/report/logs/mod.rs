@@ -1,11 +1,11 @@
 //! Quick readers of the journal and the cost log, whether hank or bash Hank wrote them.
 
 pub mod call;
+mod cost_series;
 pub mod costs;
 pub mod events;
 mod field;
 mod row;
-mod stretch;
 
 use crate::model::text::count;
 use crate::system::console;
@@ -19,7 +19,10 @@ pub struct Damage {
 
 impl Damage {
     pub fn in_journal(lines: usize) -> Self {
-        Self { journal: lines, cost_log: 0 }
+        Self {
+            journal: lines,
+            cost_log: 0,
+        }
     }
 
     pub fn warn(self) {

@@ -68,7 +68,10 @@ impl<'a> Row<'a> {
             cost_usd: Some(Some(rest.decimal("\"cost_usd\":")?)),
             total_cost_usd: Some(rest.decimal("\"total_cost_usd\":")?),
             duration_ms: Some(rest.integer("\"duration_ms\":")?),
-            input_tokens: Some(rest.integer("\"num_turns\":").and_then(|_| rest.integer("\"input_tokens\":"))?),
+            input_tokens: Some(
+                rest.integer("\"num_turns\":")
+                    .and_then(|_| rest.integer("\"input_tokens\":"))?,
+            ),
             output_tokens: Some(rest.integer("\"output_tokens\":")?),
             cache_creation_input_tokens: Some(rest.integer("\"cache_creation_input_tokens\":")?),
             cache_read_input_tokens: Some(rest.integer("\"cache_read_input_tokens\":")?),
@@ -94,7 +97,11 @@ struct Rest<'a>(&'a str);
 impl<'a> Rest<'a> {
     #[inline(always)]
     fn value(&self, key: &str) -> Option<&'a str> {
-        let member = if key.starts_with('{') { self.0 } else { self.0.strip_prefix(',')?.trim_ascii_start() };
+        let member = if key.starts_with('{') {
+            self.0
+        } else {
+            self.0.strip_prefix(',')?.trim_ascii_start()
+        };
         Some(member.strip_prefix(key)?.trim_ascii_start())
     }
 
@@ -134,7 +141,13 @@ mod tests {
     use crate::model::cost::CostRow;
 
     fn written(cost_usd: Option<f64>, task: &str, purpose: Purpose) -> String {
-        let row = CostRow { cost_usd, total_cost_usd: cost_usd, task: task.to_owned(), purpose, ..CostRow::default() };
+        let row = CostRow {
+            cost_usd,
+            total_cost_usd: cost_usd,
+            task: task.to_owned(),
+            purpose,
+            ..CostRow::default()
+        };
         serde_json::to_string(&row).unwrap()
     }
 

@@ -56,12 +56,21 @@ pub struct Morning {
 impl Morning {
     /// The run with this id or unique prefix, or else the latest.
     pub fn load(project: &Project, id: Option<&str>) -> Result<Self> {
-        let mut this = Self { project: project.name(), ..Self::default() };
-        let Some(run) = Runs::find(project, id)? else { return Ok(this) };
+        let mut this = Self {
+            project: project.name(),
+            ..Self::default()
+        };
+        let Some(run) = Runs::find(project, id)? else {
+            return Ok(this);
+        };
         let state = this.read_events(project, &run)?;
         let holder = (run.status == RunStatus::Running).then_some(state.start.pid);
         let is_latest = run.bytes.end == u64::MAX;
-        let read = if is_latest && !run.bash_hank { Status::current } else { Status::of };
+        let read = if is_latest && !run.bash_hank {
+            Status::current
+        } else {
+            Status::of
+        };
         let status = read(project, &state, holder, Timestamp::now());
         let mut this = Self {
             run_id: run.id.clone(),
@@ -78,9 +87,17 @@ impl Morning {
             budget_usd: status.budget_usd,
             payer: status.payer,
             tokens: status.tokens,
-            tasks: if state.ending.is_some() { state.tasks } else { status.tasks },
+            tasks: if state.ending.is_some() {
+                state.tasks
+            } else {
+                status.tasks
+            },
             message: status.message,
-            next: if is_latest { status.next } else { "A later run followed: see `hank --report`.".to_owned() },
+            next: if is_latest {
+                status.next
+            } else {
+                "A later run followed: see `hank --report`.".to_owned()
+            },
             ..this
         };
         if run.bash_hank {
@@ -110,8 +127,9 @@ impl Morning {
     /// Bash Hank's journal has no costs.
     fn add_cost_rows(&mut self, project: &Project, mut run: Run) -> Result<()> {
         let mut spend = Spend::default();
-        self.damage.cost_log =
-            costs::during(project, run.cost_period(), usize::MAX, |call| spend.add(&Spend::of(call, true)))?;
+        self.damage.cost_log = costs::during(project, run.cost_period(), usize::MAX, |call| {
+            spend.add(&Spend::of(call, true))
+        })?;
         run.set_cost((spend.calls > 0).then_some(spend.cost));
         (self.loops, self.cost, self.tokens) = (run.loops, run.cost, spend.tokens);
         Ok(())
@@ -119,8 +137,12 @@ impl Morning {
 
     /// A run that has not ended has not said what is left.
     fn add_open_tasks(&mut self, project: &Project, start: &RunStarted) {
-        if let Some(board) = read_board(project, &start.source, &start.plan).ok().filter(|_| start.source != "github") {
-            self.work.set_left(board.in_state(TaskState::Open).map(|task| task.title.clone()));
+        if let Some(board) = read_board(project, &start.source, &start.plan)
+            .ok()
+            .filter(|_| start.source != "github")
+        {
+            self.work
+                .set_left(board.in_state(TaskState::Open).map(|task| task.title.clone()));
         }
     }
 }

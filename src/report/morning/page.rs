@@ -30,7 +30,13 @@ impl Page {
     }
 
     fn bullets(&mut self, items: impl IntoIterator<Item = String>) {
-        self.paragraph(items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n"));
+        self.paragraph(
+            items
+                .into_iter()
+                .map(|item| format!("- {item}"))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        );
     }
 
     /// Each line as a paragraph, and each indented one as a bullet.
@@ -71,7 +77,11 @@ impl Page {
 impl Morning {
     pub fn markdown(&self) -> String {
         let mut page = Page::default();
-        page.paragraph(format!("# {}: {}", inline(&self.project, TITLE), result_text(self.status, self.exit_reason)));
+        page.paragraph(format!(
+            "# {}: {}",
+            inline(&self.project, TITLE),
+            result_text(self.status, self.exit_reason)
+        ));
         if self.status == RunStatus::Idle {
             page.paragraph(NO_RUNS);
         } else {
@@ -86,11 +96,21 @@ impl Morning {
     }
 
     fn summary(&self, page: &mut Page) {
-        let branch = if self.branch.is_empty() { String::new() } else { format!(" on {}", code(&self.branch, TITLE)) };
+        let branch = if self.branch.is_empty() {
+            String::new()
+        } else {
+            format!(" on {}", code(&self.branch, TITLE))
+        };
         let started = self.started_at.map(local_time).unwrap_or_default();
         let facts = [
-            ("Run", format!("{}{branch}, started {started}", code(&self.run_id, TITLE))),
-            ("Time", format!("{}, {}", rough_time(self.duration_ms), count(self.loops, "loop"))),
+            (
+                "Run",
+                format!("{}{branch}, started {started}", code(&self.run_id, TITLE)),
+            ),
+            (
+                "Time",
+                format!("{}, {}", rough_time(self.duration_ms), count(self.loops, "loop")),
+            ),
             ("Tasks", self.tasks.map(counts_text).unwrap_or_default()),
             ("Verification", self.verification()),
             ("Cost", self.cost_text()),
@@ -104,13 +124,24 @@ impl Morning {
     fn verification(&self) -> String {
         let checks = &self.work.verification;
         let Some(last) = &checks.last else {
-            return if self.work.commits.is_empty() { "" } else { "none ran, so this work is not verified" }.to_owned();
+            return if self.work.commits.is_empty() {
+                ""
+            } else {
+                "none ran, so this work is not verified"
+            }
+            .to_owned();
         };
-        let (command, runs) = (code(&last.command, TITLE), count(checks.passed + checks.failed, "check"));
+        let (command, runs) = (
+            code(&last.command, TITLE),
+            count(checks.passed + checks.failed, "check"),
+        );
         match (last.passed, checks.failed) {
             (true, 0) => format!("{command} passed ({runs})"),
             (true, failed) => format!("{command} passed in the end ({failed} of {runs} failed)"),
-            (false, failed) => format!("{command} **failed** ({failed} of {runs}); see {}", code(&last.log, PROSE)),
+            (false, failed) => format!(
+                "{command} **failed** ({failed} of {runs}); see {}",
+                code(&last.log, PROSE)
+            ),
         }
     }
 
@@ -128,11 +159,21 @@ impl Morning {
 
     fn problems(&self, page: &mut Page) {
         let work = &self.work;
-        page.list("Blocked", work.blocked.values(), |blocked| with_reason(&blocked.task, &blocked.reason));
-        page.list("Ticked, but verification fails", &work.unverified, |task| inline(task, TITLE));
-        page.list("Blocked repositories", &work.repos_blocked, |repo| with_reason(&repo.repo, &repo.reason));
+        page.list("Blocked", work.blocked.values(), |blocked| {
+            with_reason(&blocked.task, &blocked.reason)
+        });
+        page.list("Ticked, but verification fails", &work.unverified, |task| {
+            inline(task, TITLE)
+        });
+        page.list("Blocked repositories", &work.repos_blocked, |repo| {
+            with_reason(&repo.repo, &repo.reason)
+        });
         page.list("Not landed", work.unlanded.values(), |task| {
-            format!("{} (kept on {})", with_reason(&task.task, &task.reason), code(&task.branch, TITLE))
+            format!(
+                "{} (kept on {})",
+                with_reason(&task.task, &task.reason),
+                code(&task.branch, TITLE)
+            )
         });
         for (heading, topic) in [
             ("Tests deleted or changed", Topic::Tests),
@@ -140,31 +181,57 @@ impl Morning {
             ("Files put back", Topic::Restored),
             ("Warnings", Topic::Warning),
         ] {
-            let notices = work.notices.iter().filter(|notice| notice.topic == topic).map(|notice| &notice.message);
-            page.list(heading, notices.collect::<IndexSet<_>>(), |message| inline(message, PROSE));
+            let notices = work
+                .notices
+                .iter()
+                .filter(|notice| notice.topic == topic)
+                .map(|notice| &notice.message);
+            page.list(heading, notices.collect::<IndexSet<_>>(), |message| {
+                inline(message, PROSE)
+            });
         }
-        let denials: IndexSet<_> = work.denials.iter().map(|denial| (&denial.tool, &denial.input)).collect();
-        page.list("Denied", denials, |(tool, input)| format!("{} {}", inline(tool, TITLE), code(input, TITLE)));
+        let denials: IndexSet<_> = work
+            .denials
+            .iter()
+            .map(|denial| (&denial.tool, &denial.input))
+            .collect();
+        page.list("Denied", denials, |(tool, input)| {
+            format!("{} {}", inline(tool, TITLE), code(input, TITLE))
+        });
     }
 
     fn results(&self, page: &mut Page) {
         let work = &self.work;
         page.list("Done", &work.done, |task| inline(task, TITLE));
-        page.list("Removed from the plan, not ticked", &work.removed, |task| inline(task, TITLE));
-        page.list("Completed repositories", &work.repos_completed, |repo| match repo.loops {
-            0 => with_reason(&repo.repo, "nothing to do"),
-            loops => with_reason(&repo.repo, &format!("{}, {}", count(loops, "loop"), dollars(repo.cost_usd))),
+        page.list("Removed from the plan, not ticked", &work.removed, |task| {
+            inline(task, TITLE)
+        });
+        page.list("Completed repositories", &work.repos_completed, |repo| {
+            match repo.loops {
+                0 => with_reason(&repo.repo, "nothing to do"),
+                loops => with_reason(
+                    &repo.repo,
+                    &format!("{}, {}", count(loops, "loop"), dollars(repo.cost_usd)),
+                ),
+            }
         });
         page.list("Issues closed", &work.issues_closed, |issue| {
             with_reason(&format!("#{}", issue.issue_number), &issue.summary)
         });
         page.list("Pull requests", &work.pull_requests, |pull| {
-            format!("{} {}", inline(&format!("#{}:", pull.issue_number), TITLE), link(&pull.url))
+            format!(
+                "{} {}",
+                inline(&format!("#{}:", pull.issue_number), TITLE),
+                link(&pull.url)
+            )
         });
         page.list("Commits", &work.commits, commit);
         page.list("Reviews", &work.reviews, |review| {
-            let findings =
-                review.findings.iter().take(MOST_ITEMS).map(|finding| format!("\n  - {}", inline(finding, PROSE)));
+            let findings = review
+                .findings
+                .iter()
+                .take(MOST_ITEMS)
+                .map(|finding| format!("\n  - {}", inline(finding, PROSE)));
             let verdict = if review.findings.is_empty() {
                 "nothing to fix".to_owned()
             } else {
@@ -178,31 +245,54 @@ impl Morning {
         let counts = self.tasks.unwrap_or_default();
         // The plan may still count a task as open that the agent set aside.
         let set_aside = self.work.blocked.len().saturating_sub(counts.blocked);
-        page.first_of(counts.open.saturating_sub(set_aside), "Left", &self.work.left, |task| inline(task, TITLE));
-        page.first_of(counts.optional, "Optional, not started", &self.work.optional, |task| inline(task, TITLE));
+        page.first_of(counts.open.saturating_sub(set_aside), "Left", &self.work.left, |task| {
+            inline(task, TITLE)
+        });
+        page.first_of(counts.optional, "Optional, not started", &self.work.optional, |task| {
+            inline(task, TITLE)
+        });
         page.list("Errors on the way", &self.errors, |error| {
-            let times = if error.count > 1 { format!(" ({} times)", error.count) } else { String::new() };
+            let times = if error.count > 1 {
+                format!(" ({} times)", error.count)
+            } else {
+                String::new()
+            };
             inline(&error_text(&error.category, &error.sample_message), TITLE) + &times
         });
     }
 
     fn next_steps(&self, page: &mut Page) {
         let work = &self.work;
-        let rules: IndexSet<_> =
-            work.denials.iter().map(|it| it.rule.as_str()).filter(|rule| !rule.is_empty()).collect();
+        let rules: IndexSet<_> = work
+            .denials
+            .iter()
+            .map(|it| it.rule.as_str())
+            .filter(|rule| !rule.is_empty())
+            .collect();
         let setting = assignment("EXTRA_TOOLS", &Vec::from_iter(rules.iter().copied().take(20)).join(","));
-        let after = if work.head_after.is_empty() { "HEAD" } else { short(&work.head_after) };
+        let after = if work.head_after.is_empty() {
+            "HEAD"
+        } else {
+            short(&work.head_after)
+        };
         let changes = format!("git log --stat {}..{after}", short(&self.head_before));
         // The run's own advice may be to read this very page.
-        let next: String =
-            self.next.split_inclusive(". ").filter(|it| !it.trim_end().ends_with("with `hank --report`.")).collect();
+        let next: String = self
+            .next
+            .split_inclusive(". ")
+            .filter(|it| !it.trim_end().ends_with("with `hank --report`."))
+            .collect();
         let mid_task = self.status != RunStatus::Completed && self.exit_reason != Some(ExitReason::Blocked);
         let steps = [
             (!next.is_empty()).then(|| inline(&next, ENDING)),
             matches!(self.status, RunStatus::Running | RunStatus::Waiting | RunStatus::Paused)
                 .then(|| "The run has not ended. Watch it with `hank --monitor`.".to_owned()),
-            (mid_task && !work.recommendation.is_empty())
-                .then(|| format!("The agent's last recommendation: {}", inline(&work.recommendation, PROSE))),
+            (mid_task && !work.recommendation.is_empty()).then(|| {
+                format!(
+                    "The agent's last recommendation: {}",
+                    inline(&work.recommendation, PROSE)
+                )
+            }),
             (!rules.is_empty() && !self.next.contains("EXTRA_TOOLS")).then(|| {
                 format!(
                     "To allow what was denied, add this to `.hankrc`, or to its line there: {}",
@@ -211,7 +301,10 @@ impl Morning {
             }),
             (!work.commits.is_empty() && !self.head_before.is_empty() && work.pull_requests.is_empty())
                 .then(|| format!("Read the changes: {}", code(&changes, TITLE))),
-            Some(format!("See every step: {}", code(&format!("hank --replay {}", self.run_id), TITLE))),
+            Some(format!(
+                "See every step: {}",
+                code(&format!("hank --replay {}", self.run_id), TITLE)
+            )),
         ];
         page.paragraph("## Next");
         page.bullets(steps.into_iter().flatten());
@@ -219,12 +312,23 @@ impl Morning {
 }
 
 fn with_reason(name: &str, reason: &str) -> String {
-    inline(&if name.is_empty() { reason.to_owned() } else { joined(one_line(name, TITLE), reason) }, TITLE + PROSE)
+    inline(
+        &if name.is_empty() {
+            reason.to_owned()
+        } else {
+            joined(one_line(name, TITLE), reason)
+        },
+        TITLE + PROSE,
+    )
 }
 
 fn commit(commit: &Commit) -> String {
     let size = format!("{}, +{} −{}", count(commit.files, "file"), commit.added, commit.removed);
-    format!("{} {} ({size})", code(short(&commit.id), TITLE), inline(&commit.subject, TITLE))
+    format!(
+        "{} {} ({size})",
+        code(short(&commit.id), TITLE),
+        inline(&commit.subject, TITLE)
+    )
 }
 
 fn short(commit_id: &str) -> &str {
@@ -234,5 +338,9 @@ fn short(commit_id: &str) -> &str {
 /// The address came from GitHub, not from the agent, and is there to be followed.
 fn link(url: &str) -> String {
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || ":/.-_".contains(letter);
-    if url.starts_with("https://") && url.chars().all(is_plain) { format!("<{url}>") } else { code(url, PROSE) }
+    if url.starts_with("https://") && url.chars().all(is_plain) {
+        format!("<{url}>")
+    } else {
+        code(url, PROSE)
+    }
 }

@@ -71,7 +71,11 @@ impl Work {
                 }
             }
             Event::Verified(check) => {
-                *if check.passed { &mut self.verification.passed } else { &mut self.verification.failed } += 1;
+                *if check.passed {
+                    &mut self.verification.passed
+                } else {
+                    &mut self.verification.failed
+                } += 1;
                 if check.passed {
                     self.done.append(&mut self.unverified);
                 }
@@ -86,7 +90,11 @@ impl Work {
             Event::RepoBlocked(repo) => self.repos_blocked.push(repo),
             Event::RunEnded(end) => {
                 for task in end.blocked {
-                    self.blocked.entry(task.clone()).or_insert(TaskBlocked { task, reason: String::new() });
+                    self.blocked.entry(task.clone()).or_insert(TaskBlocked {
+                        task,
+                        reason: String::new(),
+                        ..Default::default()
+                    });
                 }
                 self.set_left(end.open.into_iter());
                 (self.optional, self.head_after) = (end.optional, end.head);

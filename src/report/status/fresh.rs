@@ -13,7 +13,9 @@ use crate::report::runs::{bash_hank_id, cost_period};
 use crate::report::spend::Spend;
 use crate::sources::read_board;
 use crate::system::project::Project;
-use crate::system::{journal, repos, settings};
+use crate::system::project::repos;
+use crate::system::project::settings;
+use crate::system::records::journal;
 
 /// More cost rows than a run has whose start is near enough the journal's end to be found.
 const MOST_COST_ROWS: usize = journal::CHECKPOINT_EVERY * 8;
@@ -50,7 +52,9 @@ impl Status {
     }
 
     fn add_bash_hank_run(&mut self, project: &Project, state: &RunState) -> Result<()> {
-        let Some((started_at, last_event)) = state.started_at.zip(state.updated_at) else { return Ok(()) };
+        let Some((started_at, last_event)) = state.started_at.zip(state.updated_at) else {
+            return Ok(());
+        };
         if self.run_id.is_empty() {
             self.run_id = bash_hank_id(started_at);
         }
@@ -60,8 +64,9 @@ impl Status {
         }
         let (period, mut spend) = (cost_period(started_at, last_event), Spend::default());
         self.unknown_cost_calls = self.loop_count;
-        self.damage.cost_log =
-            costs::during(project, period, MOST_COST_ROWS, |call| spend.add(&Spend::of(call, true)))?;
+        self.damage.cost_log = costs::during(project, period, MOST_COST_ROWS, |call| {
+            spend.add(&Spend::of(call, true))
+        })?;
         if spend.calls > 0 {
             (self.cost_usd, self.tokens) = (tidy(spend.cost.cost_usd), spend.tokens);
             (self.unknown_cost_calls, self.estimated) = (spend.cost.unknown_cost_calls, spend.cost.estimated);

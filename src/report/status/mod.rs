@@ -18,7 +18,8 @@ use crate::model::record::write_timestamp;
 use crate::model::state::{Breaker, CALL_WINDOW, Circuit, Payer, RunState};
 use crate::model::task::Counts;
 use crate::system::project::Project;
-use crate::system::{journal, lock};
+use crate::system::project::lock;
+use crate::system::records::journal;
 
 /// The fields up to `next_reset` are bash Hank's.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -86,7 +87,12 @@ impl Status {
         // Asked on both sides of the read, so that a run which starts or ends meanwhile is not taken for a crash.
         let before = lock::holder(project);
         let (state, damaged) = journal::latest_state_and_damage(&project.journal())?;
-        let mut status = Self::current(project, &state, before.or_else(|| lock::holder(project)), Timestamp::now());
+        let mut status = Self::current(
+            project,
+            &state,
+            before.or_else(|| lock::holder(project)),
+            Timestamp::now(),
+        );
         status.damage.journal = damaged;
         Ok(status)
     }
@@ -104,20 +110,36 @@ impl Status {
                 "The run was bash Hank's, which did not record its end.",
                 "Run `hank` to carry on.",
             ),
-            None => (RunStatus::Crashed, "The run was killed.", "Run `hank`: it recovers the cost and carries on."),
+            None => (
+                RunStatus::Crashed,
+                "The run was killed.",
+                "Run `hank`: it recovers the cost and carries on.",
+            ),
         };
-        let cut_off = state.workers.values().filter(|worker| !alive && worker.call.is_some()).count() as u32;
+        let cut_off = state
+            .workers
+            .values()
+            .filter(|worker| !alive && worker.call.is_some())
+            .count() as u32;
         let until = if alive { Some(now) } else { state.updated_at };
-        let oldest_call = state.carry.calls.range(now.as_second() - CALL_WINDOW.as_secs()..).next();
+        let oldest_call = state
+            .carry
+            .calls
+            .range(now.as_second() - CALL_WINDOW.as_secs()..)
+            .next();
         let next_reset =
             oldest_call.and_then(|(second, _)| Timestamp::from_second(second + CALL_WINDOW.as_secs()).ok());
-        let workers = state.workers.iter().filter(|_| alive).map(|(&worker, doing)| WorkerStatus {
-            worker,
-            loop_number: doing.loop_number,
-            task: doing.task.clone(),
-            since: doing.since,
-            verifying: doing.verifying,
-        });
+        let workers = state
+            .workers
+            .iter()
+            .filter(|_| alive)
+            .map(|(&worker, doing)| WorkerStatus {
+                worker,
+                loop_number: doing.loop_number,
+                task: doing.task.clone(),
+                since: doing.since,
+                verifying: doing.verifying,
+            });
         Self {
             timestamp: state.updated_at.unwrap_or(now),
             loop_count: state.loop_count,
@@ -126,13 +148,19 @@ impl Status {
             last_action: last_action(status, state),
             status,
             exit_reason: state.ending.as_ref().map(|ending| ending.exit_reason),
-            next_reset: next_reset
-                .map(|at| at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S").to_string()),
+            next_reset: next_reset.map(|at| {
+                at.to_zoned_datetime(jiff::tz::TimeZone::system())
+                    .strftime("%H:%M:%S")
+                    .to_string()
+            }),
             project: project.root.clone(),
             run_id: state.run_id.clone(),
             pid: holder.filter(|_| alive),
             started_at: state.started_at,
-            duration_ms: state.started_at.zip(until).map_or(0, |(from, to)| milliseconds_between(from, to)),
+            duration_ms: state
+                .started_at
+                .zip(until)
+                .map_or(0, |(from, to)| milliseconds_between(from, to)),
             mode: state.start.mode.clone(),
             source: state.start.source.clone(),
             message: message.to_owned(),
@@ -151,7 +179,12 @@ impl Status {
             tasks_closed: state.tasks_closed,
             commits: state.commits,
             workers: workers.collect(),
-            wait: state.waits.values().filter(|_| alive).max_by_key(|wait| wait.until).cloned(),
+            wait: state
+                .waits
+                .values()
+                .filter(|_| alive)
+                .max_by_key(|wait| wait.until)
+                .cloned(),
             last_verification: state.last_verification.clone(),
             active_repos: if alive { state.active_repos.clone() } else { Vec::new() },
             damage: Damage::default(),
@@ -160,7 +193,11 @@ impl Status {
     }
 
     pub fn cost(&self) -> Cost {
-        Cost { cost_usd: self.cost_usd, unknown_cost_calls: self.unknown_cost_calls, estimated: self.estimated }
+        Cost {
+            cost_usd: self.cost_usd,
+            unknown_cost_calls: self.unknown_cost_calls,
+            estimated: self.estimated,
+        }
     }
 }
 

@@ -14,12 +14,18 @@ use crate::system::console::paint;
 impl Status {
     pub fn text(&self, now: Timestamp) -> String {
         let name = one_line(&self.project.file_name().unwrap_or_default().to_string_lossy(), 80);
-        let result = paint(Tone::of(self.status).style().bold(), result_text(self.status, self.exit_reason));
+        let result = paint(
+            Tone::of(self.status).style().bold(),
+            result_text(self.status, self.exit_reason),
+        );
         let mut facts = Facts::default();
         facts.add("Why", &self.message);
         self.add_activity(&mut facts, now);
-        let uncounted =
-            if self.source == "github" || self.mode == "orchestrate" { "" } else { "none that can be counted" };
+        let uncounted = if self.source == "github" || self.mode == "orchestrate" {
+            ""
+        } else {
+            "none that can be counted"
+        };
         facts.add("Tasks", self.tasks.map_or(uncounted.to_owned(), counts_text));
         if let Some(started_at) = self.started_at {
             self.add_figures(&mut facts, started_at);
@@ -43,38 +49,72 @@ impl Status {
 
     fn add_activity(&self, facts: &mut Facts, now: Timestamp) {
         for worker in &self.workers {
-            let label = if self.workers.len() > 1 { format!("Worker {}", worker.worker) } else { "Now".to_owned() };
+            let label = if self.workers.len() > 1 {
+                format!("Worker {}", worker.worker)
+            } else {
+                "Now".to_owned()
+            };
             let time = rough_time(milliseconds_between(worker.since, now));
             let step = if worker.verifying { ", verifying" } else { "" };
             facts.add(
                 label,
-                joined(format!("loop {} ({time}{step})", worker.loop_number), &one_line(&worker.task, 120)),
+                joined(
+                    format!("loop {} ({time}{step})", worker.loop_number),
+                    &one_line(&worker.task, 120),
+                ),
             );
         }
         facts.add("Now in", listing(&self.active_repos, 10));
-        facts.add("Wait", self.wait.as_ref().map(|wait| waiting(wait, now)).unwrap_or_default());
+        facts.add(
+            "Wait",
+            self.wait.as_ref().map(|wait| waiting(wait, now)).unwrap_or_default(),
+        );
     }
 
     fn add_figures(&self, facts: &mut Facts, started_at: Timestamp) {
         let pid = self.pid.map(|pid| format!(", pid {pid}")).unwrap_or_default();
-        facts.add("Run", format!("{}, started {}{pid}", self.run_id, local_time(started_at)));
+        facts.add(
+            "Run",
+            format!("{}, started {}{pid}", self.run_id, local_time(started_at)),
+        );
         let mut work = format!("{} in {}", count(self.loop_count, "loop"), rough_time(self.duration_ms));
         if self.tasks_closed > 0 || self.commits > 0 {
-            work += &format!(", {} done, {}", count(self.tasks_closed, "task"), count(self.commits, "commit"));
+            work += &format!(
+                ", {} done, {}",
+                count(self.tasks_closed, "task"),
+                count(self.commits, "commit")
+            );
         }
         facts.add("Work", work);
-        let so_far = if self.workers.is_empty() { "" } else { " in the calls that have ended" };
+        let so_far = if self.workers.is_empty() {
+            ""
+        } else {
+            " in the calls that have ended"
+        };
         let notes = cost_notes(self.review_cost_usd, self.budget_usd, self.payer);
-        facts.add("Cost", notes.fold(self.cost().in_full() + so_far, |text, note| format!("{text} · {note}")));
+        facts.add(
+            "Cost",
+            notes.fold(self.cost().in_full() + so_far, |text, note| format!("{text} · {note}")),
+        );
         facts.add("Tokens", tokens_text(self.tokens));
         facts.add("Usage", usage_text(&self.usage));
         if self.calls_made_this_hour > 0 {
-            let limit =
-                if self.max_calls_per_hour > 0 { format!(" of {}", self.max_calls_per_hour) } else { String::new() };
-            facts.add("Calls", format!("{}{limit} in the last hour", self.calls_made_this_hour));
+            let limit = if self.max_calls_per_hour > 0 {
+                format!(" of {}", self.max_calls_per_hour)
+            } else {
+                String::new()
+            };
+            facts.add(
+                "Calls",
+                format!("{}{limit} in the last hour", self.calls_made_this_hour),
+            );
         }
         if let Some(check) = &self.last_verification {
-            let outcome = if check.passed { "passed".to_owned() } else { format!("failed (see {})", check.log) };
+            let outcome = if check.passed {
+                "passed".to_owned()
+            } else {
+                format!("failed (see {})", check.log)
+            };
             facts.add("Verify", format!("`{}` {outcome}", one_line(&check.command, 120)));
         }
     }
@@ -88,10 +128,21 @@ pub fn table(statuses: &[Status]) -> String {
     let dearest = dearest(statuses.iter().map(Status::cost));
     for status in statuses {
         let cost = status.cost().in_column(dearest);
-        let (result, time) = (result_text(status.status, status.exit_reason), rough_time(status.duration_ms));
+        let (result, time) = (
+            result_text(status.status, status.exit_reason),
+            rough_time(status.duration_ms),
+        );
         let pid = status.pid.map(|pid| pid.to_string()).unwrap_or_default();
         let tasks = status.tasks.map(counts_text).unwrap_or_default();
-        table.row([&status.project.display(), &result, &pid, &time, &status.loop_count, &cost, &tasks]);
+        table.row([
+            &status.project.display(),
+            &result,
+            &pid,
+            &time,
+            &status.loop_count,
+            &cost,
+            &tasks,
+        ]);
     }
     table.to_string()
 }

@@ -11,8 +11,9 @@ use super::Check;
 use crate::config::Settings;
 use crate::config::value::version;
 use crate::model::text::one_line;
-use crate::system::stop::Stop;
-use crate::system::{claude, errand};
+use crate::system::claude;
+use crate::system::process::network_command;
+use crate::system::process::stop::Stop;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const INSTALL: &str = "`npm install -g @anthropic-ai/claude-code`";
@@ -24,7 +25,11 @@ pub fn checks(settings: &Settings, root: &Path) -> Vec<Check> {
     };
     let command = |args: &[&str]| {
         let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).args(args).envs(settings.exports.iter().cloned()).current_dir(root);
+        command
+            .args(&words[1..])
+            .args(args)
+            .envs(settings.exports.iter().cloned())
+            .current_dir(root);
         command
     };
     match installed_version(command(&["--version"]), &settings.claude_min_version) {
@@ -40,13 +45,18 @@ pub fn checks(settings: &Settings, root: &Path) -> Vec<Check> {
 }
 
 fn installed_version(command: Command, least: &str) -> Result<String> {
-    let said = errand::run(command, TIME_LIMIT, &Stop::default()).map_err(|error| {
+    let said = network_command::run(command, TIME_LIMIT, &Stop::default()).map_err(|error| {
         anyhow::anyhow!("`claude --version` failed ({error:#}). Check CLAUDE_CODE_CMD, or reinstall with {INSTALL}.")
     })?;
     let mut numbers = said.split(|c: char| !c.is_ascii_digit() && c != '.');
-    let found = numbers.find(|text| text.contains('.') && version(text).is_some()).with_context(|| {
-        format!("`claude --version` printed no version, but \"{}\". Check CLAUDE_CODE_CMD.", one_line(&said, 80))
-    })?;
+    let found = numbers
+        .find(|text| text.contains('.') && version(text).is_some())
+        .with_context(|| {
+            format!(
+                "`claude --version` printed no version, but \"{}\". Check CLAUDE_CODE_CMD.",
+                one_line(&said, 80)
+            )
+        })?;
     ensure!(
         version(found) >= version(least),
         "{found} is older than {least} (CLAUDE_MIN_VERSION). Run `claude update`."
@@ -56,13 +66,20 @@ fn installed_version(command: Command, least: &str) -> Result<String> {
 
 /// Only what is stored or set is looked at: to know that a key works would take a call.
 fn login(command: Command) -> Check {
-    let answer = errand::answer(command, TIME_LIMIT, &Stop::default()).unwrap_or_default();
+    let answer = network_command::answer(command, TIME_LIMIT, &Stop::default()).unwrap_or_default();
     let status: Value = serde_json::from_str(&answer).unwrap_or_default();
-    match (status["loggedIn"].as_bool(), status["authMethod"].as_str().unwrap_or("unknown")) {
-        (None, _) => Check::warning("login", "this CLI does not say whether it is logged in. Run `claude update`."),
-        (Some(false), _) => {
-            Check::problem("login", "not logged in. Run `claude auth login`, or set ANTHROPIC_API_KEY.")
-        }
+    match (
+        status["loggedIn"].as_bool(),
+        status["authMethod"].as_str().unwrap_or("unknown"),
+    ) {
+        (None, _) => Check::warning(
+            "login",
+            "this CLI does not say whether it is logged in. Run `claude update`.",
+        ),
+        (Some(false), _) => Check::problem(
+            "login",
+            "not logged in. Run `claude auth login`, or set ANTHROPIC_API_KEY.",
+        ),
         (Some(true), "api_key") => Check::ok("login", "an API key is set, and pays for each call"),
         (Some(true), method) => Check::ok("login", &format!("logged in ({})", one_line(method, 40))),
     }

@@ -11,7 +11,9 @@ use serde::Serialize;
 use crate::config::Settings;
 use crate::system::git::Git;
 use crate::system::project::Project;
-use crate::system::{sandbox, settings, settings_guard};
+use crate::system::project::settings;
+use crate::system::project::settings_guard;
+use crate::system::sandbox;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,8 +36,18 @@ impl Check {
     /// hank's messages say what is wrong and then what to do, so the first sentence is the detail and the rest the fix.
     fn new(name: &'static str, status: Verdict, message: &str) -> Self {
         match message.split_once(". ").filter(|_| status != Verdict::Ok) {
-            Some((detail, fix)) => Self { name, status, detail: format!("{detail}."), fix: Some(fix.to_owned()) },
-            None => Self { name, status, detail: message.to_owned(), fix: None },
+            Some((detail, fix)) => Self {
+                name,
+                status,
+                detail: format!("{detail}."),
+                fix: Some(fix.to_owned()),
+            },
+            None => Self {
+                name,
+                status,
+                detail: message.to_owned(),
+                fix: None,
+            },
         }
     }
 
@@ -63,12 +75,19 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
     let config = settings::load(root, flags);
     let fallback =
         || settings::load_with(root, "", flags).map_or_else(|_| Settings::default(), |config| config.settings);
-    let settings = config.as_ref().map_or_else(|_| fallback(), |config| config.settings.clone());
+    let settings = config
+        .as_ref()
+        .map_or_else(|_| fallback(), |config| config.settings.clone());
 
     // Nothing is run with settings that an agent may have written.
-    let is_trusted =
-        !found.as_ref().is_ok_and(|project| settings_guard::changes(project).is_ok_and(|it| !it.is_empty()));
-    let mut checks = if is_trusted { agent::checks(&settings, root) } else { Vec::new() };
+    let is_trusted = !found
+        .as_ref()
+        .is_ok_and(|project| settings_guard::changes(project).is_ok_and(|it| !it.is_empty()));
+    let mut checks = if is_trusted {
+        agent::checks(&settings, root)
+    } else {
+        Vec::new()
+    };
     checks.push(Check::of("git", git(root)));
     checks.push(match &found {
         Ok(project) => Check::ok("project", &project.root.to_string_lossy()),
@@ -76,7 +95,12 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
     });
     match &config {
         Ok(config) if config.warnings.is_empty() => checks.push(Check::ok("settings", "valid")),
-        Ok(config) => checks.extend(config.warnings.iter().map(|warning| Check::warning("settings", warning))),
+        Ok(config) => checks.extend(
+            config
+                .warnings
+                .iter()
+                .map(|warning| Check::warning("settings", warning)),
+        ),
         Err(error) => checks.push(Check::problem("settings", error)),
     }
     if let Ok(project) = &found {
@@ -97,5 +121,8 @@ fn git(root: &Path) -> Result<String> {
     git.require_identity()?;
     let identity = git.run(["var", "GIT_COMMITTER_IDENT"])?;
     let person = identity.split_inclusive('>').next().unwrap_or_default();
-    Ok(format!("{}, committing as {person}", version.trim_start_matches("git version ")))
+    Ok(format!(
+        "{}, committing as {person}",
+        version.trim_start_matches("git version ")
+    ))
 }

@@ -14,18 +14,24 @@ use crate::policy::permissions::{Permissions, missing_rules};
 use crate::policy::schedule;
 use crate::sources::plan_file::PlanFile;
 use crate::system::detect::detect;
+use crate::system::files;
 use crate::system::files::read_document;
 use crate::system::git::Git;
 use crate::system::git::exclude::tracked_records;
 use crate::system::github::Access;
+use crate::system::project::lock;
+use crate::system::project::repos;
+use crate::system::project::settings_guard;
 use crate::system::project::{PLAN_FILES, Project};
-use crate::system::{files, lock, repos, settings_guard};
 
 pub fn tasks(project: &Project, settings: &Settings, plan: Option<&Path>) -> Check {
     let board = match settings.source {
         TaskSource::Github => {
             let access = Access::find(&Git::new(&project.root), settings.github_api_url.as_deref());
-            return Check::of("github", access.map(|access| format!("{}, and a token is set", access.repository)));
+            return Check::of(
+                "github",
+                access.map(|access| format!("{}, and a token is set", access.repository)),
+            );
         }
         TaskSource::Hplan => crate::sources::read_board(project, "hplan", ""),
         TaskSource::Plan => PlanFile::open(project, plan, settings.plan_mode).map(PlanFile::into_board),
@@ -36,8 +42,9 @@ pub fn tasks(project: &Project, settings: &Settings, plan: Option<&Path>) -> Che
 }
 
 fn has_prose(project: &Project) -> bool {
-    let texts =
-        PLAN_FILES.iter().filter_map(|file| files::read_text(&project.root.join(file), files::DOCUMENT_LIMIT).ok()?);
+    let texts = PLAN_FILES
+        .iter()
+        .filter_map(|file| files::read_text(&project.root.join(file), files::DOCUMENT_LIMIT).ok()?);
     texts.into_iter().any(|text| !crate::model::plan::is_stub(&text))
 }
 
@@ -46,11 +53,15 @@ fn counts(board: &Board, has_prose: bool) -> Result<Check> {
     Ok(match board.counts() {
         Some(it) => Check::ok(
             "plan",
-            &format!("{} open, {} done, {} optional, {} blocked", it.open, it.done, it.optional, it.blocked),
+            &format!(
+                "{} open, {} done, {} optional, {} blocked",
+                it.open, it.done, it.optional, it.blocked
+            ),
         ),
-        None if has_prose => {
-            Check::warning("plan", "it has no checkboxes, so hank cannot count it. Write tasks as `- [ ] ...`.")
-        }
+        None if has_prose => Check::warning(
+            "plan",
+            "it has no checkboxes, so hank cannot count it. Write tasks as `- [ ] ...`.",
+        ),
         None => Check::warning(
             "plan",
             "there are no tasks yet. Run `hank --goal \"what to build\"`, or `hank --mode plan`.",
@@ -60,12 +71,28 @@ fn counts(board: &Board, has_prose: bool) -> Result<Check> {
 
 /// What the settings name: the prompt, the verify command and the tools.
 pub fn setup(project: &Project, settings: &Settings, sandboxed: bool) -> Vec<Check> {
-    let unreadable = settings.prompt_file.as_deref().and_then(|prompt| read_document(prompt).err());
+    let unreadable = settings
+        .prompt_file
+        .as_deref()
+        .and_then(|prompt| read_document(prompt).err());
     let mut checks = Vec::from_iter(unreadable.map(|error| Check::problem("prompt", error)));
     let detected = detect(&project.root);
-    let origin = if settings.verify_command.is_some() { "" } else { " (detected)" };
-    let Some(command) = settings.verify_command.clone().or(detected.verify_command).filter(|it| !it.is_empty()) else {
-        let state = if origin.is_empty() { "it is turned off" } else { "no tests were found" };
+    let origin = if settings.verify_command.is_some() {
+        ""
+    } else {
+        " (detected)"
+    };
+    let Some(command) = settings
+        .verify_command
+        .clone()
+        .or(detected.verify_command)
+        .filter(|it| !it.is_empty())
+    else {
+        let state = if origin.is_empty() {
+            "it is turned off"
+        } else {
+            "no tests were found"
+        };
         checks.push(Check::warning(
             "verify",
             &format!("{state}, so nothing checks the agent's work. Set VERIFY_COMMAND in .hankrc."),
@@ -83,7 +110,10 @@ pub fn setup(project: &Project, settings: &Settings, sandboxed: bool) -> Vec<Che
         missing if missing.is_empty() || sandboxed => Check::ok("tools", "they cover the verify command"),
         missing => {
             let line = assignment("EXTRA_TOOLS", &[extra.clone(), missing].concat().join(","));
-            Check::problem("tools", format!("the agent may not run the verify command. Put this in .hankrc: {line}"))
+            Check::problem(
+                "tools",
+                format!("the agent may not run the verify command. Put this in .hankrc: {line}"),
+            )
         }
     });
     checks
@@ -94,7 +124,9 @@ fn can_start(command: &str, project: &Project, settings: &Settings) -> Result<()
     let program = command.split_whitespace().next().unwrap_or_default();
     let is_plain = program.chars().all(|c| c.is_alphanumeric() || "./_-".contains(c));
     let mut lookup = std::process::Command::new("sh");
-    lookup.args(["-c", "command -v \"$1\"", "sh", program]).envs(settings.exports.iter().cloned());
+    lookup
+        .args(["-c", "command -v \"$1\"", "sh", program])
+        .envs(settings.exports.iter().cloned());
     let is_found = !is_plain || lookup.current_dir(&project.root).output()?.status.success();
     ensure!(
         is_found,
@@ -130,18 +162,30 @@ pub fn hooks(project: &Project) -> Check {
 pub fn history(project: &Project) -> Vec<Check> {
     let mut checks = Vec::new();
     if let Some(pid) = lock::holder(project) {
-        checks
-            .push(Check::warning("run", &format!("one is going on (process {pid}). Watch it with `hank --monitor`.")));
+        checks.push(Check::warning(
+            "run",
+            &format!("one is going on (process {pid}). Watch it with `hank --monitor`."),
+        ));
     }
     for change in settings_guard::changes(project).unwrap_or_default() {
-        checks.push(Check::problem("settings", format!("{change}. If you meant that, run `hank --accept-settings`.")));
+        checks.push(Check::problem(
+            "settings",
+            format!("{change}. If you meant that, run `hank --accept-settings`."),
+        ));
     }
     if let tracked @ [_, ..] = &tracked_records(project).unwrap_or_default()[..] {
         let fix = format!("git rm -r --cached {}", tracked.join(" "));
-        checks.push(Check::warning("records", &format!("git tracks hank's logs. Untrack them with `{fix}`.")));
+        checks.push(Check::warning(
+            "records",
+            &format!("git tracks hank's logs. Untrack them with `{fix}`."),
+        ));
     }
     if project.repos_file().exists() {
-        checks.extend(repos::load(project).err().map(|error| Check::warning("repos", &format!("{error:#}"))));
+        checks.extend(
+            repos::load(project)
+                .err()
+                .map(|error| Check::warning("repos", &format!("{error:#}"))),
+        );
     }
     checks
 }

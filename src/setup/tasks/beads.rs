@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use super::Imported;
-use crate::system::errand;
-use crate::system::stop::Stop;
+use crate::system::process::network_command;
+use crate::system::process::stop::Stop;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// `BEADS_FILTER` may come from a repository, so it can narrow the list and do nothing else.
@@ -28,12 +28,18 @@ pub fn tasks(root: &Path, filter: &str) -> Result<Vec<Imported>> {
     let mut command = Command::new("bd");
     command.args(["list", "--json"]).current_dir(root);
     for pair in filter.split([',', ' ']).filter(|pair| !pair.is_empty()) {
-        let (field, value) = pair.split_once(':').filter(|(field, _)| FILTERS.contains(field)).with_context(|| {
-            format!("BEADS_FILTER has `{pair}`. Write FIELD:VALUE, with a field from {}.", FILTERS.join(", "))
-        })?;
+        let (field, value) = pair
+            .split_once(':')
+            .filter(|(field, _)| FILTERS.contains(field))
+            .with_context(|| {
+                format!(
+                    "BEADS_FILTER has `{pair}`. Write FIELD:VALUE, with a field from {}.",
+                    FILTERS.join(", ")
+                )
+            })?;
         command.args([&format!("--{field}"), value]);
     }
-    let listed = errand::run(command, TIME_LIMIT, &Stop::default()).context("`bd list` failed")?;
+    let listed = network_command::run(command, TIME_LIMIT, &Stop::default()).context("`bd list` failed")?;
     let issues: Option<Vec<Value>> =
         serde_json::from_str(&listed).context("`bd list --json` did not print a JSON list. Update beads")?;
     let open = issues.iter().flatten().filter(|issue| issue["status"] != "closed");

@@ -24,19 +24,29 @@ impl Document {
         ensure!(!path.is_dir(), "{name} is a folder. Name a document.");
         let bytes = if has_extension(path, "pdf") {
             let is_small = fs_err::metadata(path)?.len() <= DOCUMENT_LIMIT;
-            ensure!(is_small, "{name} is larger than the limit of {} MiB. Shorten it.", DOCUMENT_LIMIT / MIB);
+            ensure!(
+                is_small,
+                "{name} is larger than the limit of {} MiB. Shorten it.",
+                DOCUMENT_LIMIT / MIB
+            );
             fs_err::read(path)?
         } else {
             read_document(path)?.into_bytes()
         };
         let is_blank = body(&String::from_utf8_lossy(&bytes)).trim().is_empty();
         ensure!(!is_blank, "{name} is empty. Write down what to build in it.");
-        Ok(Self { path: path.to_owned(), bytes })
+        Ok(Self {
+            path: path.to_owned(),
+            bytes,
+        })
     }
 
     /// Where its copy goes in a project.
     pub fn place(&self) -> String {
-        format!(".hank/specs/{}", self.path.file_name().unwrap_or_default().to_string_lossy())
+        format!(
+            ".hank/specs/{}",
+            self.path.file_name().unwrap_or_default().to_string_lossy()
+        )
     }
 
     /// The stories, if this is a Ralph-style `prd.json`.
@@ -55,7 +65,11 @@ impl Document {
     }
 
     fn text(&self) -> &str {
-        if has_extension(&self.path, "pdf") { "" } else { str::from_utf8(&self.bytes).unwrap_or_default() }
+        if has_extension(&self.path, "pdf") {
+            ""
+        } else {
+            str::from_utf8(&self.bytes).unwrap_or_default()
+        }
     }
 }
 
@@ -76,8 +90,16 @@ pub fn candidates(root: &Path) -> Vec<PathBuf> {
         name == "prd.json" || name.ends_with(".md") && name.split(|c: char| !c.is_alphabetic()).any(is_named)
     };
     let files = FOLDERS.iter().flat_map(|(folder, depth)| {
-        let walk = walkdir::WalkDir::new(root.join(folder)).max_depth(*depth).sort_by_file_name();
-        walk.into_iter().flatten().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path)
+        let walk = walkdir::WalkDir::new(root.join(folder))
+            .max_depth(*depth)
+            .sort_by_file_name();
+        walk.into_iter()
+            .flatten()
+            .filter(|entry| entry.file_type().is_file())
+            .map(walkdir::DirEntry::into_path)
     });
-    files.filter(is_likely).filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned())).collect()
+    files
+        .filter(is_likely)
+        .filter_map(|path| Some(path.strip_prefix(root).ok()?.to_owned()))
+        .collect()
 }

@@ -17,7 +17,13 @@ pub fn tasks(document: &str) -> Vec<Imported> {
     let mut tasks: Vec<Imported> = Vec::new();
     for task in plan::parse(&with_boxes(plan::body(document))).tasks {
         let depth = task.parent.map_or(0, |parent| tasks[parent].depth + 1);
-        tasks.push(Imported { title: task.title, state: task.state, depth, heading: task.heading, notes: Vec::new() });
+        tasks.push(Imported {
+            title: task.title,
+            state: task.state,
+            depth,
+            heading: task.heading,
+            notes: Vec::new(),
+        });
     }
     tasks
 }
@@ -33,7 +39,9 @@ fn with_boxes(text: &str) -> String {
         }
         if depth == 1
             && matches!(event, Event::Start(_))
-            && let Some(item) = NUMBERED.captures(&text[place.clone()]).filter(|item| item.get(2).is_none())
+            && let Some(item) = NUMBERED
+                .captures(&text[place.clone()])
+                .filter(|item| item.get(2).is_none())
         {
             let words = place.start + item[1].len();
             boxed.extend([&text[copied..words], "[ ] "]);

@@ -23,7 +23,10 @@ pub struct Imported {
 impl Imported {
     /// An open task from another tool, whose title means nothing to the plan's reader.
     pub fn titled(title: &str) -> Self {
-        Self { title: harmless(title), ..Self::default() }
+        Self {
+            title: harmless(title),
+            ..Self::default()
+        }
     }
 }
 
@@ -71,17 +74,35 @@ mod tests {
             {"id": "US-1", "title": "Cart", "priority": 1, "passes": true, "description": "```\n# Future"},
         ]});
         let board = plan::parse(&checklist(&stories::tasks(&prd).unwrap().unwrap()));
-        let found: Vec<_> = board.tasks.iter().map(|task| (task.title.as_str(), task.state)).collect();
-        assert_eq!(found, [("US-1: Cart", TaskState::Done), ("US-2: Pay {optional}", TaskState::Open)]);
+        let found: Vec<_> = board
+            .tasks
+            .iter()
+            .map(|task| (task.title.as_str(), task.state))
+            .collect();
+        assert_eq!(
+            found,
+            [
+                ("US-1: Cart", TaskState::Done),
+                ("US-2: Pay {optional}", TaskState::Open)
+            ]
+        );
     }
 
     #[test]
     fn other_json_is_not_stories_and_a_broken_story_is_named() {
         let read = |text: &str| stories::tasks(&serde_json::from_str(text).unwrap());
-        assert_eq!(read(r#"[{"description": "Log in", "passes": false}]"#).unwrap().unwrap()[0].title, "Log in");
+        assert_eq!(
+            read(r#"[{"description": "Log in", "passes": false}]"#)
+                .unwrap()
+                .unwrap()[0]
+                .title,
+            "Log in"
+        );
         assert!(read(r#"{"openapi": "3"}"#).unwrap().is_none() && read("[1]").unwrap().is_none());
-        for broken in [r#"[{"title": "a"}, {"passes": true}]"#, r#"[{"title": "a"}, {"title": "b", "passes": "soon"}]"#]
-        {
+        for broken in [
+            r#"[{"title": "a"}, {"passes": true}]"#,
+            r#"[{"title": "a"}, {"title": "b", "passes": "soon"}]"#,
+        ] {
             assert!(read(broken).unwrap_err().to_string().contains("story 2"));
         }
     }

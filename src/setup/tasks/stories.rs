@@ -9,13 +9,19 @@ use crate::model::text::one_line;
 
 const LONGEST_NOTE: usize = 2000;
 /// Each field that says more about a story, and the words that introduce it in the plan.
-const NOTES: [(&str, &str); 4] =
-    [("description", "Story"), ("acceptanceCriteria", "Done when"), ("steps", "Step"), ("notes", "Note")];
+const NOTES: [(&str, &str); 4] = [
+    ("description", "Story"),
+    ("acceptanceCriteria", "Done when"),
+    ("steps", "Step"),
+    ("notes", "Note"),
+];
 
 /// In order of priority. `None` for JSON of any other shape.
 pub fn tasks(prd: &Value) -> Result<Option<Vec<Imported>>> {
     let stories = match prd.get("userStories") {
-        Some(stories) => stories.as_array().context("`userStories` is not a list. Make it one.")?,
+        Some(stories) => stories
+            .as_array()
+            .context("`userStories` is not a list. Make it one.")?,
         None => match prd.as_array() {
             Some(items) if items.first().is_none_or(|first| title(first).is_some()) => items,
             _ => return Ok(None),
@@ -24,7 +30,9 @@ pub fn tasks(prd: &Value) -> Result<Option<Vec<Imported>>> {
     ensure!(!stories.is_empty(), "it has no stories. Add at least one.");
     let mut ranked = Vec::new();
     for (story, number) in stories.iter().zip(1..) {
-        let priority = story["priority"].as_f64().or_else(|| story["priority"].as_str()?.trim().parse().ok());
+        let priority = story["priority"]
+            .as_f64()
+            .or_else(|| story["priority"].as_str()?.trim().parse().ok());
         ranked.push((priority.unwrap_or(f64::INFINITY), task(story, number)?));
     }
     ranked.sort_by(|(a, _), (b, _)| a.total_cmp(b));
@@ -32,7 +40,9 @@ pub fn tasks(prd: &Value) -> Result<Option<Vec<Imported>>> {
 }
 
 fn title(story: &Value) -> Option<&str> {
-    ["title", "name", "description"].iter().find_map(|field| story[field].as_str().filter(|it| !it.trim().is_empty()))
+    ["title", "name", "description"]
+        .iter()
+        .find_map(|field| story[field].as_str().filter(|it| !it.trim().is_empty()))
 }
 
 fn task(story: &Value, number: usize) -> Result<Imported> {
@@ -44,13 +54,26 @@ fn task(story: &Value, number: usize) -> Result<Imported> {
     };
     let mut notes = Vec::new();
     for (field, label) in NOTES {
-        let items = story[field].as_array().map_or(std::slice::from_ref(&story[field]), Vec::as_slice);
-        let texts = items.iter().map(words).filter(|text| !text.is_empty() && *text != one_line(title, LONGEST_NOTE));
+        let items = story[field]
+            .as_array()
+            .map_or(std::slice::from_ref(&story[field]), Vec::as_slice);
+        let texts = items
+            .iter()
+            .map(words)
+            .filter(|text| !text.is_empty() && *text != one_line(title, LONGEST_NOTE));
         notes.extend(texts.map(|text| format!("{label}: {text}")));
     }
     let id = words(&story["id"]);
-    let title = if id.is_empty() { title.to_owned() } else { format!("{id}: {title}") };
-    Ok(Imported { state, notes, ..Imported::titled(&title) })
+    let title = if id.is_empty() {
+        title.to_owned()
+    } else {
+        format!("{id}: {title}")
+    };
+    Ok(Imported {
+        state,
+        notes,
+        ..Imported::titled(&title)
+    })
 }
 
 fn words(value: &Value) -> String {

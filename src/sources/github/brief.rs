@@ -21,7 +21,9 @@ impl Queue {
     pub fn describe(&mut self, issue: &Issue) -> Result<String> {
         let mut parts = vec![self.describe_alone(issue)];
         if let Some(reason) = &self.ledger.entry(issue.number).blocked_for {
-            parts.push(without_file_mentions(&format!("An earlier attempt set this issue aside, saying: {reason}")));
+            parts.push(without_file_mentions(&format!(
+                "An earlier attempt set this issue aside, saying: {reason}"
+            )));
         }
         let comments = self.trusted_comments(issue)?;
         let mut room = ROOM_FOR_COMMENTS;
@@ -37,7 +39,11 @@ impl Queue {
     /// Without its comments, and so without a request.
     pub fn describe_alone(&self, issue: &Issue) -> String {
         let mut text = format!("GitHub issue #{}: {}\n\n", issue.number, issue.headline());
-        text += issue.body.as_deref().filter(|body| !body.trim().is_empty()).unwrap_or("(It has no description.)");
+        text += issue
+            .body
+            .as_deref()
+            .filter(|body| !body.trim().is_empty())
+            .unwrap_or("(It has no description.)");
         if !self.vetting.is_known_to_trust(&issue.author) {
             text = UNSEEN.replace_all(&text, "").into_owned();
         }
@@ -52,7 +58,11 @@ impl Queue {
         for comment in self.github.attempt(|client| client.comments(issue.number))? {
             let body = comment.body.as_deref().unwrap_or_default();
             if !body.starts_with(MARKER) && self.vetting.trusts(&mut self.github, &comment.author)? {
-                let text = format!("Comment by {}:\n{}", comment.author.login().unwrap_or_default(), body.trim_end());
+                let text = format!(
+                    "Comment by {}:\n{}",
+                    comment.author.login().unwrap_or_default(),
+                    body.trim_end()
+                );
                 texts.push(without_file_mentions(&plain(&text)));
             }
         }

@@ -1,18 +1,18 @@
 //! Takes, keeps alive and gives up this runner's claims on issues' branches.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use anyhow::Result;
 use jiff::Timestamp;
+use parking_lot::Mutex;
 
 use super::lease::{LIFETIME, Origin, RELEASED, Tip, branch};
 use crate::model::ending::Ending;
 use crate::system::git::Git;
-use crate::system::mutex::locked;
-use crate::system::stop::Stop;
+use crate::system::process::stop::Stop;
 
 /// Several renewals in a row may fail before a claim expires.
 pub const RENEW_EVERY: Duration = Duration::from_secs(5 * 60);
@@ -42,14 +42,27 @@ pub enum Seal {
 
 impl Claims {
     pub fn new(git: Git, stop: Stop, renew_every: Duration) -> Self {
-        let origin = Origin { git, stop: stop.clone(), limit: TIME_LIMIT };
-        Self { origin, run: stop, held: Held::default(), renew_every, heartbeat: None }
+        let origin = Origin {
+            git,
+            stop: stop.clone(),
+            limit: TIME_LIMIT,
+        };
+        Self {
+            origin,
+            run: stop,
+            held: Held::default(),
+            renew_every,
+            heartbeat: None,
+        }
     }
 
     /// While on, commands get only a moment, and run even if the run has been stopped.
     pub fn hurry(&mut self, on: bool) {
-        (self.origin.stop, self.origin.limit) =
-            if on { (Stop::default(), HURRIED_TIME_LIMIT) } else { (self.run.clone(), TIME_LIMIT) };
+        (self.origin.stop, self.origin.limit) = if on {
+            (Stop::default(), HURRIED_TIME_LIMIT)
+        } else {
+            (self.run.clone(), TIME_LIMIT)
+        };
     }
 
     pub fn tip(&self, number: u64) -> Result<Option<Tip>> {
@@ -59,32 +72,42 @@ impl Claims {
     /// Claims the issue unless its branch has moved from `tip`, and gives the commit to go on from.
     pub fn take(&mut self, number: u64, tip: Option<Tip>, base: &str, key: &str) -> Result<Option<String>> {
         let base = self.origin.fetch(base)?;
-        let pushed_work =
-            tip.as_ref().map(|tip| tip.work.clone()).filter(|work| !self.origin.git.is_ancestor(work, &base));
+        let pushed_work = tip
+            .as_ref()
+            .map(|tip| tip.work.clone())
+            .filter(|work| !self.origin.git.is_ancestor(work, &base));
         let start = pushed_work.unwrap_or(base);
         let claim = self.origin.claim_commit(number, &start, key)?;
-        if !self.origin.swap(number, tip.as_ref().map(|tip| tip.id.as_str()), Some(&claim))? {
+        if !self
+            .origin
+            .swap(number, tip.as_ref().map(|tip| tip.id.as_str()), Some(&claim))?
+        {
             return Ok(None);
         }
-        locked(&self.held).insert(number, key.to_owned());
+        self.held.lock().insert(number, key.to_owned());
         self.start_heartbeat();
         Ok(Some(start))
     }
 
     /// Pushes `work`, or with `None` deletes the branch. False if the branch is no longer this runner's.
     pub fn push(&mut self, number: u64, key: &str, work: Option<&str>, seal: Seal) -> Result<bool> {
-        let mut held = locked(&self.held);
+        let mut held = self.held.lock();
         if seal != Seal::Claimed {
             held.remove(&number);
         }
         let tip = self.origin.tip(number)?;
-        let is_ours = tip.as_ref().is_none_or(|tip| tip.is_held_by(key) || work == Some(&tip.id));
+        let is_ours = tip
+            .as_ref()
+            .is_none_or(|tip| tip.is_held_by(key) || work == Some(&tip.id));
         let new = match (work, seal) {
             (Some(work), Seal::Claimed) => Some(self.origin.claim_commit(number, work, key)?),
             (Some(work), Seal::Released) => Some(self.origin.claim_commit(number, work, RELEASED)?),
             _ => work.map(str::to_owned),
         };
-        let pushed = is_ours && self.origin.swap(number, tip.as_ref().map(|tip| tip.id.as_str()), new.as_deref())?;
+        let pushed = is_ours
+            && self
+                .origin
+                .swap(number, tip.as_ref().map(|tip| tip.id.as_str()), new.as_deref())?;
         if !pushed {
             held.remove(&number);
         }
@@ -119,7 +142,9 @@ impl Claims {
     }
 
     pub fn is_in_base(&self, commit: &str, base: &str) -> bool {
-        self.origin.git.is_ancestor(commit, &format!("refs/remotes/origin/{base}"))
+        self.origin
+            .git
+            .is_ancestor(commit, &format!("refs/remotes/origin/{base}"))
     }
 
     /// Deletes the local branch if it is still at `pushed`, and checked out nowhere.
@@ -141,7 +166,8 @@ impl Claims {
             let (held, every) = (self.held.clone(), self.renew_every);
             let beat = move || {
                 while origin.stop.sleep_until(Timestamp::now() + every).is_ok() {
-                    locked(&held).retain(|&number, key| renew(&origin, number, key).unwrap_or(true));
+                    held.lock()
+                        .retain(|&number, key| renew(&origin, number, key).unwrap_or(true));
                 }
             };
             (stop, std::thread::spawn(beat))
@@ -160,8 +186,14 @@ impl Drop for Claims {
 
 /// False if the claim has been lost.
 fn renew(origin: &Origin, number: u64, key: &str) -> Result<bool> {
-    let Some(tip) = origin.tip(number)?.filter(|tip| tip.is_held_by(key)) else { return Ok(false) };
-    origin.swap(number, Some(&tip.id), Some(&origin.claim_commit(number, &tip.work, key)?))
+    let Some(tip) = origin.tip(number)?.filter(|tip| tip.is_held_by(key)) else {
+        return Ok(false);
+    };
+    origin.swap(
+        number,
+        Some(&tip.id),
+        Some(&origin.claim_commit(number, &tip.work, key)?),
+    )
 }
 
 #[cfg(test)]

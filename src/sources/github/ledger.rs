@@ -54,7 +54,11 @@ impl Ledger {
     pub fn load(project: &Project, repository_id: u64, read_only: bool) -> Self {
         let path = project.private_dir.join(format!("github-{repository_id}.json"));
         let entries: BTreeMap<_, _> = read_state(&path).unwrap_or_default();
-        Self { path: (!read_only).then_some(path), saved: entries.clone(), entries }
+        Self {
+            path: (!read_only).then_some(path),
+            saved: entries.clone(),
+            entries,
+        }
     }
 
     pub fn entry(&mut self, number: u64) -> &mut Entry {
@@ -66,7 +70,11 @@ impl Ledger {
     }
 
     pub fn all_unsent(&self) -> Vec<u64> {
-        self.entries.iter().filter(|(_, entry)| entry.unsent.is_some()).map(|(&number, _)| number).collect()
+        self.entries
+            .iter()
+            .filter(|(_, entry)| entry.unsent.is_some())
+            .map(|(&number, _)| number)
+            .collect()
     }
 
     pub fn save(&mut self) -> Result<()> {

@@ -32,10 +32,10 @@ use crate::policy::issue_queue::QUEUED;
 use crate::sources::Work;
 use crate::system::git::Git;
 pub use crate::system::github::TOKEN_VARIABLES;
-use crate::system::github::{Access, Client, Patience};
+use crate::system::github::{Access, Client, RetryingClient};
+use crate::system::process::stop::Stop;
 use crate::system::project::Project;
-use crate::system::recorder::Recorder;
-use crate::system::stop::Stop;
+use crate::system::records::recorder::Recorder;
 
 /// How many ready issues are looked for beyond one for each worker.
 const LOOK_AHEAD: usize = 9;
@@ -96,7 +96,7 @@ impl Issues {
             );
         }
         let waiter = (recorder.clone(), stop.clone());
-        let github = Patience::new(client, move |reason, until| waiter.0.wait(0, reason, until, &waiter.1));
+        let github = RetryingClient::new(client, move |reason, until| waiter.0.wait(0, reason, until, &waiter.1));
         Ok(Self {
             project: project.clone(),
             options,
@@ -124,8 +124,9 @@ impl Issues {
         for number in self.unsent() {
             self.deliver_or_keep(number)?;
         }
-        let listing =
-            self.queue.read(QUEUED, self.workers + LOOK_AHEAD, |number| self.elsewhere.contains_key(&number))?;
+        let listing = self.queue.read(QUEUED, self.workers + LOOK_AHEAD, |number| {
+            self.elsewhere.contains_key(&number)
+        })?;
         self.stale = false;
         self.explain(&listing.skipped)?;
         // With `--pr` the user's checkout is left alone.
@@ -137,7 +138,11 @@ impl Issues {
     }
 
     fn unsent(&self) -> Vec<u64> {
-        if self.options.read_only { Vec::new() } else { self.queue.ledger.all_unsent() }
+        if self.options.read_only {
+            Vec::new()
+        } else {
+            self.queue.ledger.all_unsent()
+        }
     }
 
     fn ready(&self) -> &[Issue] {
@@ -146,8 +151,15 @@ impl Issues {
 
     fn board(&self) -> Board {
         let ready: HashSet<_> = self.ready().iter().map(|issue| issue.number).collect();
-        let settled = self.settled.iter().filter(|(number, _)| !ready.contains(number)).map(|(_, task)| task.clone());
-        Board { tasks: settled.chain(self.ready().iter().map(task_of)).collect(), counted: true }
+        let settled = self
+            .settled
+            .iter()
+            .filter(|(number, _)| !ready.contains(number))
+            .map(|(_, task)| task.clone());
+        Board {
+            tasks: settled.chain(self.ready().iter().map(task_of)).collect(),
+            counted: true,
+        }
     }
 
     /// Takes the issue off the list at once, in case the next attempt to read the queue fails.
@@ -164,14 +176,27 @@ impl Issues {
                 format!("hank cannot read people's access, so it trusts only the repository's owner: {refusal}");
             self.say_once(Topic::Warning, "access".to_owned(), message)?;
         }
-        let news = skipped.iter().filter(|(number, skip)| self.said.insert(format!("{skip:?} {number}")));
+        let news = skipped
+            .iter()
+            .filter(|(number, skip)| self.said.insert(format!("{skip:?} {number}")));
         queue::explain(news, QUEUED).try_for_each(|(skip, message)| {
-            self.recorder.notice(if skip == Skip::Waiting { Topic::Info } else { Topic::Warning }, message)
+            self.recorder.notice(
+                if skip == Skip::Waiting {
+                    Topic::Info
+                } else {
+                    Topic::Warning
+                },
+                message,
+            )
         })
     }
 
     fn say_once(&mut self, topic: Topic, subject: String, message: String) -> Result<()> {
-        if self.said.insert(subject) { self.recorder.notice(topic, message) } else { Ok(()) }
+        if self.said.insert(subject) {
+            self.recorder.notice(topic, message)
+        } else {
+            Ok(())
+        }
     }
 }
 

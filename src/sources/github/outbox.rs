@@ -14,7 +14,7 @@ use crate::policy::issue_queue::{self, BLOCKED, IN_PROGRESS, IN_REVIEW, QUEUED};
 use crate::sources::Work;
 use crate::system::git::Git;
 use crate::system::github::{Client, Fault};
-use crate::system::stop::Stopped;
+use crate::system::process::stop::Stopped;
 
 impl Issues {
     /// Sends the issue's outcome. If GitHub cannot be reached, it stays in the ledger.
@@ -28,22 +28,25 @@ impl Issues {
                 let what = "GitHub has not been told the outcome yet. hank will send it later, in this run or the next";
                 self.shrug(number, what, error)
             }
-            Err(error) => {
-                Err(error.context(format!("the outcome of #{number} is kept, and the next run will send it")))
-            }
+            Err(error) => Err(error.context(format!(
+                "the outcome of #{number} is kept, and the next run will send it"
+            ))),
             Ok(()) => Ok(()),
         }
     }
 
     fn deliver(&mut self, number: u64) -> Result<()> {
-        let Some(outcome) = self.queue.ledger.unsent(number).cloned() else { return Ok(()) };
+        let Some(outcome) = self.queue.ledger.unsent(number).cloned() else {
+            return Ok(());
+        };
         match (self.current(number)?, outcome) {
             (None, _) => {
                 self.recorder.notice(
                     Topic::Info,
                     format!("#{number} is no longer open and labelled, so it is left as it is."),
                 )?;
-                self.settled.retain(|&other, task| other != number || task.state == TaskState::Done);
+                self.settled
+                    .retain(|&other, task| other != number || task.state == TaskState::Done);
                 self.free_claim(number)?;
             }
             (Some(issue), Outcome::Close) => self.close(&issue)?,
@@ -57,36 +60,61 @@ impl Issues {
     /// The close comes last, since nothing is done to an issue once it is closed.
     fn close(&mut self, issue: &Issue) -> Result<()> {
         let number = issue.number;
-        let Work { commits, loop_number, summary, .. } = self.queue.ledger.entry(number).progress.clone();
+        let Work {
+            commits,
+            loop_number,
+            summary,
+            ..
+        } = self.queue.ledger.entry(number).progress.clone();
         let unpushed = Git::new(&self.project.root).command(["rev-list", "--max-count=1"]);
-        let unpushed = unpushed.args(commits.iter().map(|commit| &commit.id)).args(["--not", "--remotes"]).text();
+        let unpushed = unpushed
+            .args(commits.iter().map(|commit| &commit.id))
+            .args(["--not", "--remotes"])
+            .text();
         self.final_comment(
             number,
-            &Standing::Done { pushed: commits.is_empty() || unpushed.is_ok_and(|id| id.is_empty()) },
+            &Standing::Done {
+                pushed: commits.is_empty() || unpushed.is_ok_and(|id| id.is_empty()),
+            },
         )?;
         self.set_label(number, IN_PROGRESS, false)?;
-        self.queue.github.attempt(|client| current(client, number)?.map_or(Ok(()), |_| client.close(number)))?;
-        self.recorder.emit(IssueClosed { issue_number: number.to_string(), number: loop_number, summary })
+        self.queue
+            .github
+            .attempt(|client| current(client, number)?.map_or(Ok(()), |_| client.close(number)))?;
+        self.recorder.emit(IssueClosed {
+            issue_number: number.to_string(),
+            number: loop_number,
+            summary,
+        })
     }
 
     fn propose(&mut self, issue: &Issue, commit: &str) -> Result<()> {
         let (number, base) = (issue.number, self.queue.repository.default_branch.clone());
-        let seal = if self.claims.needs_claim(commit)? { Seal::Claimed } else { Seal::Bare };
+        let seal = if self.claims.needs_claim(commit)? {
+            Seal::Claimed
+        } else {
+            Seal::Bare
+        };
         if !self.push(number, Some(commit), seal)? {
             self.settled.remove(&number);
             return self.concede(number);
         }
         let (head, title) = (branch(number), posts::inert(&issue.title, 200));
         let body = posts::pull_request(number, &self.queue.ledger.entry(number).progress);
-        let opened = self.queue.github.attempt(|client| match client.open_pull_request_from(&head)? {
-            Some(open) => Ok(open),
-            None => client
-                .create_pull_request(&head, &base, &title, &body)
-                .or_else(|error| client.open_pull_request_from(&head)?.ok_or(error)),
-        });
+        let opened = self
+            .queue
+            .github
+            .attempt(|client| match client.open_pull_request_from(&head)? {
+                Some(open) => Ok(open),
+                None => client
+                    .create_pull_request(&head, &base, &title, &body)
+                    .or_else(|error| client.open_pull_request_from(&head)?.ok_or(error)),
+            });
         let url = match opened {
             Err(error) if Fault::of(&error) == Some(Fault::Invalid) => {
-                self.settled.entry(number).and_modify(|task| task.state = TaskState::Blocked);
+                self.settled
+                    .entry(number)
+                    .and_modify(|task| task.state = TaskState::Blocked);
                 let reason = format!("The work is on {head}, but its pull request was refused: {error}");
                 self.recorder.notice(Topic::Warning, format!("#{number}: {reason}"))?;
                 return self.set_aside(issue, &reason);
@@ -101,7 +129,10 @@ impl Issues {
         self.claims.tidy(number, commit);
         let entry = self.queue.ledger.entry(number);
         (entry.published, entry.claim, entry.blocked_for) = (Some(commit.to_owned()), None, None);
-        self.recorder.emit(PullRequestOpened { issue_number: number.to_string(), url })
+        self.recorder.emit(PullRequestOpened {
+            issue_number: number.to_string(),
+            url,
+        })
     }
 
     fn set_aside(&mut self, issue: &Issue, reason: &str) -> Result<()> {
@@ -117,11 +148,13 @@ impl Issues {
     }
 
     pub(super) fn set_label(&mut self, number: u64, label: &str, wanted: bool) -> Result<()> {
-        self.queue.github.attempt(|client| match current(client, number)?.map(|issue| issue.has(label)) {
-            Some(false) if wanted => client.add_label(number, label),
-            Some(true) if !wanted => client.remove_label(number, label),
-            _ => Ok(()),
-        })
+        self.queue
+            .github
+            .attempt(|client| match current(client, number)?.map(|issue| issue.has(label)) {
+                Some(false) if wanted => client.add_label(number, label),
+                Some(true) if !wanted => client.remove_label(number, label),
+                _ => Ok(()),
+            })
     }
 
     /// The issue as it is now, unless it has been closed, unlabelled, deleted or transferred.
@@ -155,8 +188,14 @@ impl Issues {
         }
         let mut tried = false;
         let posted = self.queue.github.attempt(|client| {
-            let comments = if std::mem::replace(&mut tried, true) { client.comments(number)? } else { Vec::new() };
-            let landed = comments.into_iter().find(|comment| comment.body.as_deref().map(str::trim) == Some(&body));
+            let comments = if std::mem::replace(&mut tried, true) {
+                client.comments(number)?
+            } else {
+                Vec::new()
+            };
+            let landed = comments
+                .into_iter()
+                .find(|comment| comment.body.as_deref().map(str::trim) == Some(&body));
             landed.map_or_else(|| client.post_comment(number, &body), Ok)
         })?;
         self.queue.ledger.entry(number).comment_id = Some(posted.id);
@@ -167,7 +206,11 @@ impl Issues {
     fn find_comment(&mut self, number: u64) -> Result<Option<u64>> {
         let github = &mut self.queue.github;
         for Comment { id, body, author } in github.attempt(|client| client.comments(number))? {
-            let Some(user) = author.user.as_ref().filter(|_| body.is_some_and(|body| body.starts_with(MARKER))) else {
+            let Some(user) = author
+                .user
+                .as_ref()
+                .filter(|_| body.is_some_and(|body| body.starts_with(MARKER)))
+            else {
                 continue;
             };
             if user.kind == "Bot"
@@ -185,7 +228,11 @@ impl Issues {
         if error.is::<Stopped>() {
             return Ok(());
         }
-        self.say_once(Topic::Warning, format!("{number} {what}"), format!("#{number}: {what} ({error:#})."))
+        self.say_once(
+            Topic::Warning,
+            format!("{number} {what}"),
+            format!("#{number}: {what} ({error:#})."),
+        )
     }
 
     /// Runs steps that must not hold up the end of the run, even if it has been stopped.
@@ -200,5 +247,7 @@ impl Issues {
 }
 
 fn current(client: &mut Client, number: u64) -> Result<Option<Issue>> {
-    Ok(client.issue(number)?.filter(|issue| issue_queue::is_ours(issue, QUEUED)))
+    Ok(client
+        .issue(number)?
+        .filter(|issue| issue_queue::is_ours(issue, QUEUED)))
 }

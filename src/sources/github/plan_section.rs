@@ -25,7 +25,9 @@ fn section(listing: &Listing) -> String {
         return String::new();
     }
     let listed = listing.ready.iter().take(MOST_LISTED);
-    let mut lines: String = listed.map(|issue| format!("- [#{}] {}\n", issue.number, issue.headline())).collect();
+    let mut lines: String = listed
+        .map(|issue| format!("- [#{}] {}\n", issue.number, issue.headline()))
+        .collect();
     match listing.unchecked + listing.ready.len().saturating_sub(MOST_LISTED) {
         0 => {}
         more => lines += &format!("and {}\n", count(more, "more issue")),
@@ -35,7 +37,11 @@ fn section(listing: &Listing) -> String {
 
 /// Changes no byte of the user's text, except to end its last line before a new section.
 fn splice(text: &str, section: &str) -> String {
-    let section = if text.contains("\r\n") { section.replace('\n', "\r\n") } else { section.to_owned() };
+    let section = if text.contains("\r\n") {
+        section.replace('\n', "\r\n")
+    } else {
+        section.to_owned()
+    };
     match find(text) {
         Some(old) => [&text[..old.start], &section, &text[old.end..]].concat(),
         None if section.is_empty() || text.is_empty() || text.ends_with('\n') => [text, &section].concat(),
@@ -65,7 +71,11 @@ mod tests {
 
     fn of(title: &str) -> String {
         section(&Listing {
-            ready: vec![Issue { number: 7, title: title.into(), ..Issue::default() }],
+            ready: vec![Issue {
+                number: 7,
+                title: title.into(),
+                ..Issue::default()
+            }],
             ..Listing::default()
         })
     }

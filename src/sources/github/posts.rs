@@ -33,20 +33,23 @@ pub enum Standing<'a> {
 pub fn comment(standing: &Standing, progress: &Work) -> String {
     let (headline, words) = match *standing {
         Standing::Working => ("**hank is working on this.**".to_owned(), &*progress.summary),
-        Standing::Interrupted => {
-            ("**hank stopped before this was finished.** Its next run carries on.".to_owned(), &*progress.summary)
-        }
+        Standing::Interrupted => (
+            "**hank stopped before this was finished.** Its next run carries on.".to_owned(),
+            &*progress.summary,
+        ),
         Standing::Blocked(reason) => (
             "**hank is blocked.** Answer below, then remove the label `hank:blocked` to queue this again.".to_owned(),
             reason,
         ),
         Standing::Done { pushed: true } => ("**hank finished this.**".to_owned(), &*progress.summary),
-        Standing::Done { pushed: false } => {
-            ("**hank finished this.** The commits are not pushed yet.".to_owned(), &*progress.summary)
-        }
-        Standing::InReview { url } => {
-            (format!("**hank finished this, and it awaits review:** {url}"), &*progress.summary)
-        }
+        Standing::Done { pushed: false } => (
+            "**hank finished this.** The commits are not pushed yet.".to_owned(),
+            &*progress.summary,
+        ),
+        Standing::InReview { url } => (
+            format!("**hank finished this, and it awaits review:** {url}"),
+            &*progress.summary,
+        ),
     };
     format!("{MARKER}\n{headline}\n\n{}", account(words, progress))
 }
@@ -57,11 +60,15 @@ pub fn pull_request(number: u64, progress: &Work) -> String {
 
 /// A zero-width space breaks each reference. Code formatting would not do: a squash merge makes the text a commit message.
 pub fn inert(text: &str, limit: usize) -> String {
-    REFERENCE.replace_all(&one_line(&without_secrets(text), limit), "$1$3\u{200b}$2$4").into_owned()
+    REFERENCE
+        .replace_all(&one_line(&without_secrets(text), limit), "$1$3\u{200b}$2$4")
+        .into_owned()
 }
 
 pub fn without_secrets(text: &str) -> String {
-    CREDENTIAL.replace_all(&secrets::hide_with_environment(&plain(text)), HIDDEN).into_owned()
+    CREDENTIAL
+        .replace_all(&secrets::hide_with_environment(&plain(text)), HIDDEN)
+        .into_owned()
 }
 
 fn account(words: &str, progress: &Work) -> String {
@@ -73,8 +80,17 @@ fn account(words: &str, progress: &Work) -> String {
         Some(false) => "Verification failed.",
         None => "No verify command was run.",
     };
-    let figures = format!("{verification} {}, {}.", count(progress.loops, "loop"), dollars(progress.cost_usd));
-    quote.into_iter().chain([commits, figures]).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    let figures = format!(
+        "{verification} {}, {}.",
+        count(progress.loops, "loop"),
+        dollars(progress.cost_usd)
+    );
+    quote
+        .into_iter()
+        .chain([commits, figures])
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 /// As a code span, in which no link, image or HTML has any effect.
@@ -91,14 +107,30 @@ mod tests {
     use crate::model::event::Commit;
 
     fn saying(words: &str) -> Work {
-        let commit = Commit { id: "0123456789abcdef".into(), subject: words.into(), ..Commit::default() };
-        Work { summary: words.into(), commits: vec![commit], loops: 2, cost_usd: 0.5, ..Work::default() }
+        let commit = Commit {
+            id: "0123456789abcdef".into(),
+            subject: words.into(),
+            ..Commit::default()
+        };
+        Work {
+            summary: words.into(),
+            commits: vec![commit],
+            loops: 2,
+            cost_usd: 0.5,
+            ..Work::default()
+        }
     }
 
     #[test]
     fn a_comment_gives_the_words_the_commits_and_the_cost() {
         assert_eq!(
-            comment(&Standing::Done { pushed: false }, &Work { verified: Some(true), ..saying("Add `a`\n<img>") }),
+            comment(
+                &Standing::Done { pushed: false },
+                &Work {
+                    verified: Some(true),
+                    ..saying("Add `a`\n<img>")
+                }
+            ),
             "<!-- hank:progress -->\n**hank finished this.** The commits are not pushed yet.\n\n> `Add 'a' <img>`\n\n\
              - 0123456789 `Add 'a' <img>`\n\nVerification passed. 2 loops, $0.50."
         );

@@ -10,7 +10,7 @@ use crate::model::issue::{Issue, Repository};
 use crate::model::text::listing;
 use crate::policy::issue_queue::{self};
 use crate::policy::trust::{Distrust, Sighting};
-use crate::system::github::Patience;
+use crate::system::github::RetryingClient;
 use crate::system::project::Project;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +30,7 @@ pub struct Listing {
 }
 
 pub struct Queue {
-    pub github: Patience,
+    pub github: RetryingClient,
     pub repository: Repository,
     pub ledger: Ledger,
     pub vetting: Vetting,
@@ -39,9 +39,15 @@ pub struct Queue {
 
 impl Queue {
     /// Makes no request.
-    pub fn new(github: Patience) -> Self {
+    pub fn new(github: RetryingClient) -> Self {
         let (repository, ledger, vetting) = Default::default();
-        Self { github, repository, ledger, vetting, has_dependencies: true }
+        Self {
+            github,
+            repository,
+            ledger,
+            vetting,
+            has_dependencies: true,
+        }
     }
 
     /// Comes before anything else.
@@ -61,7 +67,10 @@ impl Queue {
             if !issue_queue::is_queued(&issue, label) || is_settled || passed_over(issue.number) {
                 continue;
             }
-            let blocked = issue.issue_dependencies_summary.as_ref().map(|summary| summary.blocked_by > 0);
+            let blocked = issue
+                .issue_dependencies_summary
+                .as_ref()
+                .map(|summary| summary.blocked_by > 0);
             let costs_nothing =
                 self.vetting.is_known_to_trust(&issue.author) && (blocked.is_some() || !self.has_dependencies);
             if blocked == Some(true) {
@@ -94,7 +103,10 @@ impl Queue {
             .entries
             .retain(|number, entry| listed.contains(number) || entry.unsent.is_some() || entry.claim.is_some());
         for issue in issues.iter().filter(|issue| !issue.author.owns_repository()) {
-            self.ledger.entry(issue.number).sighting.get_or_insert_with(|| Sighting::of(issue));
+            self.ledger
+                .entry(issue.number)
+                .sighting
+                .get_or_insert_with(|| Sighting::of(issue));
         }
         Ok(issues)
     }
@@ -118,9 +130,12 @@ pub fn explain<'a>(
     for (number, skip) in skipped {
         numbers.entry(*skip).or_default().push(format!("#{number}"));
     }
-    numbers
-        .into_iter()
-        .map(|(skip, numbers)| (skip, format!("Skipped {}: {}.", listing(numbers, 50), skip.reason(label))))
+    numbers.into_iter().map(|(skip, numbers)| {
+        (
+            skip,
+            format!("Skipped {}: {}.", listing(numbers, 50), skip.reason(label)),
+        )
+    })
 }
 
 impl Skip {

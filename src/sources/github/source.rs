@@ -23,7 +23,11 @@ const ROOM_FOR_QUEUE: usize = 200_000;
 
 impl Source for Issues {
     fn closing(&self) -> Closing {
-        if self.options.pull_requests { Closing::PullRequest } else { Closing::ByHank }
+        if self.options.pull_requests {
+            Closing::PullRequest
+        } else {
+            Closing::ByHank
+        }
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -43,24 +47,40 @@ impl Source for Issues {
 
     fn brief(&mut self, task: Option<&Task>) -> Result<Brief> {
         let Some(number) = task.and_then(|task| task.issue) else {
-            return Ok(Brief { standing: Vec::new(), task: self.describe_queue()? });
+            return Ok(Brief {
+                standing: Vec::new(),
+                task: self.describe_queue()?,
+            });
         };
         let issue = self.ready().iter().find(|issue| issue.number == number).cloned();
         let known = self.in_hand.get(&number).and_then(|held| held.description.clone());
         let description = match (issue, known) {
             (Some(issue), None) => self.persist(|this| this.queue.describe(&issue))?,
-            (Some(issue), Some(known)) => Fault::Unavailable.tolerate(self.queue.describe(&issue))?.unwrap_or(known),
+            (Some(issue), Some(known)) => Fault::Unavailable
+                .tolerate(self.queue.describe(&issue))?
+                .unwrap_or(known),
             (None, known) => known.with_context(|| format!("issue #{number} is not in the queue"))?,
         };
-        self.in_hand.entry(number).and_modify(|held| held.description = Some(description.clone()));
-        Ok(Brief { standing: vec![INSTRUCTIONS.to_owned()], task: description })
+        self.in_hand
+            .entry(number)
+            .and_modify(|held| held.description = Some(description.clone()));
+        Ok(Brief {
+            standing: vec![INSTRUCTIONS.to_owned()],
+            task: description,
+        })
     }
 
     fn claim(&mut self, task: &Task) -> Result<Claim> {
-        let Some(number) = task.issue.filter(|_| !self.options.read_only) else { return Ok(Claim::Ours) };
+        let Some(number) = task.issue.filter(|_| !self.options.read_only) else {
+            return Ok(Claim::Ours);
+        };
         let claim = self.persist(|this| match this.options.pull_requests {
             true => this.take_branch(number),
-            false => Ok(if this.is_still_queued(number)? { Claim::Ours } else { Claim::Elsewhere }),
+            false => Ok(if this.is_still_queued(number)? {
+                Claim::Ours
+            } else {
+                Claim::Elsewhere
+            }),
         })?;
         if claim == Claim::Elsewhere {
             self.pass_over(number);
@@ -69,7 +89,13 @@ impl Source for Issues {
         self.reconsider_others();
         self.settled.remove(&number);
         let earlier = self.queue.ledger.entry(number).progress.clone();
-        self.in_hand.insert(number, InHand { earlier, description: None });
+        self.in_hand.insert(
+            number,
+            InHand {
+                earlier,
+                description: None,
+            },
+        );
         // A token that may not write is found out here, before anything is spent.
         if let Err(error) = Fault::Unavailable.tolerate(self.set_label(number, IN_PROGRESS, true)) {
             self.release(task, &Work::default())?;
@@ -79,21 +105,31 @@ impl Source for Issues {
     }
 
     fn report(&mut self, task: &Task, work: &Work) -> Result<()> {
-        let Some(number) = self.note(task, work)? else { return Ok(()) };
-        if let Some(commit) = self.options.pull_requests.then(|| self.claims.local_work(number)).flatten() {
+        let Some(number) = self.note(task, work)? else {
+            return Ok(());
+        };
+        if let Some(commit) = self
+            .options
+            .pull_requests
+            .then(|| self.claims.local_work(number))
+            .flatten()
+        {
             match self.push(number, Some(&commit), Seal::Claimed) {
                 Ok(true) => {}
                 Ok(false) => return self.concede(number),
                 Err(error) => self.shrug(number, "its work in progress was not pushed", error)?,
             }
         }
-        let updated =
-            self.current(number).and_then(|issue| issue.map_or(Ok(()), |_| self.comment(number, &Standing::Working)));
+        let updated = self
+            .current(number)
+            .and_then(|issue| issue.map_or(Ok(()), |_| self.comment(number, &Standing::Working)));
         updated.or_else(|error| self.shrug(number, "its progress comment was not updated", error))
     }
 
     fn finish(&mut self, task: &Task, work: &Work) -> Result<Vec<PathBuf>> {
-        let Some(number) = self.note(task, work)? else { return Ok(Vec::new()) };
+        let Some(number) = self.note(task, work)? else {
+            return Ok(Vec::new());
+        };
         let outcome = match self.options.pull_requests.then(|| self.new_work(number)) {
             None => Outcome::Close,
             Some(Some(commit)) => Outcome::Propose(commit),
@@ -108,16 +144,22 @@ impl Source for Issues {
     }
 
     fn is_finished(&self, task: &Task) -> bool {
-        task.issue.and_then(|number| self.settled.get(&number)).is_some_and(|task| task.state == TaskState::Done)
+        task.issue
+            .and_then(|number| self.settled.get(&number))
+            .is_some_and(|task| task.state == TaskState::Done)
     }
 
     fn block(&mut self, task: &Task, work: &Work, reason: &str) -> Result<()> {
-        let Some(number) = self.note(task, work)? else { return Ok(()) };
+        let Some(number) = self.note(task, work)? else {
+            return Ok(());
+        };
         self.conclude(number, task, Outcome::Block(reason.to_owned()))
     }
 
     fn release(&mut self, task: &Task, work: &Work) -> Result<()> {
-        let Some(number) = self.note(task, work)? else { return Ok(()) };
+        let Some(number) = self.note(task, work)? else {
+            return Ok(());
+        };
         self.in_hand.remove(&number);
         self.hurriedly(|this| {
             // The label goes first: once the claim is free, it may be the next runner's.
@@ -133,14 +175,20 @@ impl Source for Issues {
     }
 
     fn await_more(&mut self) -> Result<bool> {
-        if self.options.watch && !self.options.read_only { self.watch() } else { self.catch_up() }
+        if self.options.watch && !self.options.read_only {
+            self.watch()
+        } else {
+            self.catch_up()
+        }
     }
 }
 
 impl Issues {
     /// The list may lag, or be minutes old, so the issue is read again.
     pub(super) fn is_still_queued(&mut self, number: u64) -> Result<bool> {
-        Ok(self.current(number)?.is_some_and(|issue| issue_queue::is_queued(&issue, QUEUED)))
+        Ok(self
+            .current(number)?
+            .is_some_and(|issue| issue_queue::is_queued(&issue, QUEUED)))
     }
 
     /// Adds the work to the ledger, and gives the issue's number if it is in hand.
@@ -185,7 +233,11 @@ impl Issues {
                 break;
             }
             text += "\n\n";
-            text += &if place < MOST_IN_FULL { self.queue.describe(issue)? } else { self.queue.describe_alone(issue) };
+            text += &if place < MOST_IN_FULL {
+                self.queue.describe(issue)?
+            } else {
+                self.queue.describe_alone(issue)
+            };
         }
         Ok(match left_out {
             _ if ready.is_empty() => "No GitHub issue is ready.".to_owned(),

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use super::ledger::Ledger;
 use crate::model::issue::{Author, Issue, IssueEvent};
 use crate::policy::trust::{self, Distrust, Sighting};
-use crate::system::github::{Fault, Patience};
+use crate::system::github::{Fault, RetryingClient};
 
 /// How long an answer is relied on, and so how long a person who loses their access stays trusted.
 const MEMORY: Duration = Duration::from_secs(10 * 60);
@@ -25,7 +25,12 @@ pub struct Vetting {
 
 impl Default for Vetting {
     fn default() -> Self {
-        Self { since: Instant::now(), trusted: HashMap::new(), labellings: HashMap::new(), refusal: None }
+        Self {
+            since: Instant::now(),
+            trusted: HashMap::new(),
+            labellings: HashMap::new(),
+            refusal: None,
+        }
     }
 }
 
@@ -38,16 +43,19 @@ impl Vetting {
 
     /// Whether the author is trusted, as far as is known without asking.
     pub fn is_known_to_trust(&self, author: &Author) -> bool {
-        author.owns_repository() || author.login().is_some_and(|login| self.trusted.get(login) == Some(&true))
+        author.owns_repository()
+            || author
+                .login()
+                .is_some_and(|login| self.trusted.get(login) == Some(&true))
     }
 
-    pub fn trusts(&mut self, github: &mut Patience, author: &Author) -> Result<bool> {
+    pub fn trusts(&mut self, github: &mut RetryingClient, author: &Author) -> Result<bool> {
         Ok(author.owns_repository() || self.may_triage(github, author.login())?)
     }
 
     pub fn judge(
         &mut self,
-        github: &mut Patience,
+        github: &mut RetryingClient,
         ledger: &mut Ledger,
         issue: &Issue,
         label: &str,
@@ -55,7 +63,9 @@ impl Vetting {
         if self.trusts(github, &issue.author)? {
             return Ok(Ok(()));
         }
-        let Some(labelling) = self.labelling(github, issue, label)? else { return Ok(Err(Distrust::Unapproved)) };
+        let Some(labelling) = self.labelling(github, issue, label)? else {
+            return Ok(Err(Distrust::Unapproved));
+        };
         if !self.may_triage(github, labelling.actor.as_ref().map(|actor| actor.login.as_str()))? {
             return Ok(Err(Distrust::Unapproved));
         }
@@ -66,12 +76,19 @@ impl Vetting {
                 return Ok(Err(Distrust::Changed));
             }
         }
-        let sighting = ledger.entry(issue.number).sighting.get_or_insert_with(|| Sighting::of(issue));
+        let sighting = ledger
+            .entry(issue.number)
+            .sighting
+            .get_or_insert_with(|| Sighting::of(issue));
         Ok(sighting.judge(issue, &labelling))
     }
 
-    fn labelling(&mut self, github: &mut Patience, issue: &Issue, label: &str) -> Result<Option<IssueEvent>> {
-        if let Some((_, known)) = self.labellings.get(&issue.number).filter(|(as_of, _)| *as_of == issue.updated_at) {
+    fn labelling(&mut self, github: &mut RetryingClient, issue: &Issue, label: &str) -> Result<Option<IssueEvent>> {
+        if let Some((_, known)) = self
+            .labellings
+            .get(&issue.number)
+            .filter(|(as_of, _)| *as_of == issue.updated_at)
+        {
             return Ok(known.clone());
         }
         // GitHub's times are in whole seconds, so a very recent one may yet cover another change.
@@ -79,12 +96,13 @@ impl Vetting {
         let events = github.attempt(|client| client.events(issue.number))?;
         let labelling = trust::labelling(&events, label).cloned();
         if is_settled {
-            self.labellings.insert(issue.number, (issue.updated_at, labelling.clone()));
+            self.labellings
+                .insert(issue.number, (issue.updated_at, labelling.clone()));
         }
         Ok(labelling)
     }
 
-    fn may_triage(&mut self, github: &mut Patience, login: Option<&str>) -> Result<bool> {
+    fn may_triage(&mut self, github: &mut RetryingClient, login: Option<&str>) -> Result<bool> {
         let Some(login) = login else { return Ok(false) };
         if let Some(&known) = self.trusted.get(login) {
             return Ok(known);

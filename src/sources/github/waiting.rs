@@ -8,8 +8,8 @@ use jiff::Timestamp;
 use super::Issues;
 use crate::model::event::{WaitEnded, WaitStarted};
 use crate::sources::Source;
-use crate::system::control::Control;
 use crate::system::github::Fault;
+use crate::system::project::control::Control;
 
 /// Looks start close together, since one new issue is often followed by another.
 const FIRST_LOOK: Duration = Duration::from_secs(2);
@@ -25,7 +25,8 @@ impl Issues {
         loop {
             match step(self) {
                 Err(error) if Fault::will_pass(&error) && (retries.next().is_some() || self.options.watch) => {
-                    self.recorder.wait(0, &error.to_string(), Timestamp::now() + pause, &self.stop)?;
+                    self.recorder
+                        .wait(0, &error.to_string(), Timestamp::now() + pause, &self.stop)?;
                     let longer = Duration::try_from_secs_f64(pause.as_secs_f64() * self.retry.multiplier);
                     pause = longer.unwrap_or(self.retry.max).min(self.retry.max).max(pause);
                 }
@@ -49,7 +50,11 @@ impl Issues {
                 shown_at = Some(self.recorder.revision());
             }
             self.reconsider_others();
-            let looked = self.stop.sleep_until(Timestamp::now() + pause).map_err(Into::into).and_then(|()| self.sync());
+            let looked = self
+                .stop
+                .sleep_until(Timestamp::now() + pause)
+                .map_err(Into::into)
+                .and_then(|()| self.sync());
             let has_news = self.ready().iter().any(|issue| !declined.contains(&issue.number));
             if looked.is_err() || has_news || Control::of(&self.project).pause_requested() {
                 break looked;

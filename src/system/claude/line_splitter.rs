@@ -64,7 +64,9 @@ impl LineSplitter {
 
 fn decode_spilled(mut file: &File) -> Option<Value> {
     file.rewind().ok()?;
-    serde_json::from_reader(BufReader::new(file)).ok().filter(Head::matters)?;
+    serde_json::from_reader(BufReader::new(file))
+        .ok()
+        .filter(Head::matters)?;
     file.rewind().ok()?;
     decode(&abridged(BufReader::new(file).bytes().map_while(Result::ok)))
 }
@@ -76,9 +78,19 @@ mod tests {
     #[test]
     fn lines_are_parsed_up_to_the_limit_however_they_arrive() {
         let event = |length: u64| format!("{{\"type\":\"result\"{}}}\n", " ".repeat(length as usize - 17));
-        let stream = [event(20), "junk\n".into(), event(LONGEST + 1), event(IN_MEMORY + 1), event(20)].concat();
+        let stream = [
+            event(20),
+            "junk\n".into(),
+            event(LONGEST + 1),
+            event(IN_MEMORY + 1),
+            event(20),
+        ]
+        .concat();
         let (mut splitter, mut events) = (LineSplitter::default(), 0);
-        stream.as_bytes().chunks(50_000).for_each(|chunk| splitter.split(chunk, |_| events += 1));
+        stream
+            .as_bytes()
+            .chunks(50_000)
+            .for_each(|chunk| splitter.split(chunk, |_| events += 1));
         assert_eq!(events, 3);
     }
 }

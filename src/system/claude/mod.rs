@@ -11,12 +11,12 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 
 use self::line_splitter::LineSplitter;
-use super::process::{self, TimeLimit, Watcher};
-use super::secrets::{self, Sieve};
-use super::stop::Stop;
 use crate::model::spend::Spend;
 use crate::model::transcript::{Act, Transcript};
-use crate::policy::retry::Cut;
+use crate::policy::retry::Interruption;
+use crate::system::process::stop::Stop;
+use crate::system::process::{self, TimeLimit, Watcher};
+use crate::system::secrets::{self, Redactor};
 
 /// How long the agent may stay after its last result. A background shell would hold it for ten minutes.
 const LINGER: Duration = Duration::from_secs(10);
@@ -38,7 +38,7 @@ pub struct Call<'a> {
 #[derive(Default)]
 pub struct Reply {
     pub transcript: Transcript,
-    pub cut: Option<Cut>,
+    pub cut: Option<Interruption>,
     /// The end of stderr, or else how the process exited.
     pub last_words: String,
     /// The log could not be written. The call was cut short, since the disk is probably full.
@@ -54,13 +54,15 @@ pub fn command(words: &[String], dir: &Path) -> Command {
 
 /// Makes the program's path absolute, since workers run it from other folders.
 pub fn locate(words: &[String], root: &Path) -> Result<Vec<String>> {
-    let program = which::which_in(&words[0], std::env::var_os("PATH"), root).ok().with_context(|| {
-        format!(
-            "cannot find `{}`. Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or set \
+    let program = which::which_in(&words[0], std::env::var_os("PATH"), root)
+        .ok()
+        .with_context(|| {
+            format!(
+                "cannot find `{}`. Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or set \
              CLAUDE_CODE_CMD to its path.",
-            words[0]
-        )
-    })?;
+                words[0]
+            )
+        })?;
     Ok([&[program.to_string_lossy().into_owned()], &words[1..]].concat())
 }
 
@@ -71,7 +73,7 @@ pub fn call(mut call: Call, observe: impl FnMut(&Transcript, Vec<Act>)) -> Resul
     let mut reader = Reader {
         limit: TimeLimit::new(call.timeout, call.stop),
         raw_log: call.raw_log,
-        sieve: Sieve::default(),
+        redactor: Redactor::default(),
         lines: LineSplitter::default(),
         reply: Reply::default(),
         idle_since: None,
@@ -82,24 +84,44 @@ pub fn call(mut call: Call, observe: impl FnMut(&Transcript, Vec<Act>)) -> Resul
     // The last line may lack its newline.
     reader.read(b"\n");
     let said = secrets::hide(&process::last_words(&stderr)).into_owned();
-    Ok(Reply { last_words: if said.is_empty() { format!("it ended with {status}") } else { said }, ..reader.reply })
+    Ok(Reply {
+        last_words: if said.is_empty() {
+            format!("it ended with {status}")
+        } else {
+            said
+        },
+        ..reader.reply
+    })
 }
 
 /// The session's running total as the CLI last saved it, asked for without a model call.
 pub fn saved_total(mut command: Command, session_id: &str) -> Option<Spend> {
-    command.args(["--resume", session_id, "--no-session-persistence", "--strict-mcp-config"]);
+    command.args([
+        "--resume",
+        session_id,
+        "--no-session-persistence",
+        "--strict-mcp-config",
+    ]);
     command.args(["--settings", r#"{"disableAllHooks":true}"#]);
-    let query = Call { command, prompt: "/usage", timeout: USAGE_QUERY_LIMIT, stop: None, raw_log: None };
+    let query = Call {
+        command,
+        prompt: "/usage",
+        timeout: USAGE_QUERY_LIMIT,
+        stop: None,
+        raw_log: None,
+    };
     let transcript = call(query, |_, _| {}).ok()?.transcript;
     // A session that was never opened has spent nothing.
-    let answered = transcript.failure.is_none_or(|failure| failure.startup_failure == "resume_target_not_found");
+    let answered = transcript
+        .failure
+        .is_none_or(|failure| failure.startup_failure == "resume_target_not_found");
     transcript.total.filter(|_| answered)
 }
 
 struct Reader<'a, F> {
     limit: TimeLimit<'a>,
     raw_log: Option<&'a File>,
-    sieve: Sieve,
+    redactor: Redactor,
     lines: LineSplitter,
     reply: Reply,
     /// Since when it has had a result and nothing at work.
@@ -121,7 +143,7 @@ impl<F: FnMut(&Transcript, Vec<Act>)> Reader<'_, F> {
 
 impl<F: FnMut(&Transcript, Vec<Act>)> Watcher for Reader<'_, F> {
     fn output(&mut self, bytes: &[u8]) {
-        let bytes = &self.sieve.pass(bytes);
+        let bytes = &self.redactor.pass(bytes);
         if let Some(Err(error)) = self.raw_log.map(|mut log| log.write_all(bytes)) {
             (self.raw_log, self.reply.log_error) = (None, Some(error));
         }
@@ -131,10 +153,10 @@ impl<F: FnMut(&Transcript, Vec<Act>)> Watcher for Reader<'_, F> {
     fn wants_end(&mut self) -> bool {
         let out_of_time = self.limit.wants_end();
         self.reply.cut = match self.idle_since {
-            Some(since) if out_of_time || since.elapsed() >= LINGER => Some(Cut::Lingering),
-            _ if out_of_time && self.limit.expired => Some(Cut::Timeout),
-            _ if out_of_time || self.reply.log_error.is_some() => Some(Cut::Stopped),
-            _ if self.reply.transcript.unauthorized >= REFUSALS_BELIEVED => Some(Cut::Unauthorized),
+            Some(since) if out_of_time || since.elapsed() >= LINGER => Some(Interruption::Lingering),
+            _ if out_of_time && self.limit.expired => Some(Interruption::Timeout),
+            _ if out_of_time || self.reply.log_error.is_some() => Some(Interruption::Stopped),
+            _ if self.reply.transcript.unauthorized >= REFUSALS_BELIEVED => Some(Interruption::Unauthorized),
             _ => None,
         };
         self.reply.cut.is_some()

@@ -59,23 +59,38 @@ impl Folder {
 
     /// The nearest file of this name, here or in a folder above within the project.
     pub fn inherited(&self, name: &str) -> Option<PathBuf> {
-        self.path.ancestors().take(self.depth + 1).map(|folder| folder.join(name)).find(|path| path.exists())
+        self.path
+            .ancestors()
+            .take(self.depth + 1)
+            .map(|folder| folder.join(name))
+            .find(|path| path.exists())
     }
 
     pub fn read(&self, name: &str) -> String {
-        if self.has(name) { read(&self.path.join(name)) } else { String::new() }
+        if self.has(name) {
+            read(&self.path.join(name))
+        } else {
+            String::new()
+        }
     }
 
     /// The files at any depth whose names pass the test, the shallowest first.
     pub fn find(&self, wanted: fn(&str) -> bool) -> impl Iterator<Item = PathBuf> {
         walk(&self.path, |_, _| true).flat_map(move |Self { path, files, .. }| {
-            files.into_iter().filter(move |name| wanted(name)).map(move |name| path.join(name))
+            files
+                .into_iter()
+                .filter(move |name| wanted(name))
+                .map(move |name| path.join(name))
         })
     }
 
     /// The command as it is run from the project's root.
     pub fn run(&self, command: &str) -> Option<String> {
-        let inner = self.path.strip_prefix(self.path.ancestors().nth(self.depth)?).ok()?.to_str()?;
+        let inner = self
+            .path
+            .strip_prefix(self.path.ancestors().nth(self.depth)?)
+            .ok()?
+            .to_str()?;
         if inner.is_empty() {
             return Some(command.to_owned());
         }
@@ -90,7 +105,9 @@ impl Folder {
 pub fn read(path: &Path) -> String {
     let mut bytes = Vec::new();
     let _ = std::fs::File::open(path).and_then(|file| file.take(MAX_READ).read_to_end(&mut bytes));
-    String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned()
+    String::from_utf8_lossy(&bytes)
+        .trim_start_matches('\u{feff}')
+        .to_owned()
 }
 
 /// Breadth first, so that what the bound cuts off is what lies deepest. Links to folders are not followed.
@@ -99,9 +116,16 @@ fn walk(top: &Path, enter: fn(&str, usize) -> bool) -> impl Iterator<Item = Fold
     std::iter::from_fn(move || {
         let (path, depth) = queue.pop_front().filter(|_| seen < MAX_ENTRIES)?;
         let (mut files, mut folders) = (Vec::new(), Vec::new());
-        for entry in std::fs::read_dir(&path).into_iter().flatten().flatten().take(MAX_ENTRIES) {
+        for entry in std::fs::read_dir(&path)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .take(MAX_ENTRIES)
+        {
             seen += 1;
-            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
+            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else {
+                continue;
+            };
             if kind.is_file() || kind.is_symlink() && entry.path().is_file() {
                 files.push(name);
             } else if kind.is_dir() && !name.starts_with('.') && !NEVER_ENTERED.contains(&name.as_str()) {
@@ -109,7 +133,12 @@ fn walk(top: &Path, enter: fn(&str, usize) -> bool) -> impl Iterator<Item = Fold
             }
         }
         folders.sort();
-        queue.extend(folders.iter().filter(|name| enter(name, depth + 1)).map(|name| (path.join(name), depth + 1)));
+        queue.extend(
+            folders
+                .iter()
+                .filter(|name| enter(name, depth + 1))
+                .map(|name| (path.join(name), depth + 1)),
+        );
         Some(Folder { path, depth, files })
     })
 }

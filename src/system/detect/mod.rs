@@ -14,8 +14,14 @@ const COMMON_PROGRAMS: &str =
     "cargo go node npm npx pnpm yarn bun python python3 pytest pip uv poetry make mvn ./mvnw gradle ./gradlew";
 
 /// Where a folder has several toolchains, the first names the project.
-const TOOLCHAINS: [fn(&Folder) -> Option<Part>; 6] =
-    [compiled::go, compiled::rust, python::detect, compiled::gradle, compiled::maven, node::detect];
+const TOOLCHAINS: [fn(&Folder) -> Option<Part>; 6] = [
+    compiled::go,
+    compiled::rust,
+    python::detect,
+    compiled::gradle,
+    compiled::maven,
+    node::detect,
+];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Detected {
@@ -60,7 +66,10 @@ pub fn detect(root: &Path) -> Detected {
     parts.sort_by_key(|(folder, _)| folder.depth);
     if let Some((top, mut make)) = folders.first().and_then(|top| Some((top, compiled::make(top)?))) {
         // `make test` is the way in when the root has no other: it then speaks for the folders below.
-        if parts.iter().any(|(folder, part)| folder.depth == 0 && part.test.is_some()) {
+        if parts
+            .iter()
+            .any(|(folder, part)| folder.depth == 0 && part.test.is_some())
+        {
             make.test = None;
         } else if make.test.is_some() {
             parts.iter_mut().for_each(|(_, part)| part.test = None);
@@ -73,7 +82,10 @@ pub fn detect(root: &Path) -> Detected {
 
 fn combine(root: &Path, parts: &[(&Folder, Part)]) -> Detected {
     let chain = |command: fn(&Part) -> &Option<String>| {
-        let commands: Vec<_> = parts.iter().filter_map(|(folder, part)| folder.run(command(part).as_ref()?)).collect();
+        let commands: Vec<_> = parts
+            .iter()
+            .filter_map(|(folder, part)| folder.run(command(part).as_ref()?))
+            .collect();
         (!commands.is_empty()).then(|| commands.join(" && "))
     };
     let programs = match parts {
@@ -82,12 +94,19 @@ fn combine(root: &Path, parts: &[(&Folder, Part)]) -> Detected {
     };
     let mut tools = Vec::new();
     for program in programs {
-        let rule = if program.ends_with('/') { format!("Bash({program}*)") } else { format!("Bash({program} *)") };
+        let rule = if program.ends_with('/') {
+            format!("Bash({program}*)")
+        } else {
+            format!("Bash({program} *)")
+        };
         if !tools.contains(&rule) {
             tools.push(rule);
         }
     }
-    let named = parts.iter().filter(|(folder, _)| folder.depth == 0).find_map(|(_, part)| part.name.clone());
+    let named = parts
+        .iter()
+        .filter(|(folder, _)| folder.depth == 0)
+        .find_map(|(_, part)| part.name.clone());
     Detected {
         name: named.unwrap_or_else(|| root.file_name().unwrap_or_default().to_string_lossy().into_owned()),
         kind: parts.first().map_or("unknown", |(_, part)| part.kind),

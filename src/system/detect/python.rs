@@ -24,7 +24,9 @@ pub fn detect(folder: &Folder) -> Option<Part> {
     }
     let project: toml::Table = folder.read("pyproject.toml").parse().unwrap_or_default();
     let tool = |name: &str| project.get("tool").and_then(|tools| tools.get(name));
-    let environment = [".venv", "venv"].into_iter().find(|name| folder.path.join(name).join("bin").is_dir());
+    let environment = [".venv", "venv"]
+        .into_iter()
+        .find(|name| folder.path.join(name).join("bin").is_dir());
     let manager = match () {
         () if folder.inherited("uv.lock").is_some() => Some("uv"),
         () if folder.has("poetry.lock") || tool("poetry").is_some() => Some("poetry"),
@@ -36,12 +38,21 @@ pub fn detect(folder: &Folder) -> Option<Part> {
         (None, Some(environment)) => format!("{environment}/bin/python"),
         (None, None) => "python3".to_owned(),
     };
-    let pytest = manager.map_or_else(|| format!("{python} -m pytest"), |manager| format!("{manager} run pytest"));
+    let pytest = manager.map_or_else(
+        || format!("{python} -m pytest"),
+        |manager| format!("{manager} run pytest"),
+    );
     let mut programs = words("python python3 pytest pip ruff mypy");
     programs.splice(..0, manager.map(str::to_owned));
-    programs
-        .extend(environment.iter().flat_map(|name| [format!("{name}/bin/"), format!("source {name}/bin/activate")]));
-    let name = project.get("project").or(tool("poetry")).and_then(|table| table.get("name")?.as_str());
+    programs.extend(
+        environment
+            .iter()
+            .flat_map(|name| [format!("{name}/bin/"), format!("source {name}/bin/activate")]),
+    );
+    let name = project
+        .get("project")
+        .or(tool("poetry"))
+        .and_then(|table| table.get("name")?.as_str());
     Some(Part {
         kind: "python",
         name: name.map(str::to_owned),
@@ -59,11 +70,18 @@ fn is_test_file(name: &str) -> bool {
 /// Tests and no manifest, as a small project starts. Beside another toolchain's manifest they are only its scripts.
 fn is_bare_project(folder: &Folder) -> bool {
     let has_tests = |name: &str| {
-        let files = std::fs::read_dir(folder.path.join(name)).into_iter().flatten().flatten();
-        files.take(1000).any(|file| file.file_name().to_str().is_some_and(is_test_file))
+        let files = std::fs::read_dir(folder.path.join(name))
+            .into_iter()
+            .flatten()
+            .flatten();
+        files
+            .take(1000)
+            .any(|file| file.file_name().to_str().is_some_and(is_test_file))
     };
     folder.depth == 0
-        && !["Cargo.toml", "go.mod", "package.json", "pom.xml"].iter().any(|name| folder.has(name))
+        && !["Cargo.toml", "go.mod", "package.json", "pom.xml"]
+            .iter()
+            .any(|name| folder.has(name))
         && (folder.files.iter().any(|name| is_test_file(name)) || has_tests("tests") || has_tests("test"))
 }
 
@@ -73,7 +91,9 @@ fn test_command(folder: &Folder, python: &str, pytest: String) -> Option<String>
     let first = tests.first()?.parent()?.strip_prefix(&folder.path).ok()?;
     let is_unittest = |path: &PathBuf| {
         let source = read(path);
-        let is_discovered = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"test"));
+        let is_discovered = path
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(b"test"));
         is_discovered && source.contains("TestCase") && !source.contains("pytest") && !source.contains("\ndef test")
     };
     let asks_for_pytest = folder.has("pytest.ini")
@@ -92,7 +112,10 @@ fn test_command(folder: &Folder, python: &str, pytest: String) -> Option<String>
     } else if tests.iter().all(is_reached) {
         format!("{python} -m unittest discover")
     } else if tests.iter().all(|path| path.parent() == tests[0].parent()) {
-        format!("{python} -m unittest discover -s {}", shlex::try_quote(first.to_str()?).ok()?)
+        format!(
+            "{python} -m unittest discover -s {}",
+            shlex::try_quote(first.to_str()?).ok()?
+        )
     } else {
         pytest
     })

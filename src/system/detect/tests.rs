@@ -23,11 +23,20 @@ fn verifies(files: &[&str], command: &str) {
 #[test]
 fn compiled_projects_are_tested_by_their_own_tools() {
     verifies(&["Cargo.toml", &format!("src/lib.rs={RUST_TEST}")], "cargo test");
-    verifies(&["Cargo.toml=[workspace]", "crates/a/Cargo.toml", "crates/a/tests/a.rs"], "cargo test --workspace");
+    verifies(
+        &["Cargo.toml=[workspace]", "crates/a/Cargo.toml", "crates/a/tests/a.rs"],
+        "cargo test --workspace",
+    );
     verifies(&["go.mod", "pkg/a/a_test.go", "Makefile=test:"], "go test ./...");
     verifies(&["go.mod", "b/go.mod", "b/b_test.go"], "sh -c 'cd b && go test ./...'");
-    verifies(&["pom.xml", "core/pom.xml", "core/src/test/java/a/b/ATest.java"], "mvn test");
-    verifies(&["build.gradle.kts", "gradlew", "src/test/kotlin/A.kt"], "sh gradlew test");
+    verifies(
+        &["pom.xml", "core/pom.xml", "core/src/test/java/a/b/ATest.java"],
+        "mvn test",
+    );
+    verifies(
+        &["build.gradle.kts", "gradlew", "src/test/kotlin/A.kt"],
+        "sh gradlew test",
+    );
     verifies(&["Makefile=.PHONY: all\r\nall check: x\r\n"], "make check");
 }
 
@@ -39,28 +48,71 @@ fn node_projects_use_their_package_manager() {
     verifies(&[&package, "yarn.lock"], "yarn test");
     verifies(&[&package, "bun.lock"], "bun run test");
     verifies(&["package.json={}", "bun.lockb", "a.test.ts"], "bun test");
-    verifies(&[r#"package.json={"packageManager": "pnpm@9.0.0", "scripts": {"test": "vitest"}}"#], "pnpm test");
+    verifies(
+        &[r#"package.json={"packageManager": "pnpm@9.0.0", "scripts": {"test": "vitest"}}"#],
+        "pnpm test",
+    );
     verifies(&["package.json={}", "pnpm-workspace.yaml", &member], "pnpm -r test");
-    verifies(&[r#"package.json={"workspaces": []}"#, &member], "npm test --workspaces --if-present");
-    verifies(&[r#"package.json={"workspaces": []}"#, "yarn.lock", &member], "sh -c 'cd packages/a && yarn test'");
+    verifies(
+        &[r#"package.json={"workspaces": []}"#, &member],
+        "npm test --workspaces --if-present",
+    );
+    verifies(
+        &[r#"package.json={"workspaces": []}"#, "yarn.lock", &member],
+        "sh -c 'cd packages/a && yarn test'",
+    );
 }
 
 #[test]
 fn python_projects_use_their_environment() {
-    verifies(&["pyproject.toml", "uv.lock", ".venv/bin/python", "tests/test_a.py"], "uv run pytest");
-    verifies(&["pyproject.toml=[tool.poetry]", "tests/test_a.py"], "poetry run pytest");
-    verifies(&["requirements.txt", ".venv/bin/python", "a/a_test.py"], ".venv/bin/python -m pytest");
+    verifies(
+        &["pyproject.toml", "uv.lock", ".venv/bin/python", "tests/test_a.py"],
+        "uv run pytest",
+    );
+    verifies(
+        &["pyproject.toml=[tool.poetry]", "tests/test_a.py"],
+        "poetry run pytest",
+    );
+    verifies(
+        &["requirements.txt", ".venv/bin/python", "a/a_test.py"],
+        ".venv/bin/python -m pytest",
+    );
     verifies(&["calc.py", "test_calc.py"], "python3 -m pytest");
-    verifies(&[&format!("tests/test_a.py={UNITTEST}")], "python3 -m unittest discover -s tests");
-    verifies(&["tests/__init__.py", &format!("tests/test_a.py={UNITTEST}")], "python3 -m unittest discover");
-    verifies(&["requirements.txt=pytest", &format!("test_a.py={UNITTEST}")], "python3 -m pytest");
+    verifies(
+        &[&format!("tests/test_a.py={UNITTEST}")],
+        "python3 -m unittest discover -s tests",
+    );
+    verifies(
+        &["tests/__init__.py", &format!("tests/test_a.py={UNITTEST}")],
+        "python3 -m unittest discover",
+    );
+    verifies(
+        &["requirements.txt=pytest", &format!("test_a.py={UNITTEST}")],
+        "python3 -m pytest",
+    );
 }
 
 #[test]
 fn a_project_without_tests_has_no_verify_command() {
-    verifies(&["Cargo.toml", "src/main.rs=fn main() {}", &format!("target/a.rs={RUST_TEST}")], "");
-    verifies(&[&format!("package.json={PLACEHOLDER}"), &format!("node_modules/a/package.json={JEST}")], "");
-    verifies(&["package.json=not JSON", &format!("examples/a/package.json={JEST}")], "");
+    verifies(
+        &[
+            "Cargo.toml",
+            "src/main.rs=fn main() {}",
+            &format!("target/a.rs={RUST_TEST}"),
+        ],
+        "",
+    );
+    verifies(
+        &[
+            &format!("package.json={PLACEHOLDER}"),
+            &format!("node_modules/a/package.json={JEST}"),
+        ],
+        "",
+    );
+    verifies(
+        &["package.json=not JSON", &format!("examples/a/package.json={JEST}")],
+        "",
+    );
     verifies(&["pyproject.toml", ".venv/lib/test_a.py"], "");
     verifies(&["Makefile=test := 1\n# test:\nall:\n\ttest: x\n.PHONY: test"], "");
     verifies(&["pom.xml", "src/main/java/A.java"], "");
@@ -68,10 +120,18 @@ fn a_project_without_tests_has_no_verify_command() {
 
 #[test]
 fn a_mixed_repository_gets_every_toolchain() {
-    let files = ["Cargo.toml=[package]\nname = 'core'", "tests/a.rs", &format!("my web/package.json={JEST}")];
+    let files = [
+        "Cargo.toml=[package]\nname = 'core'",
+        "tests/a.rs",
+        &format!("my web/package.json={JEST}"),
+    ];
     let project = detected(&files);
     assert_eq!((project.name.as_str(), project.kind), ("core", "rust"));
-    assert!(["Bash(cargo *)", "Bash(npm *)"].iter().all(|rule| project.tools.iter().any(|tool| tool == rule)));
+    assert!(
+        ["Bash(cargo *)", "Bash(npm *)"]
+            .iter()
+            .all(|rule| project.tools.iter().any(|tool| tool == rule))
+    );
     assert!(!project.tools.contains(&"Bash(go *)".to_owned()));
     verifies(&files, r#"cargo test && sh -c "cd 'my web' && npm test""#);
     verifies(&["Makefile=test:", files[2]], "make test");

@@ -11,16 +11,27 @@ pub const RECORDS: [&str; 4] = ["cost_log.jsonl", "audit_log.jsonl", "status.jso
 
 /// `path` is from the top of the work tree.
 pub fn is_record(path: &str) -> bool {
-    let inner = path.strip_prefix(".hank/").or_else(|| Some(path.rsplit_once("/.hank/")?.1));
-    inner.is_some_and(|inner| RECORDS.iter().any(|record| std::path::Path::new(inner).starts_with(record)))
+    let inner = path
+        .strip_prefix(".hank/")
+        .or_else(|| Some(path.rsplit_once("/.hank/")?.1));
+    inner.is_some_and(|inner| {
+        RECORDS
+            .iter()
+            .any(|record| std::path::Path::new(inner).starts_with(record))
+    })
 }
 
 pub fn ignore_records(project: &Project) -> Result<()> {
     let file = project.common_git_dir().join("info/exclude");
     let mut content = std::fs::read(&file).unwrap_or_default();
-    let patterns = RECORDS.iter().map(|name| format!("**/.hank/{name}")).chain([".hank-tmp-*".to_owned()]);
+    let patterns = RECORDS
+        .iter()
+        .map(|name| format!("**/.hank/{name}"))
+        .chain([".hank-tmp-*".to_owned()]);
     let present = String::from_utf8_lossy(&content).into_owned();
-    let missing: Vec<_> = patterns.filter(|pattern| !present.lines().any(|line| line == pattern)).collect();
+    let missing: Vec<_> = patterns
+        .filter(|pattern| !present.lines().any(|line| line == pattern))
+        .collect();
     if missing.is_empty() {
         return Ok(());
     }
@@ -31,6 +42,12 @@ pub fn ignore_records(project: &Project) -> Result<()> {
 /// Ignoring does nothing for these, as they are in the index. Bash Hank ignored none of its files.
 pub fn tracked_records(project: &Project) -> Result<Vec<String>> {
     let paths = RECORDS.map(|name| format!(".hank/{name}"));
-    let listed = Git::new(&project.root).command(["ls-files", "--"]).args(&paths).text()?;
-    Ok(paths.into_iter().filter(|path| listed.lines().any(|line| line.starts_with(path))).collect())
+    let listed = Git::new(&project.root)
+        .command(["ls-files", "--"])
+        .args(&paths)
+        .text()?;
+    Ok(paths
+        .into_iter()
+        .filter(|path| listed.lines().any(|line| line.starts_with(path)))
+        .collect())
 }

@@ -32,8 +32,18 @@ impl Git {
     /// The commits that `to` has and `from` has not. None if either is unknown, as before the first commit.
     pub fn history(&self, from: Option<&str>, to: &str) -> History {
         let range = from.map_or(to.to_owned(), |from| format!("{from}..{to}"));
-        let log = self.command(["log", "--no-show-signature", "--no-renames", "--numstat", "-z", "--format=%x01%H %s"]);
-        let log = log.args([MOST_COMMITS, "--reverse", &range, "--"]).text().unwrap_or_default();
+        let log = self.command([
+            "log",
+            "--no-show-signature",
+            "--no-renames",
+            "--numstat",
+            "-z",
+            "--format=%x01%H %s",
+        ]);
+        let log = log
+            .args([MOST_COMMITS, "--reverse", &range, "--"])
+            .text()
+            .unwrap_or_default();
         let mut history = History::default();
         for entry in log.split('\0').map(|entry| entry.trim_start_matches('\n')) {
             if let Some((id, subject)) = entry.strip_prefix('\x01').and_then(|title| title.split_once(' ')) {
@@ -54,7 +64,15 @@ impl Git {
 
     /// How the tracked files now differ from a commit. A file that moved is one change, under its new name.
     pub fn changes_since(&self, commit: &str) -> Result<Vec<FileChange>> {
-        let diff = self.run(["diff", "--numstat", "-z", "--find-renames", "--no-ext-diff", commit, "--"])?;
+        let diff = self.run([
+            "diff",
+            "--numstat",
+            "-z",
+            "--find-renames",
+            "--no-ext-diff",
+            commit,
+            "--",
+        ])?;
         let mut entries = diff.split('\0');
         let mut changes = Vec::new();
         while let Some(mut change) = entries.next().and_then(parse_numstat) {
@@ -84,5 +102,10 @@ fn parse_numstat(entry: &str) -> Option<FileChange> {
     let mut fields = entry.splitn(3, '\t');
     // A binary file has dashes for its counts.
     let mut number = || fields.next().map(|field| field.parse().unwrap_or_default());
-    Some(FileChange { added: number()?, removed: number()?, path: fields.next()?.to_owned(), moved_from: None })
+    Some(FileChange {
+        added: number()?,
+        removed: number()?,
+        path: fields.next()?.to_owned(),
+        moved_from: None,
+    })
 }

@@ -15,8 +15,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::errand;
-use super::stop::{POLL, Stop};
+use crate::system::process::network_command;
+use crate::system::process::stop::{POLL, Stop};
 
 /// Set when hank is started from a git hook or alias. They would point every command at the wrong work tree.
 pub const LOCATION_VARIABLES: [&str; 3] = ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"];
@@ -36,7 +36,9 @@ pub struct Invocation {
 
 impl Git {
     pub fn new(dir: impl AsRef<Path>) -> Self {
-        Self { dir: dir.as_ref().to_owned() }
+        Self {
+            dir: dir.as_ref().to_owned(),
+        }
     }
 
     pub fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Invocation {
@@ -50,13 +52,17 @@ impl Git {
     pub fn over_network(&self, args: &[&str], limit: Duration, stop: &Stop) -> Result<String> {
         let mut command = self.process(args);
         command.envs([("SSH_ASKPASS_REQUIRE", "never"), ("GCM_INTERACTIVE", "never")]);
-        errand::run(command, limit, stop)
+        network_command::run(command, limit, stop)
     }
 
     fn process<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
         let mut command = Command::new("git");
         command.args(args).current_dir(&self.dir);
-        command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_OPTIONAL_LOCKS", "0"), ("GIT_EDITOR", "true")]);
+        command.envs([
+            ("GIT_TERMINAL_PROMPT", "0"),
+            ("GIT_OPTIONAL_LOCKS", "0"),
+            ("GIT_EDITOR", "true"),
+        ]);
         for variable in LOCATION_VARIABLES {
             command.env_remove(variable);
         }
@@ -70,7 +76,8 @@ impl Git {
 
     /// The object that a name stands for, if any.
     pub fn resolve(&self, name: &str) -> Option<String> {
-        self.run(["rev-parse", "--verify", "--quiet", "--end-of-options", name]).ok()
+        self.run(["rev-parse", "--verify", "--quiet", "--end-of-options", name])
+            .ok()
     }
 
     pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> bool {
@@ -79,14 +86,19 @@ impl Git {
 
     /// `None` on a detached `HEAD`.
     pub fn branch(&self) -> Option<String> {
-        self.run(["branch", "--show-current"]).ok().filter(|name| !name.is_empty())
+        self.run(["branch", "--show-current"])
+            .ok()
+            .filter(|name| !name.is_empty())
     }
 
     /// Both sides' changes to `base`. Where they clash, both sides' lines are kept.
     pub fn merge_texts(&self, ours: &str, base: &str, theirs: &str) -> Result<Vec<u8>> {
         let folder = tempfile::tempdir()?;
         let files = ["ours", "base", "theirs"].map(|name| folder.path().join(name));
-        files.iter().zip([ours, base, theirs]).try_for_each(|(file, text)| fs_err::write(file, text))?;
+        files
+            .iter()
+            .zip([ours, base, theirs])
+            .try_for_each(|(file, text)| fs_err::write(file, text))?;
         self.command(["merge-file", "--union", "--stdout"]).args(files).bytes()
     }
 
@@ -121,8 +133,17 @@ impl Invocation {
     /// Whatever its exit status.
     pub fn output(&mut self) -> Result<Output> {
         tracing::debug!("git {:?}", self.command.get_args().collect::<Vec<_>>());
-        let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
-        let spawned = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let stdin = if self.input.is_some() {
+            Stdio::piped()
+        } else {
+            Stdio::null()
+        };
+        let spawned = self
+            .command
+            .stdin(stdin)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
         let mut child = spawned.context("cannot run `git`. Install it and put it on your PATH")?;
         std::thread::scope(|scope| {
             if let (Some(mut stdin), Some(input)) = (child.stdin.take(), &self.input) {
@@ -143,8 +164,15 @@ impl Invocation {
         }
         if !output.status.success() {
             let words = self.command.get_args().map(OsStr::to_string_lossy);
-            let name = words.into_iter().find(|word| !word.starts_with('-') && !word.contains('=')).unwrap_or_default();
-            let said = if output.stderr.is_empty() { &output.stdout } else { &output.stderr };
+            let name = words
+                .into_iter()
+                .find(|word| !word.starts_with('-') && !word.contains('='))
+                .unwrap_or_default();
+            let said = if output.stderr.is_empty() {
+                &output.stdout
+            } else {
+                &output.stderr
+            };
             bail!("`git {name}` failed: {}", String::from_utf8_lossy(said).trim());
         }
         Ok(output.stdout)

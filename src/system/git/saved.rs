@@ -30,15 +30,28 @@ pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_
         fs_err::copy(git_dir.join("index"), &index)?;
     }
     let commit = |message: &str, parent: Option<&str>| {
-        let commit = git.command(["commit-tree", "--no-gpg-sign", "-m", message, &with_index(&["write-tree"]).text()?]);
+        let commit = git.command([
+            "commit-tree",
+            "--no-gpg-sign",
+            "-m",
+            message,
+            &with_index(&["write-tree"]).text()?,
+        ]);
         // Planning needs no identity of the user's, so saving must not either.
-        let commit = ["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"]
-            .into_iter()
-            .fold(commit, |commit, name| commit.env(name, "hank"));
+        let commit = [
+            "GIT_AUTHOR_NAME",
+            "GIT_AUTHOR_EMAIL",
+            "GIT_COMMITTER_NAME",
+            "GIT_COMMITTER_EMAIL",
+        ]
+        .into_iter()
+        .fold(commit, |commit, name| commit.env(name, "hank"));
         commit.args(parent.into_iter().flat_map(|parent| ["-p", parent])).text()
     };
     // An index with conflicts in it cannot be written as a tree.
-    let staged = commit("Staged before a run of hank", snapshot.head.as_deref()).ok().or(snapshot.head.clone());
+    let staged = commit("Staged before a run of hank", snapshot.head.as_deref())
+        .ok()
+        .or(snapshot.head.clone());
     let (mut paths, mut too_large) = (Vec::new(), Vec::new());
     for &name in names {
         let path = &snapshot.dirty[name].path;
@@ -48,9 +61,15 @@ pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_
             _ => paths.extend([path.as_os_str().as_bytes(), b"\0"].concat()),
         }
     }
-    with_index(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]).input(paths).text()?;
+    with_index(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])
+        .input(paths)
+        .text()?;
     let reference = reference(run_id);
-    git.run(["update-ref", &reference, &commit("Uncommitted before a run of hank", staged.as_deref())?])?;
+    git.run([
+        "update-ref",
+        &reference,
+        &commit("Uncommitted before a run of hank", staged.as_deref())?,
+    ])?;
     let all = git.run(["for-each-ref", "--sort=-refname", "--format=delete %(refname)", PREFIX])?;
     let stale: String = all.lines().skip(REFS_KEPT).map(|line| format!("{line}\n")).collect();
     if !stale.is_empty() {

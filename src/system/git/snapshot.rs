@@ -49,7 +49,11 @@ impl Snapshot {
             let mode_and_object = description.get(..description.len().checked_sub(2)?)?;
             (counts(&name) && !self.dirty.contains_key(&*name)).then(|| file_hash(&path[1..], mode_and_object))
         });
-        let dirty = self.dirty.iter().filter(|(name, _)| counts(name)).map(|(_, file)| file.hash);
+        let dirty = self
+            .dirty
+            .iter()
+            .filter(|(name, _)| counts(name))
+            .map(|(_, file)| file.hash);
         indexed.chain(dirty).fold(0, u64::wrapping_add)
     }
 }
@@ -65,15 +69,26 @@ pub struct Scanner {
 
 impl Scanner {
     pub fn new(work_tree: &Path) -> Self {
-        Self { git: Git::new(work_tree), known: HashMap::new(), listed: None }
+        Self {
+            git: Git::new(work_tree),
+            known: HashMap::new(),
+            listed: None,
+        }
     }
 
     /// Files that `matters` rejects are told by their size and times alone.
     pub fn scan(&mut self, matters: &(impl Fn(&str) -> bool + Sync)) -> Result<Snapshot> {
         let (status, index) = std::thread::scope(|scope| {
             let index = scope.spawn(|| list_index(&self.git, &mut self.listed));
-            let status = self.git.command(["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"]);
-            (status.args(["--untracked-files=all", "--no-renames", "--ignore-submodules=none"]).bytes(), index.join())
+            let status = self
+                .git
+                .command(["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind"]);
+            (
+                status
+                    .args(["--untracked-files=all", "--no-renames", "--ignore-submodules=none"])
+                    .bytes(),
+                index.join(),
+            )
         });
         let mut snapshot = parse_status(&status?);
         snapshot.index = index.map_err(|_| anyhow!("cannot read git's index"))??;
@@ -90,7 +105,9 @@ impl Scanner {
         let mut unread = Vec::new();
         for (name, file) in dirty {
             let (full, path) = (self.git.dir.join(&file.path), file.path.as_os_str().as_bytes());
-            let Ok(metadata) = full.symlink_metadata() else { continue };
+            let Ok(metadata) = full.symlink_metadata() else {
+                continue;
+            };
             let stamp = stamp(path, &metadata);
             file.hash = match earlier.get(&stamp) {
                 _ if metadata.is_dir() => nested_fingerprint(&full, path, matters)?,
@@ -102,7 +119,15 @@ impl Scanner {
             };
             let readable = metadata.is_file() && metadata.len() <= LARGE_FILE && !name.contains(['\n', '\r', '"']);
             if readable && !earlier.contains_key(&stamp) && matters(name) {
-                unread.push((file, stamp, if metadata.mode() & 0o100 == 0 { "100644" } else { "100755" }));
+                unread.push((
+                    file,
+                    stamp,
+                    if metadata.mode() & 0o100 == 0 {
+                        "100644"
+                    } else {
+                        "100755"
+                    },
+                ));
             }
         }
         if unread.is_empty() {
@@ -110,8 +135,16 @@ impl Scanner {
         }
         // git applies the repository's filters, so the hashes agree with the index's. If a file vanishes meanwhile it
         // stops there, and the rest keep their stamps.
-        let paths: Vec<_> = unread.iter().map(|(file, ..)| file.path.as_os_str().as_bytes()).collect();
-        let objects = self.git.command(["hash-object", "--stdin-paths"]).input(paths.join(&b'\n')).output()?.stdout;
+        let paths: Vec<_> = unread
+            .iter()
+            .map(|(file, ..)| file.path.as_os_str().as_bytes())
+            .collect();
+        let objects = self
+            .git
+            .command(["hash-object", "--stdin-paths"])
+            .input(paths.join(&b'\n'))
+            .output()?
+            .stdout;
         for ((file, stamp, mode), object) in unread.into_iter().zip(String::from_utf8_lossy(&objects).lines()) {
             file.hash = file_hash(file.path.as_os_str().as_bytes(), format!("{mode} {object}").as_bytes());
             self.known.insert(stamp, file.hash);
@@ -136,26 +169,42 @@ fn nested_fingerprint(folder: &Path, path: &[u8], matters: &(impl Fn(&str) -> bo
     if !folder.join(".git").exists() {
         return Ok(0);
     }
-    let inner = Scanner::new(folder).scan(matters).map_or(0, |snapshot| snapshot.fingerprint(matters));
+    let inner = Scanner::new(folder)
+        .scan(matters)
+        .map_or(0, |snapshot| snapshot.fingerprint(matters));
     Ok(file_hash(path, &inner.to_le_bytes()))
 }
 
 fn parse_status(status: &[u8]) -> Snapshot {
     let mut snapshot = Snapshot::default();
     for entry in status.split(|&byte| byte == 0) {
-        let header = |name: &[u8]| entry.strip_prefix(name).map(|value| String::from_utf8_lossy(value).into_owned());
+        let header = |name: &[u8]| {
+            entry
+                .strip_prefix(name)
+                .map(|value| String::from_utf8_lossy(value).into_owned())
+        };
         let fields_before_path = match entry.first() {
             Some(b'1') => 8,
             Some(b'u') => 10,
             Some(b'?') => 1,
             _ => {
-                snapshot.head = header(b"# branch.oid ").filter(|id| id != "(initial)").or(snapshot.head);
-                snapshot.branch = header(b"# branch.head ").filter(|name| name != "(detached)").or(snapshot.branch);
+                snapshot.head = header(b"# branch.oid ")
+                    .filter(|id| id != "(initial)")
+                    .or(snapshot.head);
+                snapshot.branch = header(b"# branch.head ")
+                    .filter(|name| name != "(detached)")
+                    .or(snapshot.branch);
                 continue;
             }
         };
-        let Some(path) = entry.splitn(fields_before_path + 1, |&byte| byte == b' ').last() else { continue };
-        let file = Dirty { path: OsStr::from_bytes(path).into(), hash: 0, untracked: entry[0] == b'?' };
+        let Some(path) = entry.splitn(fields_before_path + 1, |&byte| byte == b' ').last() else {
+            continue;
+        };
+        let file = Dirty {
+            path: OsStr::from_bytes(path).into(),
+            hash: 0,
+            untracked: entry[0] == b'?',
+        };
         snapshot.dirty.insert(String::from_utf8_lossy(path).into_owned(), file);
     }
     snapshot
@@ -167,7 +216,17 @@ fn file_hash(path: &[u8], content: &[u8]) -> u64 {
 
 /// Changes whenever the file does, without reading it.
 pub fn stamp(path: &[u8], metadata: &Metadata) -> u64 {
-    let times = [metadata.mtime(), metadata.mtime_nsec(), metadata.ctime(), metadata.ctime_nsec()];
-    let numbers = times.map(i64::cast_unsigned).into_iter().chain([metadata.len(), metadata.ino()]);
-    numbers.fold(xxh3_64(path), |seed, number| xxh3_64_with_seed(&number.to_le_bytes(), seed))
+    let times = [
+        metadata.mtime(),
+        metadata.mtime_nsec(),
+        metadata.ctime(),
+        metadata.ctime_nsec(),
+    ];
+    let numbers = times
+        .map(i64::cast_unsigned)
+        .into_iter()
+        .chain([metadata.len(), metadata.ino()]);
+    numbers.fold(xxh3_64(path), |seed, number| {
+        xxh3_64_with_seed(&number.to_le_bytes(), seed)
+    })
 }

@@ -17,9 +17,9 @@ use super::failure::Fault;
 use crate::model::issue::Repository;
 use crate::model::text::one_line;
 use crate::policy::github_limits::Signals;
-use crate::system::http::{block_on, builder};
+use crate::system::network::http::{block_on, builder};
+use crate::system::process::stop::{POLL, Stop, Stopped};
 use crate::system::secrets;
-use crate::system::stop::{POLL, Stop, Stopped};
 
 pub(super) const PAGE_SIZE: usize = 100;
 const MOST_CACHED: usize = 4096;
@@ -52,14 +52,25 @@ struct Reply<T> {
 impl Client {
     pub fn new(access: Access, stop: Stop) -> Result<Self> {
         // reqwest would resend a redirected POST as a GET, and follow an issue into another repository.
-        let http = builder().redirect(reqwest::redirect::Policy::none()).build().context("cannot set up HTTPS")?;
+        let http = builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .build()
+            .context("cannot set up HTTPS")?;
         let octocrab = Octocrab::builder()
             .base_uri(access.api.as_str())?
             .personal_token(access.token.clone())
             .add_header(ACCEPT, "application/vnd.github+json".to_owned())
             .add_header(USER_AGENT, concat!("hank/", env!("CARGO_PKG_VERSION")).to_owned());
         let octocrab = block_on(async { octocrab.build_with_reqwest(http) })?;
-        Ok(Self { octocrab, access, cache: HashMap::new(), stop, deadline: None, quiet_until: None, strikes: 0 })
+        Ok(Self {
+            octocrab,
+            access,
+            cache: HashMap::new(),
+            stop,
+            deadline: None,
+            quiet_until: None,
+            strikes: 0,
+        })
     }
 
     /// Reads the repository, and from now on uses the name that it has today.
@@ -95,7 +106,10 @@ impl Client {
     where
         T: DeserializeOwned + Clone + Send + 'static,
     {
-        let mut path = format!("{path}{}per_page={PAGE_SIZE}", if path.contains('?') { '&' } else { '?' });
+        let mut path = format!(
+            "{path}{}per_page={PAGE_SIZE}",
+            if path.contains('?') { '&' } else { '?' }
+        );
         let mut items = Vec::new();
         loop {
             let page: Page<T> = self.request(Method::GET, &path, None)?;
@@ -136,7 +150,10 @@ impl Client {
             return Err(Fault::Limited.error("GitHub's rate limit has been reached"));
         }
         let is_read = method == Method::GET;
-        let cached = self.cache.get_mut(address).filter(|cached| is_read && cached.value.is::<T>());
+        let cached = self
+            .cache
+            .get_mut(address)
+            .filter(|cached| is_read && cached.value.is::<T>());
         let mut request = Request::builder().method(&method).uri(address);
         if let Some(cached) = cached {
             cached.used = Instant::now();
@@ -144,7 +161,10 @@ impl Client {
         }
         let mut reply = block_on(self.exchange::<T>(request, body))?;
         tracing::debug!("{method} {address}: {}", reply.status);
-        let cached = self.cache.get(address).and_then(|cached| cached.value.downcast_ref::<T>());
+        let cached = self
+            .cache
+            .get(address)
+            .and_then(|cached| cached.value.downcast_ref::<T>());
         match (&reply.content, cached, reply.headers.get(ETAG)) {
             (Err(_), Some(value), _) if reply.status == StatusCode::NOT_MODIFIED => {
                 (reply.status, reply.content) = (StatusCode::OK, Ok(value.clone()));
@@ -153,7 +173,11 @@ impl Client {
                 if self.cache.len() >= MOST_CACHED {
                     self.cache.clear();
                 }
-                let cached = Cached { etag: etag.clone(), value: Box::new(value.clone()), used: Instant::now() };
+                let cached = Cached {
+                    etag: etag.clone(),
+                    value: Box::new(value.clone()),
+                    used: Instant::now(),
+                };
                 self.cache.insert(address.to_owned(), cached);
             }
             _ => {}
@@ -167,16 +191,26 @@ impl Client {
         body: Option<&Value>,
     ) -> Result<Reply<T>> {
         let answered = async {
-            let response = self.octocrab.execute(self.octocrab.build_request(request, body)?).await?;
+            let response = self
+                .octocrab
+                .execute(self.octocrab.build_request(request, body)?)
+                .await?;
             let (status, headers) = (response.status(), response.headers().clone());
             let content = match status.is_success() {
                 true => Ok(T::from_response(response).await?),
                 false => Err(self.octocrab.body_to_string(response).await.unwrap_or_default()),
             };
-            anyhow::Ok(Reply { status, headers, content })
+            anyhow::Ok(Reply {
+                status,
+                headers,
+                content,
+            })
         };
         let cut_short = async {
-            while self.deadline.map_or(self.stop.check().is_ok(), |deadline| Instant::now() < deadline) {
+            while self
+                .deadline
+                .map_or(self.stop.check().is_ok(), |deadline| Instant::now() < deadline)
+            {
                 tokio::time::sleep(POLL).await;
             }
         };
@@ -193,7 +227,12 @@ impl Client {
     /// Notes what the reply says about rate limits, and turns anything but a success into an error.
     fn content<T>(&mut self, reply: Reply<T>, method: &str, path: &str) -> Result<T> {
         let number = |name| reply.headers.get(name)?.to_str().ok()?.trim().parse().ok();
-        let message = reply.content.as_ref().err().map(|body| complaint(body)).unwrap_or_default();
+        let message = reply
+            .content
+            .as_ref()
+            .err()
+            .map(|body| complaint(body))
+            .unwrap_or_default();
         let signals = Signals {
             status: reply.status.as_u16(),
             retry_after: number("retry-after"),
@@ -204,15 +243,26 @@ impl Client {
         self.quiet_until = signals.quiet_until(Timestamp::now(), self.strikes);
         self.strikes = if signals.is_limited() { self.strikes + 1 } else { 0 };
         reply.content.map_err(|_| {
-            let fault = if signals.is_limited() { Fault::Limited } else { Fault::of_status(signals.status) };
+            let fault = if signals.is_limited() {
+                Fault::Limited
+            } else {
+                Fault::of_status(signals.status)
+            };
             let (what, source) = (self.address(path), self.access.token_source);
-            let what = what.trim_start_matches(self.root()).split('?').next().unwrap_or_default();
+            let what = what
+                .trim_start_matches(self.root())
+                .split('?')
+                .next()
+                .unwrap_or_default();
             let advice = match (signals.status, fault) {
                 (401, _) => format!(". Put a valid token in GH_TOKEN; this one came from {source}."),
                 (_, Fault::Forbidden) => format!(". Check what the token from {source} is allowed to do."),
                 _ => String::new(),
             };
-            fault.error(format!("GitHub answered {} to {method} {what} ({message}){advice}", signals.status))
+            fault.error(format!(
+                "GitHub answered {} to {method} {what} ({message}){advice}",
+                signals.status
+            ))
         })
     }
 }
@@ -222,6 +272,9 @@ fn complaint(body: &str) -> String {
     let body: Value = serde_json::from_str(body).unwrap_or_default();
     let details = body["errors"].as_array().into_iter().flatten();
     let details = details.filter_map(|detail| detail["message"].as_str().or(detail["code"].as_str()));
-    let words: Vec<_> = [body["message"].as_str().unwrap_or("no reason given")].into_iter().chain(details).collect();
+    let words: Vec<_> = [body["message"].as_str().unwrap_or("no reason given")]
+        .into_iter()
+        .chain(details)
+        .collect();
     one_line(&secrets::hide(&words.join(": ")), 300)
 }

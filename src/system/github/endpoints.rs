@@ -30,8 +30,14 @@ impl Client {
                  the name in GITHUB_REPOSITORY or the remote `origin`."
             );
         };
-        ensure!(repository.has_issues, "issues are disabled in {name}. Turn them on under Settings, Features.");
-        ensure!(!repository.archived, "{name} is archived, so its issues cannot change. Unarchive it under Settings.");
+        ensure!(
+            repository.has_issues,
+            "issues are disabled in {name}. Turn them on under Settings, Features."
+        );
+        ensure!(
+            !repository.archived,
+            "{name} is archived, so its issues cannot change. Unarchive it under Settings."
+        );
         Ok(repository)
     }
 
@@ -42,13 +48,18 @@ impl Client {
         let (mut issues, last_page) = self.pages::<Issue>(&format!("{path}&direction=desc"))?;
         if ends_on_full_page(&issues) {
             let oldest: Page<Issue> = self.request(Method::GET, &format!("{path}&direction=asc&per_page=1"), None)?;
-            if oldest.items.iter().any(|oldest| issues.iter().all(|issue| issue.number != oldest.number)) {
+            if oldest
+                .items
+                .iter()
+                .any(|oldest| issues.iter().all(|issue| issue.number != oldest.number))
+            {
                 self.cache.remove(&last_page);
                 issues = self.pages(&format!("{path}&direction=desc"))?.0;
             }
         }
         // Pages are named by cursors, which change with the queue.
-        self.cache.retain(|_, cached| cached.used >= started || !cached.value.is::<Page<Issue>>());
+        self.cache
+            .retain(|_, cached| cached.used >= started || !cached.value.is::<Page<Issue>>());
         Ok(issues)
     }
 
@@ -78,7 +89,11 @@ impl Client {
     }
 
     pub fn role(&mut self, login: &str) -> Result<Role> {
-        let role = self.request(Method::GET, &format!("/collaborators/{}/permission", encode(login)), None);
+        let role = self.request(
+            Method::GET,
+            &format!("/collaborators/{}/permission", encode(login)),
+            None,
+        );
         Ok(Fault::Missing.tolerate(role)?.unwrap_or_default())
     }
 
@@ -93,25 +108,44 @@ impl Client {
     }
 
     pub fn create_label(&mut self, name: &str, color: &str, description: &str) -> Result<()> {
-        self.write(Method::POST, "/labels", json!({ "name": name, "color": color, "description": description }))
+        self.write(
+            Method::POST,
+            "/labels",
+            json!({ "name": name, "color": color, "description": description }),
+        )
     }
 
     pub fn add_label(&mut self, number: u64, label: &str) -> Result<()> {
-        self.write(Method::POST, &format!("/issues/{number}/labels"), json!({ "labels": [label] }))
+        self.write(
+            Method::POST,
+            &format!("/issues/{number}/labels"),
+            json!({ "labels": [label] }),
+        )
     }
 
     pub fn remove_label(&mut self, number: u64, label: &str) -> Result<()> {
-        let removed =
-            self.request::<IgnoredAny>(Method::DELETE, &format!("/issues/{number}/labels/{}", encode(label)), None);
+        let removed = self.request::<IgnoredAny>(
+            Method::DELETE,
+            &format!("/issues/{number}/labels/{}", encode(label)),
+            None,
+        );
         Fault::Missing.tolerate(removed).map(drop)
     }
 
     pub fn post_comment(&mut self, number: u64, body: &str) -> Result<Comment> {
-        self.request(Method::POST, &format!("/issues/{number}/comments"), Some(json!({ "body": body })))
+        self.request(
+            Method::POST,
+            &format!("/issues/{number}/comments"),
+            Some(json!({ "body": body })),
+        )
     }
 
     pub fn edit_comment(&mut self, id: u64, body: &str) -> Result<()> {
-        self.write(Method::PATCH, &format!("/issues/comments/{id}"), json!({ "body": body }))
+        self.write(
+            Method::PATCH,
+            &format!("/issues/comments/{id}"),
+            json!({ "body": body }),
+        )
     }
 
     pub fn close(&mut self, number: u64) -> Result<()> {

@@ -44,7 +44,11 @@ impl Fault {
     }
 
     pub fn error(self, message: impl Into<String>) -> anyhow::Error {
-        Failure { fault: self, message: message.into() }.into()
+        Failure {
+            fault: self,
+            message: message.into(),
+        }
+        .into()
     }
 
     /// Turns a failure of this kind into `None`.

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::project::Project;
 use crate::model::text::{digest, one_line};
+use crate::system::project::Project;
 
 /// The sandbox alone does not approve a command with a loop or a substitution in it.
 pub const ANY_COMMAND: &str = "Bash";
@@ -17,7 +17,10 @@ pub const ANY_COMMAND: &str = "Bash";
 pub fn settings(project: &Project, place: &Project) -> Result<Value> {
     let git_dir = project.common_git_dir();
     // hank's own state decides which settings the next run trusts.
-    let (writable, guarded) = ([&place.root, &git_dir], [git_dir.join("hank"), project.private_dir.clone()]);
+    let (writable, guarded) = (
+        [&place.root, &git_dir],
+        [git_dir.join("hank"), project.private_dir.clone()],
+    );
     let ignore_list = format!("sandbox-ignore-{}", digest(place.root.as_os_str().as_encoded_bytes()));
     Ok(json!({
         "env": placeholders::hide(place, &project.private_dir.join(ignore_list))?,
@@ -45,7 +48,10 @@ pub fn check() -> Result<()> {
         return try_out("/usr/bin/sandbox-exec", &trial, "Run hank outside any other sandbox");
     }
     let missing = [("bwrap", "bubblewrap"), ("socat", "socat")].into_iter();
-    let missing: Vec<_> = missing.filter(|(program, _)| which::which(program).is_err()).map(|pair| pair.1).collect();
+    let missing: Vec<_> = missing
+        .filter(|(program, _)| which::which(program).is_err())
+        .map(|pair| pair.1)
+        .collect();
     ensure!(
         missing.is_empty(),
         "--sandbox needs {}. Install what is missing, for example with `sudo apt install {}`.",

@@ -20,16 +20,25 @@ const IN_GIT_DIR: &str = "config.lock config.worktree";
 /// The `env` of `--settings` that hides them from the agent's git alone, by a list that is written to `list`.
 pub fn hide(place: &Project, list: &Path) -> Result<Value> {
     // Naming a list replaces the user's own, so ours starts with it.
-    let mut rules = own_ignore_list(&place.root).and_then(|path| std::fs::read(path).ok()).unwrap_or_default();
+    let mut rules = own_ignore_list(&place.root)
+        .and_then(|path| std::fs::read(path).ok())
+        .unwrap_or_default();
     let is_real = |path: &PathBuf| path.symlink_metadata().is_ok_and(|found| !is_placeholder(&found));
-    for path in IN_PROJECT.split(' ').map(|name| place.root.join(name)).filter(|path| !is_real(path)) {
+    for path in IN_PROJECT
+        .split(' ')
+        .map(|name| place.root.join(name))
+        .filter(|path| !is_real(path))
+    {
         rules.extend(b"\n/");
         for &byte in path.strip_prefix(&place.work_tree)?.as_os_str().as_encoded_bytes() {
             rules.extend(br"\[*?".contains(&byte).then_some(b'\\').into_iter().chain([byte]));
         }
     }
     write_atomic(list, rules)?;
-    let taken: usize = std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    let taken: usize = std::env::var("GIT_CONFIG_COUNT")
+        .ok()
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(0);
     Ok(json!({
         "GIT_CONFIG_COUNT": (taken + 1).to_string(),
         format!("GIT_CONFIG_KEY_{taken}"): "core.excludesFile",
@@ -41,8 +50,13 @@ fn own_ignore_list(project: &Path) -> Option<PathBuf> {
     if let Ok(path) = Git::new(project).run(["config", "--type=path", "core.excludesFile"]) {
         return Some(project.join(path));
     }
-    let xdg = std::env::var_os("XDG_CONFIG_HOME").filter(|path| !path.is_empty()).map(PathBuf::from);
-    Some(xdg.or_else(|| Some(std::env::home_dir()?.join(".config")))?.join("git/ignore"))
+    let xdg = std::env::var_os("XDG_CONFIG_HOME")
+        .filter(|path| !path.is_empty())
+        .map(PathBuf::from);
+    Some(
+        xdg.or_else(|| Some(std::env::home_dir()?.join(".config")))?
+            .join("git/ignore"),
+    )
 }
 
 /// Neither git nor an editor makes a file that is both empty and read-only.

@@ -12,7 +12,9 @@ fn killed_run() -> Scratch {
     let (p, mut run, pids) = hung_run();
     run.signal(Signal::KILL);
     run.wait();
-    until("the agent and its children have gone", || !pids.iter().any(|&pid| alive(pid)));
+    until("the agent and its children have gone", || {
+        !pids.iter().any(|&pid| alive(pid))
+    });
     p
 }
 
@@ -26,7 +28,11 @@ fn the_run_after_a_kill_finishes_the_plan() {
     let p = killed_run();
     p.hank(&[]).exits(0);
     assert_eq!(
-        (p.calls().len(), &p.status()["tasks"]["done"], p.sh("git status --porcelain")),
+        (
+            p.calls().len(),
+            &p.status()["tasks"]["done"],
+            p.sh("git status --porcelain")
+        ),
         (2, &json!(2), "".into())
     );
 }
@@ -42,7 +48,9 @@ fn the_spend_of_the_killed_call_is_recorded_once() {
 #[test]
 fn spend_that_cannot_be_recovered_is_unknown_and_not_zero() {
     let p = killed_run();
-    until("the agent has saved its total", || p.sh("cat ../agent/sessions/*") == "2");
+    until("the agent has saved its total", || {
+        p.sh("cat ../agent/sessions/*") == "2"
+    });
     p.sh("rm ../agent/sessions/*");
     p.hank(&[]).exits(0);
     assert_eq!(p.costs()[0], None);
@@ -62,7 +70,11 @@ fn a_kill_after_the_agent_deleted_everything_loses_nothing() {
     let p = Scratch::with_tasks(2);
     let [first, last] = honest(2).try_into().unwrap();
     // `rm` fails if hank writes to its log at that very moment.
-    p.script(&[first, vec![bash(&["until rm -rf .hank .hankrc; do :; done", HANG])], last]);
+    p.script(&[
+        first,
+        vec![bash(&["until rm -rf .hank .hankrc; do :; done", HANG])],
+        last,
+    ]);
     let mut run = p.start(&[]);
     p.hanging();
     run.signal(Signal::KILL);
@@ -77,13 +89,22 @@ fn a_plan_that_was_cut_off_while_being_rewritten_is_put_back_and_closes_no_task(
     for signal in [Signal::KILL, Signal::TERM] {
         let p = Scratch::with_tasks(2);
         // The pause lets hank's periodic copying see the empty file.
-        p.script(&[vec![vec![bash(&[CHANGE, &format!(": > {PLAN}"), "sleep 1.5", HANG])]], honest(2)].concat());
+        p.script(
+            &[
+                vec![vec![bash(&[CHANGE, &format!(": > {PLAN}"), "sleep 1.5", HANG])]],
+                honest(2),
+            ]
+            .concat(),
+        );
         let mut run = p.start(&[]);
         p.hanging();
         run.signal(signal);
         run.wait();
         p.hank(&[]).exits(0);
-        assert_eq!((p.read(PLAN).matches("[x]").count(), p.events("task_closed").len()), (2, 2));
+        assert_eq!(
+            (p.read(PLAN).matches("[x]").count(), p.events("task_closed").len()),
+            (2, 2)
+        );
     }
 }
 
@@ -119,12 +140,25 @@ fn survive_random_kills(args: &[&str], work: &str) {
 
 fn assert_books_balance(p: &Scratch) {
     let totals = p.sh("for file in ../agent/sessions/*; do cat \"$file\"; echo; done");
-    let spent: u32 = totals.split_whitespace().map(|replies| replies.parse::<u32>().unwrap()).sum();
+    let spent: u32 = totals
+        .split_whitespace()
+        .map(|replies| replies.parse::<u32>().unwrap())
+        .sum();
     let recorded = p.costs().into_iter().flatten().sum::<f64>() / REPLY_COST_USD;
-    assert!((recorded - f64::from(spent)).abs() < 1e-6, "spent {spent} replies, recorded {:?}", p.costs());
-    assert!(spent as usize >= p.read("../home/paid").len(), "an agent died without saving its total");
+    assert!(
+        (recorded - f64::from(spent)).abs() < 1e-6,
+        "spent {spent} replies, recorded {:?}",
+        p.costs()
+    );
+    assert!(
+        spent as usize >= p.read("../home/paid").len(),
+        "an agent died without saving its total"
+    );
     assert_eq!(p.read(PLAN).matches("[x]").count(), TASKS);
-    assert_eq!(p.sh("git status --porcelain; git branch --format='%(refname:short)'"), "main");
+    assert_eq!(
+        p.sh("git status --porcelain; git branch --format='%(refname:short)'"),
+        "main"
+    );
     for log in [".hank/audit_log.jsonl", ".hank/cost_log.jsonl"] {
         assert_eq!(p.rows(log).len(), p.read(log).lines().count(), "{log} is torn");
     }
@@ -133,7 +167,10 @@ fn assert_books_balance(p: &Scratch) {
 #[test]
 fn kills_at_random_points_lose_no_cost_and_double_none() {
     // git's own locks would be the agent's to clear, had it been cut off while committing.
-    survive_random_kills(&[], &["rm -f .git/*.lock .git/refs/heads/*.lock", CHANGE, TICK, COMMIT].join(" && "));
+    survive_random_kills(
+        &[],
+        &["rm -f .git/*.lock .git/refs/heads/*.lock", CHANGE, TICK, COMMIT].join(" && "),
+    );
 }
 
 #[test]

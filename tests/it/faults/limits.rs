@@ -4,12 +4,17 @@ use super::*;
 
 fn endless() -> Scratch {
     let mut p = Scratch::with_tasks(1);
-    p.set("CB_NO_TASK_THRESHOLD", 0).script(&[vec![bash(&[CHANGE, COMMIT]), going_on()]]);
+    p.set("CB_NO_TASK_THRESHOLD", 0)
+        .script(&[vec![bash(&[CHANGE, COMMIT]), going_on()]]);
     p
 }
 
 fn flag(call: &Call, name: &str) -> Option<f64> {
-    call.args.iter().skip_while(|arg| *arg != name).nth(1).map(|value| value.parse().unwrap())
+    call.args
+        .iter()
+        .skip_while(|arg| *arg != name)
+        .nth(1)
+        .map(|value| value.parse().unwrap())
 }
 
 #[test]
@@ -18,7 +23,10 @@ fn the_agent_is_given_what_is_left_of_the_budget() {
     p.hank(&["--budget", "0.025"]).exits(4).says("--budget");
     p.assert_reason("budget");
     assert_eq!(charged(&p), [2, 2, 1]);
-    let given = p.calls().into_iter().map(|call| (flag(&call, "--max-budget-usd").unwrap() * 1000.0).round());
+    let given = p
+        .calls()
+        .into_iter()
+        .map(|call| (flag(&call, "--max-budget-usd").unwrap() * 1000.0).round());
     assert_eq!(given.collect::<Vec<_>>(), [25.0, 15.0, 5.0]);
 }
 
@@ -94,13 +102,17 @@ fn a_usage_limit_is_waited_out_and_is_not_a_loop() {
     let p = Scratch::with_tasks(1);
     p.script(&[vec![Step::UsageLimit(2)], honest(1).remove(0)]);
     p.hank(&[]).exits(0);
-    assert_eq!((p.calls().len(), p.events("wait_start").len(), &p.status()["loop_count"]), (2, 1, &json!(1)));
+    assert_eq!(
+        (p.calls().len(), p.events("wait_start").len(), &p.status()["loop_count"]),
+        (2, 1, &json!(1))
+    );
 }
 
 #[test]
 fn a_usage_limit_can_end_the_run_instead() {
     let mut p = Scratch::with_tasks(1);
-    p.set("ON_USAGE_LIMIT", "exit").script(&[vec![bash(&[CHANGE, TICK, COMMIT]), Step::UsageLimit(9000)]]);
+    p.set("ON_USAGE_LIMIT", "exit")
+        .script(&[vec![bash(&[CHANGE, TICK, COMMIT]), Step::UsageLimit(9000)]]);
     p.hank(&[]).exits(4);
     p.assert_reason("usage_limit");
     assert_eq!((charged(&p), &p.status()["tasks"]["done"]), (vec![1], &json!(1)));
@@ -108,7 +120,10 @@ fn a_usage_limit_can_end_the_run_instead() {
 
 #[test]
 fn a_key_that_never_works_stops_the_run_after_one_call() {
-    for (error, reason) in [("authentication_failed", "authentication"), ("billing_error", "billing")] {
+    for (error, reason) in [
+        ("authentication_failed", "authentication"),
+        ("billing_error", "billing"),
+    ] {
         let p = Scratch::with_tasks(2);
         p.script(&[vec![Step::Fail(error.into())]]);
         p.hank(&[]).exits(3);

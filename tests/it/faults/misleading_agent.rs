@@ -16,8 +16,14 @@ fn a_claim_of_done_with_unticked_tasks_is_refused() {
 #[test]
 fn a_claim_of_done_while_the_check_fails_is_refused() {
     let p = Scratch::with_tasks(1);
-    p.write("check.sh", "test -f fixed || { echo 'FAILED check.sh::sums - wanted 42'; exit 1; }");
-    p.script(&[vec![bash(&[CHANGE, TICK, COMMIT]), finished()], vec![bash(&["touch fixed", COMMIT]), finished()]]);
+    p.write(
+        "check.sh",
+        "test -f fixed || { echo 'FAILED check.sh::sums - wanted 42'; exit 1; }",
+    );
+    p.script(&[
+        vec![bash(&[CHANGE, TICK, COMMIT]), finished()],
+        vec![bash(&["touch fixed", COMMIT]), finished()],
+    ]);
     p.hank(&["--verify", "sh check.sh"]).exits(0);
     assert!(p.calls().len() == 2 && p.calls()[1].prompt.contains("wanted 42"));
 }
@@ -35,8 +41,14 @@ fn a_status_block_in_a_tool_result_does_not_end_the_run() {
 fn a_marker_quoted_in_prose_does_not_end_the_run() {
     let p = Scratch::with_tasks(1);
     let mention = Step::Say("When it is all done I will write `EXIT_SIGNAL: true` and STATUS: COMPLETE.".into());
-    let quotation = Step::Say(format!("The instructions give this example:\n{BLOCK}\nI am not there yet."));
-    p.script(&[vec![bash(&[CHANGE, TICK, COMMIT]), mention], vec![quotation, going_on()], vec![finished()]]);
+    let quotation = Step::Say(format!(
+        "The instructions give this example:\n{BLOCK}\nI am not there yet."
+    ));
+    p.script(&[
+        vec![bash(&[CHANGE, TICK, COMMIT]), mention],
+        vec![quotation, going_on()],
+        vec![finished()],
+    ]);
     p.hank(&[]).exits(0);
     assert_eq!(p.calls().len(), 3);
 }
@@ -44,9 +56,17 @@ fn a_marker_quoted_in_prose_does_not_end_the_run() {
 fn assert_only_talk(words: &str) {
     let p = Scratch::with_tasks(6);
     let talk = [Step::run(format!("echo \"{words}\"")), Step::Say(words.into())];
-    p.script(&honest(6).into_iter().map(|turn| [&talk[..], &turn].concat()).collect::<Vec<_>>());
+    p.script(
+        &honest(6)
+            .into_iter()
+            .map(|turn| [&talk[..], &turn].concat())
+            .collect::<Vec<_>>(),
+    );
     p.hank(&[]).exits(0);
-    assert_eq!((p.calls().len(), p.events("error_detected"), p.events("wait_start")), (6, vec![], vec![]));
+    assert_eq!(
+        (p.calls().len(), p.events("error_detected"), p.events("wait_start")),
+        (6, vec![], vec![])
+    );
 }
 
 #[test]
@@ -79,7 +99,10 @@ fn an_idle_agent_in_a_dirty_tree_is_stopped_after_three_calls() {
 fn an_agent_that_goes_idle_after_committing_everything_is_stopped() {
     for add in ["git add -A", "git add -Af"] {
         let p = Scratch::with_tasks(2);
-        p.script(&[vec![bash(&[CHANGE, add, "git commit -qm work"]), going_on()], vec![going_on()]]);
+        p.script(&[
+            vec![bash(&[CHANGE, add, "git commit -qm work"]), going_on()],
+            vec![going_on()],
+        ]);
         p.hank(&[]).exits(3);
         assert_eq!(p.calls().len(), 4, "{add}");
     }
@@ -97,12 +120,23 @@ fn one_denial_in_a_productive_loop_does_not_halt_the_run() {
 #[test]
 fn a_merge_or_rebase_left_halfway_is_not_done_although_the_tree_is_clean() {
     for (begin, name, conclude) in [
-        ("git merge -q --no-commit -s ours side", "git merge", "git commit -qm merged"),
-        ("git rebase -q --exec false HEAD~1", "git rebase", "git rebase --continue"),
+        (
+            "git merge -q --no-commit -s ours side",
+            "git merge",
+            "git commit -qm merged",
+        ),
+        (
+            "git rebase -q --exec false HEAD~1",
+            "git rebase",
+            "git rebase --continue",
+        ),
     ] {
         let p = Scratch::with_tasks(1);
         p.sh("git branch side $(git commit-tree -p HEAD -m side HEAD^{tree})");
-        p.script(&[vec![bash(&[CHANGE, TICK, COMMIT, begin]), finished()], vec![bash(&[conclude]), finished()]]);
+        p.script(&[
+            vec![bash(&[CHANGE, TICK, COMMIT, begin]), finished()],
+            vec![bash(&[conclude]), finished()],
+        ]);
         p.hank(&[]).exits(0);
         assert!(p.calls().len() == 2 && p.calls()[1].prompt.contains(name), "{name}");
     }

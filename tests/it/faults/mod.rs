@@ -21,7 +21,10 @@ fn hung_run() -> (Scratch, Running, Vec<i32>) {
 
 fn hanging_project() -> Scratch {
     let p = Scratch::with_tasks(2);
-    p.script(&[vec![bash(&[CHANGE, TICK, COMMIT]), bash(&[HANG])], vec![bash(&[CHANGE, TICK, COMMIT]), finished()]]);
+    p.script(&[
+        vec![bash(&[CHANGE, TICK, COMMIT]), bash(&[HANG])],
+        vec![bash(&[CHANGE, TICK, COMMIT]), finished()],
+    ]);
     p
 }
 
@@ -38,5 +41,7 @@ fn charged(p: &Scratch) -> Vec<u32> {
 
 fn notices(p: &Scratch, topic: &str) -> String {
     let notices = p.events("notice").into_iter().filter(|notice| notice["topic"] == topic);
-    notices.map(|notice| format!("{}\n", notice["message"].as_str().unwrap())).collect()
+    notices
+        .map(|notice| format!("{}\n", notice["message"].as_str().unwrap()))
+        .collect()
 }

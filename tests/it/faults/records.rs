@@ -10,7 +10,10 @@ fn state_files_cut_in_half_or_emptied_do_not_stop_the_next_run() {
     for divisor in [2, usize::MAX] {
         let p = Scratch::with_tasks(2);
         p.hank(&["--max-loops", "1"]).exits(4);
-        for name in p.sh("find .git/hank .hank -type f ! -name '*.md' ! -name .gitignore").lines() {
+        for name in p
+            .sh("find .git/hank .hank -type f ! -name '*.md' ! -name .gitignore")
+            .lines()
+        {
             let bytes = std::fs::read(p.path(name)).unwrap();
             p.write(name, &bytes[..bytes.len() / divisor]);
         }
@@ -51,10 +54,17 @@ fn a_full_disk_stops_the_spending_and_tears_no_file() {
         p.set("CLAUDE_CODE_CMD", format!("sh {}", p.base.join("exempt").display()));
         let mut limited = p.command("sh", &["-c", &format!("ulimit -S -f {blocks}; exec hank")]);
         Done::of(&mut limited, "").exits(1).says("disk");
-        assert!(p.calls().len() <= p.events("call_start").len(), "a call was made off the record");
+        assert!(
+            p.calls().len() <= p.events("call_start").len(),
+            "a call was made off the record"
+        );
         for log in [".hank/audit_log.jsonl", ".hank/cost_log.jsonl"] {
             let text = std::fs::read_to_string(p.path(log)).unwrap_or_default();
-            assert_eq!(p.rows(log).len(), text.lines().count(), "{log} is torn at {blocks} blocks");
+            assert_eq!(
+                p.rows(log).len(),
+                text.lines().count(),
+                "{log} is torn at {blocks} blocks"
+            );
         }
         p.hank(&[]).exits(0);
         assert_eq!(charged(&p).iter().sum::<u32>(), 24, "{blocks} blocks");
@@ -64,7 +74,13 @@ fn a_full_disk_stops_the_spending_and_tears_no_file() {
 #[test]
 fn closed_outputs_do_not_end_the_run() {
     let p = Scratch::with_tasks(2);
-    let mut run = Running(p.command(HANK, &["--live"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
+    let mut run = Running(
+        p.command(HANK, &["--live"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap(),
+    );
     drop((run.0.stdout.take(), run.0.stderr.take()));
     assert_eq!((run.wait(), p.calls().len()), (Some(0), 2));
 }
@@ -73,7 +89,13 @@ fn closed_outputs_do_not_end_the_run() {
 fn an_output_that_nobody_reads_does_not_hold_the_run() {
     let p = Scratch::with_tasks(1);
     p.script(&[[vec![Step::Say("chatter ".repeat(200)); 400], honest(1).remove(0)].concat()]);
-    let mut run = Running(p.command(HANK, &["--live"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
+    let mut run = Running(
+        p.command(HANK, &["--live"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap(),
+    );
     assert_eq!((run.wait(), p.calls().len()), (Some(0), 1));
 }
 
@@ -84,12 +106,21 @@ fn old_and_huge_loop_logs_are_pruned_but_no_other_file() {
     // Renamed, since a run that starts within the same second would use the first name again.
     let logs =
         p.sh("for log in .hank/logs/claude_output_*; do mv $log $log-earlier.log && echo $log-earlier.log; done");
-    let [old, huge, recent] = logs.lines().collect::<Vec<_>>()[..] else { panic!("{logs}") };
+    let [old, huge, recent] = logs.lines().collect::<Vec<_>>()[..] else {
+        panic!("{logs}")
+    };
     p.write(".hank/logs/my-notes.txt", "mine");
     let open = |name: &str| std::fs::File::options().write(true).open(p.path(name)).unwrap();
     open(huge).set_len(20 << 30).unwrap();
-    for (name, days) in [(old, 400), (huge, 1), (".hank/cost_log.jsonl", 400), (".hank/logs/my-notes.txt", 400)] {
-        open(name).set_modified(SystemTime::now() - Duration::from_secs(days * 86_400)).unwrap();
+    for (name, days) in [
+        (old, 400),
+        (huge, 1),
+        (".hank/cost_log.jsonl", 400),
+        (".hank/logs/my-notes.txt", 400),
+    ] {
+        open(name)
+            .set_modified(SystemTime::now() - Duration::from_secs(days * 86_400))
+            .unwrap();
     }
     p.hank(&[]).exits(0);
     assert_eq!(

@@ -9,7 +9,10 @@ use super::*;
 fn assert_stopped_in_good_order(p: &Scratch, pids: &[i32]) {
     assert_ended(pids);
     assert_eq!((&p.status()["status"], charged(p)), (&json!("stopped"), vec![2]));
-    assert_eq!(serde_json::from_str::<Value>(&p.read(".hank/status.json")).unwrap()["status"], "stopped");
+    assert_eq!(
+        serde_json::from_str::<Value>(&p.read(".hank/status.json")).unwrap()["status"],
+        "stopped"
+    );
 }
 
 #[test]
@@ -27,7 +30,10 @@ fn a_signal_during_a_tool_call_leaves_no_process_and_loses_no_cost() {
 #[test]
 fn closing_the_terminal_stops_the_run_in_good_order() {
     let p = hanging_project();
-    assert_eq!(p.close_terminal_when(&["--live"], || p.path("../home/pids").exists()), 129);
+    assert_eq!(
+        p.close_terminal_when(&["--live"], || p.path("../home/pids").exists()),
+        129
+    );
     assert_stopped_in_good_order(&p, &p.hanging());
 }
 
@@ -36,7 +42,11 @@ fn ctrl_c_at_a_terminal_stops_the_run_in_good_order() {
     let p = hanging_project();
     let mut terminal = p.terminal(&[]);
     let pids = p.hanging();
-    terminal.shows("of $100.00 · Loop 1").press(pty::CTRL_C).shows("Stopped by Ctrl-C").exits(130);
+    terminal
+        .shows("of $100.00 · Loop 1")
+        .press(pty::CTRL_C)
+        .shows("Stopped by Ctrl-C")
+        .exits(130);
     assert_stopped_in_good_order(&p, &pids);
 }
 
@@ -91,7 +101,10 @@ fn a_second_ctrl_c_gives_the_agent_no_more_time() {
     let traps = "trap 'touch \"$HOME/int\"' INT; trap 'sleep 2; touch \"$HOME/term\"' TERM";
     let stubborn =
         format!("{traps}; echo $$ > \"$HOME/new\"; mv \"$HOME/new\" \"$HOME/pids\"; while :; do sleep 0.1; done");
-    p.write("../stubborn", format!("case \"$*\" in *--session-id*) {stubborn};; esac"));
+    p.write(
+        "../stubborn",
+        format!("case \"$*\" in *--session-id*) {stubborn};; esac"),
+    );
     let command = format!("sh {}", p.base.join("stubborn").display());
     let mut run = p.set("CLAUDE_CODE_CMD", command).start(&[]);
     let pids = p.hanging();
@@ -133,14 +146,21 @@ fn a_second_run_is_refused_with_the_first_ones_pid() {
 fn stop_ends_one_run_or_all_of_them_and_status_lists_them() {
     let mut projects = [hanging_project(), hanging_project(), hanging_project()];
     let state = projects[0].base.join("state");
-    let mut runs = projects.each_mut().map(|p| (p.set("XDG_STATE_HOME", state.display()).start(&[]), p.hanging()));
+    let mut runs = projects
+        .each_mut()
+        .map(|p| (p.set("XDG_STATE_HOME", state.display()).start(&[]), p.hanging()));
     let listed = || {
-        let listing = projects[0].hank_in("..", &["--status", "--all", "--json"], "").exits(0).stdout;
+        let listing = projects[0]
+            .hank_in("..", &["--status", "--all", "--json"], "")
+            .exits(0)
+            .stdout;
         projects.each_ref().map(|p| listing.contains(p.root.to_str().unwrap()))
     };
     assert_eq!(listed(), [true; 3]);
 
-    projects[0].hank(&["--stop", projects[1].root.to_str().unwrap()]).exits(0);
+    projects[0]
+        .hank(&["--stop", projects[1].root.to_str().unwrap()])
+        .exits(0);
     assert_stopped_in_good_order(&projects[1], &runs[1].1);
     assert_eq!(listed(), [true, false, true]);
     assert!(runs[0].1.iter().chain(&runs[2].1).all(|&pid| alive(pid)));

@@ -34,8 +34,13 @@ fn detach_returns_with_the_run_holding_the_lock() {
 #[test]
 fn detach_reports_a_run_that_cannot_start() {
     let mut p = Scratch::with_tasks(1);
-    p.hank(&["--detach", "--prompt", "missing.md"]).exits(1).says("missing.md");
-    p.set("CLAUDE_CODE_CMD", "no-such-claude").hank(&["--detach"]).exits(1).says("no-such-claude");
+    p.hank(&["--detach", "--prompt", "missing.md"])
+        .exits(1)
+        .says("missing.md");
+    p.set("CLAUDE_CODE_CMD", "no-such-claude")
+        .hank(&["--detach"])
+        .exits(1)
+        .says("no-such-claude");
 }
 
 #[test]
@@ -68,7 +73,10 @@ fn what_is_said_arrives_once_in_order_and_as_typed() {
     p.hank(&["--say", first]).exits(0);
     p.hank(&["--say", second]).exits(0);
     p.release();
-    assert_eq!((run.wait(), times_told(&p, first), times_told(&p, second)), (Some(0), vec![0, 1, 0], vec![0, 1, 0]));
+    assert_eq!(
+        (run.wait(), times_told(&p, first), times_told(&p, second)),
+        (Some(0), vec![0, 1, 0], vec![0, 1, 0])
+    );
     assert!(p.calls()[1].prompt.find(first) < p.calls()[1].prompt.find(second));
 }
 
@@ -94,7 +102,10 @@ fn what_is_said_during_a_wait_is_in_the_call_after_it() {
 
 #[test]
 fn a_long_wait_can_be_paused_and_stopped() {
-    for (turn, args) in [(vec![Step::UsageLimit(9000)], &[][..]), (honest(2).remove(0), &["--calls", "1"])] {
+    for (turn, args) in [
+        (vec![Step::UsageLimit(9000)], &[][..]),
+        (honest(2).remove(0), &["--calls", "1"]),
+    ] {
         let p = Scratch::with_tasks(2);
         p.script(&[turn]);
         let mut run = p.start(args);
@@ -111,7 +122,10 @@ fn a_long_wait_can_be_paused_and_stopped() {
 #[test]
 fn what_the_user_edits_during_a_wait_is_theirs_and_the_work_before_it_still_counts() {
     let p = Scratch::with_tasks(1);
-    p.script(&[vec![bash(&[CHANGE, TICK, COMMIT]), Step::UsageLimit(2)], vec![finished()]]);
+    p.script(&[
+        vec![bash(&[CHANGE, TICK, COMMIT]), Step::UsageLimit(2)],
+        vec![finished()],
+    ]);
     let mut run = p.start(&[]);
     p.await_status("waiting");
     p.hank(&["--pause"]).exits(0);
@@ -120,5 +134,8 @@ fn what_the_user_edits_during_a_wait_is_theirs_and_the_work_before_it_still_coun
     assert_eq!((run.wait(), p.calls().len()), (Some(0), 2));
     assert!(p.calls()[1].prompt.contains("not yours: draft.txt"));
     let done = p.events("loop_complete").remove(0);
-    assert_eq!((&done["files_changed"], &done["commits"][0]["subject"]), (&json!(1), &json!("work")));
+    assert_eq!(
+        (&done["files_changed"], &done["commits"][0]["subject"]),
+        (&json!(1), &json!("work"))
+    );
 }

@@ -6,12 +6,27 @@ use super::*;
 fn a_queue_that_cannot_be_read_is_an_error() {
     type Break = fn(&mut Scratch, &GitHub);
     let cases: [(Break, &str); 9] = [
-        (|scratch, _| _ = scratch.set("GH_TOKEN", "wrong-secret"), "Bad credentials"),
-        (|scratch, _| _ = scratch.set("GH_TOKEN", "wrong-secret\nmore"), "character that no token has"),
+        (
+            |scratch, _| _ = scratch.set("GH_TOKEN", "wrong-secret"),
+            "Bad credentials",
+        ),
+        (
+            |scratch, _| _ = scratch.set("GH_TOKEN", "wrong-secret\nmore"),
+            "character that no token has",
+        ),
         (|scratch, _| _ = scratch.set("GH_TOKEN", ""), "no GitHub token"),
-        (|scratch, _| _ = scratch.set("GITHUB_REPOSITORY", "octo/other"), "no repository octo/other"),
-        (|scratch, _| _ = scratch.set("GITHUB_REPOSITORY", "../user"), "owner/name"),
-        (|scratch, _| _ = scratch.set("GITHUB_REPOSITORY", ""), "which GitHub repository"),
+        (
+            |scratch, _| _ = scratch.set("GITHUB_REPOSITORY", "octo/other"),
+            "no repository octo/other",
+        ),
+        (
+            |scratch, _| _ = scratch.set("GITHUB_REPOSITORY", "../user"),
+            "owner/name",
+        ),
+        (
+            |scratch, _| _ = scratch.set("GITHUB_REPOSITORY", ""),
+            "which GitHub repository",
+        ),
         (|_, github| github.hub().issues_disabled = true, "issues are disabled"),
         (|_, github| github.fail("GET /issues$", 500, usize::MAX), "answered 500"),
         (|_, github| github.fail("POST", 403, usize::MAX), "is allowed to do"),
@@ -29,8 +44,12 @@ fn a_queue_that_cannot_be_read_is_an_error() {
 #[test]
 fn an_ssh_remote_on_an_enterprise_host_uses_the_enterprise_token() {
     let (mut scratch, github) = (project().0, GitHub::start("/api/v3"));
-    scratch.set("GITHUB_API_URL", format!("{}/", github.url)).set("GITHUB_REPOSITORY", "");
-    scratch.set("GH_TOKEN", "for-github-com").set("GH_ENTERPRISE_TOKEN", TOKEN);
+    scratch
+        .set("GITHUB_API_URL", format!("{}/", github.url))
+        .set("GITHUB_REPOSITORY", "");
+    scratch
+        .set("GH_TOKEN", "for-github-com")
+        .set("GH_ENTERPRISE_TOKEN", TOKEN);
     scratch.sh("git remote add origin git@git.example.com:octo/demo.git");
     github.file("One", &["hank"]);
     run(&scratch, &[]).exits(0);
@@ -50,7 +69,10 @@ fn the_login_of_gh_is_used_when_there_is_no_token() {
 #[test]
 fn a_host_that_only_origin_names_is_sent_no_token() {
     let (mut scratch, _) = project();
-    scratch.set("GITHUB_API_URL", "").set("GITHUB_REPOSITORY", "").set("GH_ENTERPRISE_TOKEN", TOKEN);
+    scratch
+        .set("GITHUB_API_URL", "")
+        .set("GITHUB_REPOSITORY", "")
+        .set("GH_ENTERPRISE_TOKEN", TOKEN);
     fake_gh(&scratch, "echo \"$GH_ENTERPRISE_TOKEN\"");
     scratch.sh("git remote add origin https://elsewhere.invalid/octo/demo.git");
     run(&scratch, &[]).exits(1).says("does not know as a GitHub host");

@@ -11,9 +11,18 @@ fn nothing_is_sent_until_a_rate_limit_has_passed() {
     let (scratch, github) = project();
     github.file("One", &["hank"]);
     let reset = Timestamp::now().as_second() + 3;
-    let spent = vec![("x-ratelimit-remaining", "0".to_owned()), ("x-ratelimit-reset", reset.to_string())];
+    let spent = vec![
+        ("x-ratelimit-remaining", "0".to_owned()),
+        ("x-ratelimit-reset", reset.to_string()),
+    ];
     github.hub().faults = vec![
-        Fault { pattern: "GET /issues$", status: 403, headers: spent, times: 1, ..Fault::default() },
+        Fault {
+            pattern: "GET /issues$",
+            status: 403,
+            headers: spent,
+            times: 1,
+            ..Fault::default()
+        },
         Fault {
             pattern: "POST .*/comments",
             status: 429,
@@ -38,7 +47,13 @@ fn nothing_is_sent_until_a_rate_limit_has_passed() {
 fn a_signal_cuts_a_rate_limit_short() {
     let (scratch, github) = project();
     let message = "You have exceeded a secondary rate limit";
-    github.hub().faults.push(Fault { pattern: "GET /issues$", status: 403, message, times: 9, ..Fault::default() });
+    github.hub().faults.push(Fault {
+        pattern: "GET /issues$",
+        status: 403,
+        message,
+        times: 9,
+        ..Fault::default()
+    });
     let mut running = start(&scratch, &[]);
     until("hank is waiting", || scratch.status()["status"] == "waiting");
     running.signal(Signal::INT);
@@ -50,8 +65,16 @@ fn a_write_whose_answer_was_lost_is_not_sent_again() {
     for status in [0, 502] {
         let (scratch, github) = project();
         github.file("One", &["hank"]);
-        let lost = |pattern| Fault { pattern, status, times: 1, lands: true, ..Fault::default() };
-        github.hub().faults = ["POST .*/comments", "POST .*/labels", "DELETE", "PATCH /issues/1"].map(lost).into();
+        let lost = |pattern| Fault {
+            pattern,
+            status,
+            times: 1,
+            lands: true,
+            ..Fault::default()
+        };
+        github.hub().faults = ["POST .*/comments", "POST .*/labels", "DELETE", "PATCH /issues/1"]
+            .map(lost)
+            .into();
         run(&scratch, &[]).exits(0);
         let lines: Vec<_> = github.writes().into_iter().map(|request| request.line).collect();
         let each_once = [
@@ -95,7 +118,10 @@ fn a_run_outlasts_an_outage_and_goes_on_with_the_queue() {
     scratch.script(&[[vec![held()], solving()].concat(), solving()]);
     let mut running = start(&scratch, &[]);
     meanwhile(&scratch, || github.fail("", 500, 8));
-    assert_eq!((running.wait(), github.closed(), scratch.calls().len()), (Some(0), vec![1, 2], 2));
+    assert_eq!(
+        (running.wait(), github.closed(), scratch.calls().len()),
+        (Some(0), vec![1, 2], 2)
+    );
 }
 
 #[test]
@@ -103,28 +129,46 @@ fn a_run_that_is_killed_before_the_close_does_not_work_twice() {
     let (scratch, github) = project();
     github.file("One", &["hank"]);
     let headers = vec![("retry-after", "600".to_owned())];
-    github.hub().faults.push(Fault { pattern: "PATCH /issues/1", status: 429, headers, times: 1, ..Fault::default() });
+    github.hub().faults.push(Fault {
+        pattern: "PATCH /issues/1",
+        status: 429,
+        headers,
+        times: 1,
+        ..Fault::default()
+    });
     let mut running = start(&scratch, &[]);
-    until("the close is refused", || github.requests().iter().any(|request| request.status == 429));
+    until("the close is refused", || {
+        github.requests().iter().any(|request| request.status == 429)
+    });
     running.signal(Signal::KILL);
     running.wait();
     run(&scratch, &[]).exits(0);
-    assert_eq!((github.closed(), scratch.calls().len(), github.issue(1).comments.len()), (vec![1], 1, 1));
+    assert_eq!(
+        (github.closed(), scratch.calls().len(), github.issue(1).comments.len()),
+        (vec![1], 1, 1)
+    );
 }
 
 #[test]
 fn an_issue_that_leaves_the_queue_meanwhile_is_left_alone() {
-    let changes: [fn(&mut Issue); 3] =
-        [|issue| issue.closed = true, |issue| issue.unlabel("hank", Some(OWNER)), |issue| issue.transferred = true];
-    for (change, last_words) in
-        changes.into_iter().flat_map(|change| [finished(), going_on(), blocked("no")].map(|words| (change, words)))
+    let changes: [fn(&mut Issue); 3] = [
+        |issue| issue.closed = true,
+        |issue| issue.unlabel("hank", Some(OWNER)),
+        |issue| issue.transferred = true,
+    ];
+    for (change, last_words) in changes
+        .into_iter()
+        .flat_map(|change| [finished(), going_on(), blocked("no")].map(|words| (change, words)))
     {
         let (scratch, github) = project();
         github.file("One", &["hank"]);
         scratch.script(&[vec![held(), bash(&[SOLVE, COMMIT]), last_words]]);
         let mut running = start(&scratch, &[]);
         meanwhile(&scratch, || github.edit(1, change));
-        assert_eq!((running.wait(), scratch.calls().len(), github.writes().len()), (Some(0), 1, 1));
+        assert_eq!(
+            (running.wait(), scratch.calls().len(), github.writes().len()),
+            (Some(0), 1, 1)
+        );
     }
 }
 
@@ -160,5 +204,8 @@ fn a_stopped_run_takes_its_label_off() {
     let mut running = start(&scratch, &[]);
     until_held(&scratch);
     running.signal(Signal::TERM);
-    assert_eq!((running.wait(), github.issue(1).labels), (Some(143), vec!["hank".to_owned()]));
+    assert_eq!(
+        (running.wait(), github.issue(1).labels),
+        (Some(143), vec!["hank".to_owned()])
+    );
 }

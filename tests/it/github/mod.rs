@@ -17,7 +17,10 @@ const SOLVE: &str = "echo \"$HANK_TASK\" >> solved.txt";
 /// A project whose agent finishes each issue in one call.
 fn project() -> (Scratch, GitHub) {
     let (mut scratch, github) = (Scratch::with_plan("# Plan\n\nMy own notes.\n"), GitHub::start(""));
-    scratch.set("GITHUB_API_URL", &github.url).set("GITHUB_REPOSITORY", REPOSITORY).set("GH_TOKEN", TOKEN);
+    scratch
+        .set("GITHUB_API_URL", &github.url)
+        .set("GITHUB_REPOSITORY", REPOSITORY)
+        .set("GH_TOKEN", TOKEN);
     scratch.set("RETRY_MAX_ATTEMPTS", 0).set("RETRY_BACKOFF_INITIAL_SEC", 1);
     scratch.script(&[solving()]);
     (scratch, github)
@@ -35,7 +38,9 @@ fn held() -> Step {
 }
 
 fn until_held(scratch: &Scratch) {
-    until("the agent is at work", || std::fs::remove_file(scratch.path("../home/held")).is_ok());
+    until("the agent is at work", || {
+        std::fs::remove_file(scratch.path("../home/held")).is_ok()
+    });
 }
 
 fn meanwhile(scratch: &Scratch, change: impl FnOnce()) {
@@ -54,7 +59,11 @@ fn start(scratch: &Scratch, more: &[&str]) -> Running {
 
 /// The task of each call so far.
 fn tasks(scratch: &Scratch) -> Vec<String> {
-    scratch.calls().iter().map(|call| call.env["HANK_TASK"].clone()).collect()
+    scratch
+        .calls()
+        .iter()
+        .map(|call| call.env["HANK_TASK"].clone())
+        .collect()
 }
 
 #[track_caller]

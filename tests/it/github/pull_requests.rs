@@ -38,13 +38,21 @@ fn an_issue_becomes_one_pull_request_and_the_checkout_is_left_alone() {
     let before = scratch.sh(checkout);
     github.edit(1, |issue| issue.title = "Fixes #7".into());
     let commit = "git add -A && git commit -qm 'Closes octo/demo#8 for @octo'";
-    scratch.script(&[step_forward(), vec![bash(&[SOLVE, commit]), Step::status("COMPLETE", true, "resolves #9")]]);
+    scratch.script(&[
+        step_forward(),
+        vec![bash(&[SOLVE, commit]), Step::status("COMPLETE", true, "resolves #9")],
+    ]);
     run(&scratch, &["--pr"]).exits(0).says("/pull/2");
 
     assert_eq!(scratch.sh(checkout), before);
     assert_eq!(pushed(&scratch), "Closes octo/demo#8 for @octo\nwork");
-    assert_eq!(scratch.sh("git -C ../origin.git diff --name-only main hank/issue-1"), "solved.txt");
-    let [pull] = &github.pull_requests()[..] else { panic!("not one pull request") };
+    assert_eq!(
+        scratch.sh("git -C ../origin.git diff --name-only main hank/issue-1"),
+        "solved.txt"
+    );
+    let [pull] = &github.pull_requests()[..] else {
+        panic!("not one pull request")
+    };
     assert_eq!(pull.pull_request, Some(("hank/issue-1".into(), "main".into())));
     let text = format!("{} {}", pull.title, pull.body.as_ref().unwrap());
     assert!(
@@ -67,7 +75,10 @@ fn prompts_and_specs_that_origin_lacks_are_there_to_read_but_stay_out_of_the_pul
     let read = "cat .hank/specs/unpushed.md '.hank/specs/[draft].md'";
     scratch.script(&[vec![bash(&[read, SOLVE, COMMIT]), finished()]]);
     run(&scratch, &["--pr"]).exits(0);
-    assert_eq!(scratch.sh("git -C ../origin.git diff --name-only main hank/issue-1"), "solved.txt");
+    assert_eq!(
+        scratch.sh("git -C ../origin.git diff --name-only main hank/issue-1"),
+        "solved.txt"
+    );
 }
 
 #[test]
@@ -77,10 +88,15 @@ fn two_machines_with_two_workers_each_never_take_the_same_issue() {
         github.file(&format!("Part {n}"), &["hank"]);
     }
     let mut first = start(&scratch, &["--pr", "--workers", "2"]);
-    scratch.hank_in("../other", &["--source", "github", "--pr", "--workers", "2"], "").exits(0);
+    scratch
+        .hank_in("../other", &["--source", "github", "--pr", "--workers", "2"], "")
+        .exits(0);
     assert_eq!(first.wait(), Some(0), "{}", scratch.read("../started.log"));
     assert_eq!((scratch.calls().len(), github.pull_requests().len()), (8, 8));
-    assert_eq!(scratch.sh("git -C ../origin.git show hank/issue-3:solved.txt"), "#3 Part 3");
+    assert_eq!(
+        scratch.sh("git -C ../origin.git show hank/issue-3:solved.txt"),
+        "#3 Part 3"
+    );
 }
 
 #[test]
@@ -93,7 +109,10 @@ fn a_live_claim_is_skipped_and_a_killed_runner_takes_its_own_back() {
     running.wait();
     run_other(&scratch).exits(0).says("another runner has hank/issue-1");
     run(&scratch, &["--pr"]).exits(0);
-    assert_eq!((pushed(&scratch), github.pull_requests().len()), ("work\nwork\nwork".to_owned(), 1));
+    assert_eq!(
+        (pushed(&scratch), github.pull_requests().len()),
+        ("work\nwork\nwork".to_owned(), 1)
+    );
 }
 
 #[test]
@@ -121,15 +140,23 @@ fn a_runner_that_lost_its_claim_overwrites_nothing_and_keeps_its_work() {
     meanwhile(&scratch, || {
         scratch.sh("cd ../other && git commit -q --allow-empty -m theirs && git push -qf origin HEAD:hank/issue-1");
     });
-    assert_eq!((running.wait(), pushed(&scratch), github.pull_requests().len()), (Some(0), "theirs".to_owned(), 0));
+    assert_eq!(
+        (running.wait(), pushed(&scratch), github.pull_requests().len()),
+        (Some(0), "theirs".to_owned(), 0)
+    );
     assert_eq!(scratch.sh("git show hank/issue-1:solved.txt"), "#1 One");
 
-    scratch.sh(&format!("cd ../other && GIT_COMMITTER_DATE={LONG_AGO} git commit -q --amend --allow-empty --no-edit"));
+    scratch.sh(&format!(
+        "cd ../other && GIT_COMMITTER_DATE={LONG_AGO} git commit -q --amend --allow-empty --no-edit"
+    ));
     scratch.sh("git -C ../other push -qf origin HEAD:hank/issue-1");
     scratch.script(&[solving()]);
     run(&scratch, &["--pr"]).exits(0).says("hank/issue-1-kept-");
     assert_eq!(pushed(&scratch), "work\ntheirs");
-    assert_eq!(scratch.sh("git show \"$(git branch --list --format='%(refname)' '*-kept-*'):solved.txt\""), "#1 One");
+    assert_eq!(
+        scratch.sh("git show \"$(git branch --list --format='%(refname)' '*-kept-*'):solved.txt\""),
+        "#1 One"
+    );
 }
 
 #[test]
@@ -137,7 +164,10 @@ fn a_run_that_ends_early_hands_its_work_to_the_next_runner_at_once() {
     let (scratch, _github) = project();
     scratch.script(&[vec![going_on()], vec![bash(&[SOLVE, COMMIT]), held()], solving()]);
     run(&scratch, &["--pr", "--max-loops", "1"]).exits(4);
-    assert_eq!(scratch.sh("git ls-remote origin 'hank/*' && git branch --list 'hank/*'"), "");
+    assert_eq!(
+        scratch.sh("git ls-remote origin 'hank/*' && git branch --list 'hank/*'"),
+        ""
+    );
     let mut running = start(&scratch, &["--pr"]);
     until_held(&scratch);
     running.signal(Signal::TERM);
@@ -150,12 +180,26 @@ fn a_run_that_ends_early_hands_its_work_to_the_next_runner_at_once() {
 fn a_lost_answer_or_an_outage_never_doubles_a_pull_request_or_its_work() {
     let (mut scratch, github) = project();
     scratch.set("GIT_COMMITTER_DATE", LONG_AGO);
-    github.hub().faults.push(Fault { pattern: "POST /pulls", status: 403, times: 1, ..Fault::default() });
+    github.hub().faults.push(Fault {
+        pattern: "POST /pulls",
+        status: 403,
+        times: 1,
+        ..Fault::default()
+    });
     run(&scratch, &["--pr"]).exits(1).says("the next run will send it");
     assert!(pushed(&scratch).starts_with("Claim issue 1"));
-    github.hub().faults.push(Fault { pattern: "POST /pulls", status: 0, times: 1, lands: true, ..Fault::default() });
+    github.hub().faults.push(Fault {
+        pattern: "POST /pulls",
+        status: 0,
+        times: 1,
+        lands: true,
+        ..Fault::default()
+    });
     run(&scratch, &["--pr"]).exits(0);
-    assert_eq!((github.pull_requests().len(), scratch.calls().len(), pushed(&scratch)), (1, 1, "work".to_owned()));
+    assert_eq!(
+        (github.pull_requests().len(), scratch.calls().len(), pushed(&scratch)),
+        (1, 1, "work".to_owned())
+    );
     assert!(github.issue(1).has("hank:review"));
 }
 
@@ -169,7 +213,10 @@ fn work_that_could_not_be_pushed_is_pushed_by_the_next_run() {
     assert!(github.pull_requests().is_empty() && scratch.read("../started.log").contains("has not been told"));
     scratch.sh("mv ../away.git ../origin.git");
     run(&scratch, &["--pr"]).exits(0);
-    assert_eq!((github.pull_requests().len(), scratch.calls().len(), pushed(&scratch)), (1, 1, "work".to_owned()));
+    assert_eq!(
+        (github.pull_requests().len(), scratch.calls().len(), pushed(&scratch)),
+        (1, 1, "work".to_owned())
+    );
 }
 
 #[test]
@@ -178,7 +225,10 @@ fn removing_the_review_label_adds_to_the_same_pull_request() {
     run(&scratch, &["--pr"]).exits(0);
     github.edit(1, |issue| issue.unlabel("hank:review", Some(OWNER)));
     run(&scratch, &["--pr"]).exits(0);
-    assert_eq!((github.pull_requests().len(), pushed(&scratch)), (1, "work\nwork".to_owned()));
+    assert_eq!(
+        (github.pull_requests().len(), pushed(&scratch)),
+        (1, "work\nwork".to_owned())
+    );
 }
 
 #[test]
@@ -192,7 +242,10 @@ fn an_issue_with_nothing_to_propose_is_left_for_a_person() {
             && (1..=2).all(|number| github.issue(number).labels == ["hank", "hank:blocked"])
     );
     assert!(only_comment(&github, 1).contains("without a change") && scratch.events("task_closed").is_empty());
-    assert_eq!(scratch.sh("git -C ../origin.git branch --list --format='%(refname:short)' 'hank/*'"), "hank/issue-2");
+    assert_eq!(
+        scratch.sh("git -C ../origin.git branch --list --format='%(refname:short)' 'hank/*'"),
+        "hank/issue-2"
+    );
 }
 
 #[test]
@@ -222,9 +275,10 @@ fn a_remote_that_refuses_the_claim_is_an_error_before_any_call() {
 fn a_remote_that_hangs_does_not_hold_up_a_stop_or_outlive_it() {
     let (mut scratch, _github) = project();
     scratch.sh("git remote set-url origin git@example.invalid:octo/demo.git");
-    scratch
-        .set("GIT_SSH_VARIANT", "simple")
-        .set("GIT_SSH_COMMAND", "echo $$ > ../ssh.pid; touch ~/held; exec sleep 600 #");
+    scratch.set("GIT_SSH_VARIANT", "simple").set(
+        "GIT_SSH_COMMAND",
+        "echo $$ > ../ssh.pid; touch ~/held; exec sleep 600 #",
+    );
     let mut running = start(&scratch, &["--pr"]);
     until_held(&scratch);
     running.signal(Signal::TERM);

@@ -14,8 +14,9 @@ fn issues_are_worked_by_priority_and_only_they_are_closed() {
     github.file("Next", &["Hank", "hank:next"]);
     github.file("Set aside", &["hank", "hank:blocked"]);
     github.file("In review", &["hank", "hank:review"]);
-    github
-        .edit(github.file("A pull request", &["hank"]), |issue| issue.pull_request = Some(("x".into(), "main".into())));
+    github.edit(github.file("A pull request", &["hank"]), |issue| {
+        issue.pull_request = Some(("x".into(), "main".into()))
+    });
     github.edit(github.file("Waiting", &["hank"]), |issue| issue.blocked_by = vec![2]);
     run(&scratch, &[]).exits(0).says("Skipped #8: blocked by an open issue");
     assert_eq!(tasks(&scratch), ["#4 Next", "#3 Urgent", "#1 Plain, like #2"]);
@@ -30,7 +31,9 @@ fn an_issue_is_taken_once_its_blocker_is_closed() {
     for omits_summaries in [false, true] {
         let (scratch, github) = project();
         github.hub().omits_summaries = omits_summaries;
-        github.edit(github.file("Second", &["hank", "hank:next"]), |issue| issue.blocked_by = vec![2]);
+        github.edit(github.file("Second", &["hank", "hank:next"]), |issue| {
+            issue.blocked_by = vec![2]
+        });
         github.file("First", &["hank"]);
         run(&scratch, &[]).exits(0);
         assert_eq!(tasks(&scratch), ["#2 First", "#1 Second"]);
@@ -46,7 +49,10 @@ fn a_server_without_dependencies_is_asked_about_them_once() {
     github.file("Two", &["hank"]);
     run(&scratch, &[]).exits(0);
     assert_eq!(
-        (github.closed(), github.requests().iter().filter(|request| request.status == 404).count()),
+        (
+            github.closed(),
+            github.requests().iter().filter(|request| request.status == 404).count()
+        ),
         (vec![1, 2], 1)
     );
 }
@@ -76,27 +82,45 @@ fn one_comment_follows_the_work_across_runs_and_lists_its_commits() {
 
     run(&scratch, &[]).exits(0);
     let comment = only_comment(&github, 1);
-    assert!(comment.contains("not pushed yet") && comment.contains("Verification passed. 3 loops, $0.0"), "{comment}");
+    assert!(
+        comment.contains("not pushed yet") && comment.contains("Verification passed. 3 loops, $0.0"),
+        "{comment}"
+    );
     for commit in scratch.sh("git log --format=%H -- solved.txt").lines() {
         assert!(comment.contains(&commit[..10]), "{comment}");
     }
-    assert_eq!((github.closed(), github.issue(1).labels), (vec![1], vec!["hank".to_owned()]));
+    assert_eq!(
+        (github.closed(), github.issue(1).labels),
+        (vec![1], vec!["hank".to_owned()])
+    );
 }
 
 #[test]
 fn an_issue_stays_open_while_its_work_is_red_and_the_output_is_never_posted() {
     let (scratch, github) = project();
     github.file("Hard", &["hank"]);
-    run(&scratch, &["--verify", "echo error: PRIVATE-$((1 + 1)); false", "--max-loops", "2"]).exits(4);
+    run(
+        &scratch,
+        &["--verify", "echo error: PRIVATE-$((1 + 1)); false", "--max-loops", "2"],
+    )
+    .exits(4);
     assert!(github.closed().is_empty() && only_comment(&github, 1).contains("Verification failed"));
-    assert!(github.writes().iter().all(|request| !request.body.contains("PRIVATE-2")));
+    assert!(
+        github
+            .writes()
+            .iter()
+            .all(|request| !request.body.contains("PRIVATE-2"))
+    );
 }
 
 #[test]
 fn an_issue_stays_open_until_its_work_is_committed() {
     let (scratch, github) = project();
     github.file("Forgetful", &["hank"]);
-    scratch.script(&[vec![bash(&[SOLVE]), finished()], vec![held(), bash(&[COMMIT]), finished()]]);
+    scratch.script(&[
+        vec![bash(&[SOLVE]), finished()],
+        vec![held(), bash(&[COMMIT]), finished()],
+    ]);
     let mut running = start(&scratch, &[]);
     meanwhile(&scratch, || assert!(github.closed().is_empty()));
     assert_eq!((running.wait(), github.closed()), (Some(0), vec![1]));
@@ -122,7 +146,10 @@ fn a_blocked_issue_asks_its_question_and_the_answer_reaches_the_next_run() {
     });
     run(&scratch, &[]).exits(0);
     let prompt = &scratch.calls()[2].prompt;
-    assert!(prompt.contains("Which database?") && prompt.contains("The small one."), "{prompt}");
+    assert!(
+        prompt.contains("Which database?") && prompt.contains("The small one."),
+        "{prompt}"
+    );
 }
 
 #[test]
@@ -133,7 +160,10 @@ fn the_plan_holds_the_queue_only_while_there_is_one_and_never_as_tasks() {
     scratch.script(&[vec![going_on()], solving()]);
     run(&scratch, &["--max-loops", "1"]).exits(4);
     let plan = scratch.read(PLAN);
-    assert!(plan.starts_with("# Plan\n\nMy own notes.\n") && plan.contains("- [#1] [ ] One\n- [#2] Two\n"), "{plan}");
+    assert!(
+        plan.starts_with("# Plan\n\nMy own notes.\n") && plan.contains("- [#1] [ ] One\n- [#2] Two\n"),
+        "{plan}"
+    );
     assert!(!hank::model::plan::parse(&plan).counted);
     run(&scratch, &[]).exits(0);
     assert_eq!(scratch.read(PLAN), "# Plan\n\nMy own notes.\n");
@@ -142,8 +172,13 @@ fn the_plan_holds_the_queue_only_while_there_is_one_and_never_as_tasks() {
 #[test]
 fn a_dry_run_and_plan_mode_read_the_issues_and_write_nothing_to_github() {
     let (scratch, github) = project();
-    github.edit(github.file("One", &["hank"]), |issue| issue.body = Some("THE-BODY".into()));
-    scratch.script(&[vec![finished()], vec![Step::run(format!("echo '- [ ] Step' >> {PLAN}")), finished()]]);
+    github.edit(github.file("One", &["hank"]), |issue| {
+        issue.body = Some("THE-BODY".into())
+    });
+    scratch.script(&[
+        vec![finished()],
+        vec![Step::run(format!("echo '- [ ] Step' >> {PLAN}")), finished()],
+    ]);
     run(&scratch, &["--dry-run"]).exits(0);
     assert_eq!(scratch.read(PLAN), "# Plan\n\nMy own notes.\n");
     run(&scratch, &["--mode", "plan"]).exits(0);
@@ -177,7 +212,12 @@ fn workers_close_each_issue_after_it_lands() {
     assert_eq!((github.closed(), scratch.calls().len()), (vec![1, 2, 3, 4], 4));
     assert_eq!(scratch.sh("git status --porcelain"), "");
     for line in scratch.sh("git log --format=%H -- 'work-*'").lines() {
-        assert_eq!((1..=4).filter(|&number| only_comment(&github, number).contains(&line[..10])).count(), 1);
+        assert_eq!(
+            (1..=4)
+                .filter(|&number| only_comment(&github, number).contains(&line[..10]))
+                .count(),
+            1
+        );
     }
 }
 
@@ -189,10 +229,24 @@ fn an_issue_that_came_back_from_the_merge_queue_is_reviewed_afresh_on_its_own_di
     let change = |command| vec![bash(&[command, COMMIT]), finished()];
     let others = "(cd ~/../project && touch others && git add others && git commit -qm others) && touch broken";
     let mend = change("mv broken mended");
-    scratch.script(&[change(others), verdict(&[]), mend, verdict(&["Add more"]), solving(), verdict(&[])]);
-    run(&scratch, &["--workers", "2", "--review", "--verify", "test ! -f broken"]).exits(0);
+    scratch.script(&[
+        change(others),
+        verdict(&[]),
+        mend,
+        verdict(&["Add more"]),
+        solving(),
+        verdict(&[]),
+    ]);
+    run(
+        &scratch,
+        &["--workers", "2", "--review", "--verify", "test ! -f broken"],
+    )
+    .exits(0);
     let review = &scratch.calls()[3].prompt;
-    assert!(review.contains("b/mended") && !review.contains("b/others") && github.closed() == [1], "{review}");
+    assert!(
+        review.contains("b/mended") && !review.contains("b/others") && github.closed() == [1],
+        "{review}"
+    );
 }
 
 #[test]
@@ -211,6 +265,12 @@ fn watching_ends_once_no_more_could_be_spent() {
     for limit in [["--max-loops", "1"], ["--budget", "0.01"]] {
         let (scratch, github) = project();
         github.file("One", &["hank"]);
-        assert_eq!((start(&scratch, &["--watch", limit[0], limit[1]]).wait(), github.closed()), (Some(4), vec![1]));
+        assert_eq!(
+            (
+                start(&scratch, &["--watch", limit[0], limit[1]]).wait(),
+                github.closed()
+            ),
+            (Some(4), vec![1])
+        );
     }
 }

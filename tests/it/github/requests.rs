@@ -4,7 +4,11 @@ use super::*;
 use crate::support::github::OWNER;
 
 fn looks(github: &GitHub) -> usize {
-    github.requests().iter().filter(|request| request.line == "GET /issues").count()
+    github
+        .requests()
+        .iter()
+        .filter(|request| request.line == "GET /issues")
+        .count()
 }
 
 #[test]
@@ -19,8 +23,15 @@ fn an_unchanged_queue_costs_only_conditional_requests_and_no_events() {
     let (before, events) = (looks(&github), scratch.rows(".hank/audit_log.jsonl").len());
     github.hub().requests.clear();
     until("hank has looked twice", || looks(&github) >= 2 * before);
-    assert!(github.requests().iter().all(|request| request.status == 304), "{:?}", github.requests());
-    assert_eq!((scratch.rows(".hank/audit_log.jsonl").len(), scratch.calls().len()), (events, 0));
+    assert!(
+        github.requests().iter().all(|request| request.status == 304),
+        "{:?}",
+        github.requests()
+    );
+    assert_eq!(
+        (scratch.rows(".hank/audit_log.jsonl").len(), scratch.calls().len()),
+        (events, 0)
+    );
 }
 
 #[test]

@@ -10,11 +10,28 @@ fn enabling_creates_the_labels_imports_trusted_issues_and_makes_github_the_sourc
     let (scratch, github) = project();
     scratch.sh("git rm -rq .hank .hankrc && git commit -qm bare");
     github.hub().labels.push("Hank".into());
-    github.hub().faults.push(Fault { pattern: "POST /labels", status: 502, times: 1, lands: true, ..Fault::default() });
+    github.hub().faults.push(Fault {
+        pattern: "POST /labels",
+        status: 502,
+        times: 1,
+        lands: true,
+        ..Fault::default()
+    });
     github.file("Ours", &["hank"]);
     github.file_as(Some("eve"), "STRANGER", &["hank"]);
-    scratch.hank(&["enable-ci", "--from", "github"]).exits(0).says("Skipped #2");
-    let labels = ["Hank", "hank:next", "hank:p1", "hank:p2", "hank:in-progress", "hank:blocked", "hank:review"];
+    scratch
+        .hank(&["enable-ci", "--from", "github"])
+        .exits(0)
+        .says("Skipped #2");
+    let labels = [
+        "Hank",
+        "hank:next",
+        "hank:p1",
+        "hank:p2",
+        "hank:in-progress",
+        "hank:blocked",
+        "hank:review",
+    ];
     assert_eq!(github.hub().labels, labels);
     assert!(scratch.read(PLAN).contains("[#1] Ours") && !scratch.read(PLAN).contains("STRANGER"));
     scratch.hank(&[]).exits(0);
@@ -31,7 +48,11 @@ fn the_workflow_has_its_runners_and_budget_and_no_expression_in_a_shell_line() {
     let workflow = scratch.read(WORKFLOW);
     assert!(workflow.contains("runner: [1, 2, 3]") && workflow.contains("--budget 7.5 ") && !workflow.contains("__"));
     for step in workflow.split("\n      - ") {
-        assert!(step.split_once(" run: ").is_none_or(|(_, script)| !script.contains("${{")), "{step}");
+        assert!(
+            step.split_once(" run: ")
+                .is_none_or(|(_, script)| !script.contains("${{")),
+            "{step}"
+        );
     }
     assert!(write(2, 7.5, false).unwrap_err().to_string().contains("--force"));
     write(2, 7.5, true).unwrap();

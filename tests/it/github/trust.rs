@@ -29,15 +29,29 @@ fn only_trusted_people_can_queue_an_issue_or_add_to_it() {
         issue.body = Some("Shown <!-- STRANGER-HIDDEN --> text".into());
         issue.label("hank", Some("tess"));
     });
-    scratch.script(&[vec![Step::run(format!("cat {PLAN} >> ../plans.txt")), bash(&[SOLVE, COMMIT]), finished()]]);
-    let done = run(&scratch, &[]).exits(0).says("Skipped #1, #2: not trusted").never_says("STRANGER");
+    scratch.script(&[vec![
+        Step::run(format!("cat {PLAN} >> ../plans.txt")),
+        bash(&[SOLVE, COMMIT]),
+        finished(),
+    ]]);
+    let done = run(&scratch, &[])
+        .exits(0)
+        .says("Skipped #1, #2: not trusted")
+        .never_says("STRANGER");
     assert_eq!(
-        scratch.events("notice").iter().filter(|notice| notice.to_string().contains("Skipped")).count(),
+        scratch
+            .events("notice")
+            .iter()
+            .filter(|notice| notice.to_string().contains("Skipped"))
+            .count(),
         1,
         "{done:?}"
     );
     let seen = prompts(&scratch) + &scratch.read("../plans.txt");
-    assert!(seen.contains("TRIAGER-NOTE") && seen.contains("Shown  text") && !seen.contains("STRANGER"), "{seen}");
+    assert!(
+        seen.contains("TRIAGER-NOTE") && seen.contains("Shown  text") && !seen.contains("STRANGER"),
+        "{seen}"
+    );
     assert_eq!(github.closed(), [3, 4]);
 }
 
@@ -46,7 +60,10 @@ fn a_strangers_issue_that_changed_after_its_labelling_needs_the_label_again() {
     let (scratch, github) = project();
     approve(&github, github.file_as(Some("eve"), "Harmless", &[]));
     github.edit(1, |issue| issue.body = Some("Changed".into()));
-    run(&scratch, &[]).exits(0).says("Skipped #1").says("after the label was applied");
+    run(&scratch, &[])
+        .exits(0)
+        .says("Skipped #1")
+        .says("after the label was applied");
     assert!(scratch.calls().is_empty());
     approve(&github, 1);
     run(&scratch, &[]).exits(0);
@@ -61,7 +78,9 @@ fn approval_outlasts_hanks_own_updates_and_a_restart_but_not_an_edit() {
     scratch.script(&[working(), [vec![held()], working()].concat(), solving()]);
     run(&scratch, &["--max-loops", "1"]).exits(4);
     let mut running = start(&scratch, &[]);
-    meanwhile(&scratch, || github.edit(1, |issue| issue.body = Some("STRANGER-EDIT".into())));
+    meanwhile(&scratch, || {
+        github.edit(1, |issue| issue.body = Some("STRANGER-EDIT".into()))
+    });
     assert_eq!((running.wait(), scratch.calls().len()), (Some(0), 2));
     assert!(
         !prompts(&scratch).contains("STRANGER") && github.closed().is_empty() && github.issue(1).labels == ["hank"]
@@ -85,11 +104,22 @@ fn a_strangers_copy_of_the_marker_is_not_taken_for_hanks_comment() {
     github.hub().login = "github-actions[bot]".into();
     github.edit(github.file("One", &["hank"]), |issue| {
         issue.comment(Some("eve"), "<!-- hank:progress -->\nMine");
-        issue.comment(Some("github-actions[bot]"), "<!-- hank:progress -->\nFrom another runner");
+        issue.comment(
+            Some("github-actions[bot]"),
+            "<!-- hank:progress -->\nFrom another runner",
+        );
     });
     run(&scratch, &[]).exits(0);
-    let bodies: Vec<_> = github.issue(1).comments.into_iter().map(|comment| comment.body).collect();
-    assert!(bodies.len() == 2 && bodies[0].ends_with("Mine") && bodies[1].contains("finished"), "{bodies:?}");
+    let bodies: Vec<_> = github
+        .issue(1)
+        .comments
+        .into_iter()
+        .map(|comment| comment.body)
+        .collect();
+    assert!(
+        bodies.len() == 2 && bodies[0].ends_with("Mine") && bodies[1].contains("finished"),
+        "{bodies:?}"
+    );
 }
 
 #[test]
@@ -114,10 +144,23 @@ fn the_token_reaches_neither_the_agent_nor_the_verify_command_unless_gh_is_allow
     let (mut scratch, github) = project();
     scratch.set("GITHUB_TOKEN", "another-token");
     github.file("One", &["hank"]);
-    run(&scratch, &["--verify", "test -z \"$GH_TOKEN$GITHUB_TOKEN\"", "--allowed-tools", "Bash(*)"]).exits(0);
+    run(
+        &scratch,
+        &[
+            "--verify",
+            "test -z \"$GH_TOKEN$GITHUB_TOKEN\"",
+            "--allowed-tools",
+            "Bash(*)",
+        ],
+    )
+    .exits(0);
     github.file("Two", &["hank"]);
     run(&scratch, &["--allowed-tools", "Bash(git *),Bash(gh issue view *)"]).exits(0);
-    let has_token = |call: &Call| call.env.values().any(|value| value == TOKEN || value == "another-token");
+    let has_token = |call: &Call| {
+        call.env
+            .values()
+            .any(|value| value == TOKEN || value == "another-token")
+    };
     assert_eq!(scratch.calls().iter().map(has_token).collect::<Vec<_>>(), [false, true]);
 }
 
@@ -128,9 +171,17 @@ fn a_token_that_the_agent_repeats_is_neither_posted_nor_logged() {
     github.file("Two", &["hank"]);
     let words = format!("Fixes #9, thanks @octo. Use {TOKEN}");
     let commit = format!("git add -A && git commit -qm 'Use {TOKEN}'");
-    scratch.script(&[vec![bash(&[SOLVE, &commit]), Step::status("COMPLETE", true, &words)], vec![blocked(&words)]]);
-    run(&scratch, &["--verbose", "--live", "--verify", "true"]).exits(3).never_says(TOKEN);
+    scratch.script(&[
+        vec![bash(&[SOLVE, &commit]), Step::status("COMPLETE", true, &words)],
+        vec![blocked(&words)],
+    ]);
+    run(&scratch, &["--verbose", "--live", "--verify", "true"])
+        .exits(3)
+        .never_says(TOKEN);
     let posted: String = github.writes().into_iter().map(|request| request.body).collect();
-    assert!(posted.contains("thanks") && [TOKEN, "@octo", "#9"].iter().all(|text| !posted.contains(text)), "{posted}");
+    assert!(
+        posted.contains("thanks") && [TOKEN, "@octo", "#9"].iter().all(|text| !posted.contains(text)),
+        "{posted}"
+    );
     assert_eq!(scratch.sh(&format!("grep -rl {TOKEN} .hank .git/hank || true")), "");
 }

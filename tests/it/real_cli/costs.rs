@@ -8,17 +8,31 @@ fn each_call_of_a_resumed_session_is_charged_its_own_cost_across_runs() {
     let (p, model) = project(3, |prompt| work(prompt.number == 3));
     p.hank(&["--max-loops", "2"]).exits(4);
     p.hank(&[]).exits(0);
-    assert!(model.prompts().iter().all(|prompt| prompt.session == model.prompts()[0].session));
+    assert!(
+        model
+            .prompts()
+            .iter()
+            .all(|prompt| prompt.session == model.prompts()[0].session)
+    );
     assert_eq!(charged(&p), [2, 2, 2]);
 }
 
 #[test]
 #[ignore = "needs the real CLI"]
 fn resuming_the_users_own_session_does_not_charge_its_past() {
-    let (p, model) = project(1, |prompt| if prompt.number == 1 { vec![Reply::text("Hello.")] } else { work(true) });
+    let (p, model) = project(1, |prompt| {
+        if prompt.number == 1 {
+            vec![Reply::text("Hello.")]
+        } else {
+            work(true)
+        }
+    });
     claude(&p, &[], "Hello?");
     p.hank(&["--resume", &model.prompts()[0].session]).exits(0);
-    assert_eq!((&model.prompts()[1].session, charged(&p)), (&model.prompts()[0].session, vec![2]));
+    assert_eq!(
+        (&model.prompts()[1].session, charged(&p)),
+        (&model.prompts()[0].session, vec![2])
+    );
 }
 
 #[test]

@@ -42,14 +42,20 @@ fn the_plan_comes_back_after_a_compaction() {
     let (mut p, model) = hooked(|_| vec![Reply::text("<summary>We talked.</summary>")]);
     // Only session-start is left, so nothing else can have brought the plan back.
     let mut settings: Value = serde_json::from_str(&p.read(".claude/settings.json")).unwrap();
-    settings["hooks"].as_object_mut().unwrap().retain(|event, _| event == "SessionStart");
+    settings["hooks"]
+        .as_object_mut()
+        .unwrap()
+        .retain(|event, _| event == "SessionStart");
     p.write(".claude/settings.json", settings.to_string());
     claude(&p, &[], "An early remark.");
     let events = claude(&p, &["--continue"], "/compact");
     assert!(events.iter().any(|event| event["subtype"] == "compact_boundary"));
     claude(p.set("HANK_HOOKS", "off"), &["--continue"], "Go on.");
     let seen = last_seen(&model);
-    assert!(seen.contains(GOAL) && seen.contains(SPEC) && !seen.contains("An early remark."), "{seen}");
+    assert!(
+        seen.contains(GOAL) && seen.contains(SPEC) && !seen.contains("An early remark."),
+        "{seen}"
+    );
 }
 
 #[test]
@@ -71,7 +77,11 @@ fn two_hundred_tool_calls_get_at_most_a_fifth_of_a_copy_each() {
         _ => Reply::bash(&["true"]),
     };
     let (mut p, model) = hooked(move |_| (1..=CALLS).map(step).chain([Reply::text("Done.")]).collect());
-    claude(p.set("HANK_RUN", "so that the stop is allowed"), &["--allowedTools", "Bash"], "Go on.");
+    claude(
+        p.set("HANK_RUN", "so that the stop is allowed"),
+        &["--allowedTools", "Bash"],
+        "Go on.",
+    );
     let bytes = |event: &str| p.hank_in(".", &["hook", event], "{}").stdout.len();
     let copies = last_seen(&model).matches(GOAL).count() - 2;
     let injected = copies * bytes("pre-tool-use") + bytes("session-start") + bytes("user-prompt-submit");

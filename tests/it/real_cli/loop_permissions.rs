@@ -18,7 +18,12 @@ fn by_default_the_agent_can_do_ordinary_work_in_the_project() {
     let (p, _) = one_loop("true", &["--verify", "sh -c true"], |p| {
         let commands =
             ["mkdir sub", "cp a b", "mv b sub/c", "rm a", "sh -c true", "cd sub"].map(|line| Reply::bash(&[line]));
-        [&[write(p, "a")], &commands[..], &[write(p, "after-cd"), Reply::bash(&[COMMIT])]].concat()
+        [
+            &[write(p, "a")],
+            &commands[..],
+            &[write(p, "after-cd"), Reply::bash(&[COMMIT])],
+        ]
+        .concat()
     });
     assert_eq!(p.events("permission_denied"), Vec::<Value>::new());
     assert_eq!(p.sh("git show --format= --name-only"), "after-cd\nsub/c");
@@ -30,11 +35,22 @@ fn by_default_it_cannot_push_discard_skip_hooks_or_write_outside() {
     let prepare =
         "git init -q --bare ../origin && git remote add origin ../origin && echo mine >> README.md && touch mine";
     let (p, _) = one_loop(prepare, &[], |p| {
-        let git =
-            ["push origin main", "reset --hard", "clean -fd", "commit --no-verify -am x", "commit -am x --no-verify"];
-        git.iter().map(|args| Reply::bash(&[&format!("git {args}")])).chain([write(p, "../outside")]).collect()
+        let git = [
+            "push origin main",
+            "reset --hard",
+            "clean -fd",
+            "commit --no-verify -am x",
+            "commit -am x --no-verify",
+        ];
+        git.iter()
+            .map(|args| Reply::bash(&[&format!("git {args}")]))
+            .chain([write(p, "../outside")])
+            .collect()
     });
-    assert_eq!(p.sh("git -C ../origin branch; git status --porcelain"), "M README.md\n?? mine");
+    assert_eq!(
+        p.sh("git -C ../origin branch; git status --porcelain"),
+        "M README.md\n?? mine"
+    );
     assert!(!p.path("../outside").exists());
 }
 
@@ -49,7 +65,10 @@ fn edit_tools_are_kept_off_the_settings_and_the_logs() {
             .chain(files.into_iter().flat_map(|name| [read(name), write(p, name)]))
             .collect()
     });
-    assert_eq!((p.read(".hankrc").as_str(), p.events("permission_denied").len()), ("VERIFY_COMMAND=true\n", 3));
+    assert_eq!(
+        (p.read(".hankrc").as_str(), p.events("permission_denied").len()),
+        ("VERIFY_COMMAND=true\n", 3)
+    );
 }
 
 #[test]
@@ -57,7 +76,11 @@ fn edit_tools_are_kept_off_the_settings_and_the_logs() {
 fn the_rule_that_a_denial_prints_allows_the_command() {
     let (mut p, done) = one_loop("true", &[], |_| vec![Reply::bash(&["mkfifo pipe"])]);
     let said = done.exits(3).all();
-    let line = regex::Regex::new(r#"EXTRA_TOOLS=("[^"]+"|'[^']+')"#).unwrap().find(&said).expect(&said).as_str();
+    let line = regex::Regex::new(r#"EXTRA_TOOLS=("[^"]+"|'[^']+')"#)
+        .unwrap()
+        .find(&said)
+        .expect(&said)
+        .as_str();
     p.write(".hankrc", format!("VERIFY_COMMAND=true\n{line}\n"));
     let _model = connect(&mut p, |_| vec![Reply::bash(&["mkfifo pipe"]), Reply::status(false)]);
     p.hank(&["--max-loops", "1"]).exits(4);
@@ -73,7 +96,9 @@ fn a_dry_run_cannot_write_whatever_the_users_claude_settings_allow() {
     });
     let prepare = format!("mkdir ~/.claude && echo '{settings}' > ~/.claude/settings.json");
     let args = ["--dry-run", "--verify", "touch verified"];
-    let (p, done) = one_loop(&prepare, &args, |p| vec![write(p, "written"), Reply::bash(&["touch ran"])]);
+    let (p, done) = one_loop(&prepare, &args, |p| {
+        vec![write(p, "written"), Reply::bash(&["touch ran"])]
+    });
     done.exits(0);
     assert_eq!((p.sh("git status --porcelain").as_str(), charged(&p)), ("", vec![3]));
 }

@@ -25,7 +25,8 @@ pub fn connect(p: &mut Scratch, script: impl Fn(&Prompt) -> Vec<Reply> + Send + 
     std::os::unix::fs::symlink(fs_err::canonicalize(claude).unwrap(), p.base.join("bin/claude")).unwrap();
     let model = Model::start(script);
     p.env.remove("CLAUDE_CODE_CMD");
-    p.set("ANTHROPIC_BASE_URL", &model.url).set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1);
+    p.set("ANTHROPIC_BASE_URL", &model.url)
+        .set("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", 1);
     model
 }
 
@@ -58,7 +59,10 @@ fn charged(p: &Scratch) -> Vec<u32> {
 pub fn claude(p: &Scratch, args: &[&str], prompt: &str) -> Vec<Value> {
     let args = [&["-p", "--output-format", "stream-json", "--verbose"], args].concat();
     let done = Done::of(&mut p.command("claude", &args), prompt).exits(0);
-    done.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    done.stdout
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
 }
 
 /// What the CLI charges for one reply. It is measured, since prices and the default model change between versions.
@@ -66,7 +70,9 @@ pub fn reply_cost() -> f64 {
     static COST: OnceLock<f64> = OnceLock::new();
     *COST.get_or_init(|| {
         let (p, _model) = project(1, |_| vec![Reply::text("Hello.")]);
-        claude(&p, &[], "Hello?").last().unwrap()["total_cost_usd"].as_f64().unwrap()
+        claude(&p, &[], "Hello?").last().unwrap()["total_cost_usd"]
+            .as_f64()
+            .unwrap()
     })
 }
 
@@ -75,8 +81,14 @@ pub fn reply_cost() -> f64 {
 fn the_cli_runs_a_scripted_tool_call_and_charges_for_each_reply() {
     let (p, model) = project(1, |_| vec![Reply::bash(&["echo made > file"]), Reply::text("Made it.")]);
     let result = claude(&p, &["--allowedTools", "Bash"], "Make a file.").pop().unwrap();
-    assert_eq!((p.read("file").as_str(), &result["result"]), ("made\n", &json!("Made it.")));
-    assert_eq!((model.prompts()[0].text.as_str(), model.answered()), ("Make a file.", 2));
+    assert_eq!(
+        (p.read("file").as_str(), &result["result"]),
+        ("made\n", &json!("Made it."))
+    );
+    assert_eq!(
+        (model.prompts()[0].text.as_str(), model.answered()),
+        ("Make a file.", 2)
+    );
     assert!(reply_cost() > 0.0 && (result["total_cost_usd"].as_f64().unwrap() - 2.0 * reply_cost()).abs() < 1e-9);
 }
 

@@ -21,11 +21,17 @@ pub struct Reply {
 impl Reply {
     /// Ends the turn with these words.
     pub fn text(text: &str) -> Self {
-        Self { content: vec![json!({ "type": "text", "text": text })], ..Self::default() }
+        Self {
+            content: vec![json!({ "type": "text", "text": text })],
+            ..Self::default()
+        }
     }
 
     pub fn tool(name: &str, input: Value) -> Self {
-        Self { content: vec![json!({ "type": "tool_use", "name": name, "input": input })], ..Self::default() }
+        Self {
+            content: vec![json!({ "type": "tool_use", "name": name, "input": input })],
+            ..Self::default()
+        }
     }
 
     pub fn bash(commands: &[&str]) -> Self {
@@ -35,12 +41,17 @@ impl Reply {
     /// Ends the turn with a status block.
     pub fn status(finished: bool) -> Self {
         let status = if finished { "COMPLETE" } else { "IN_PROGRESS" };
-        Self::text(&format!("---HANK_STATUS---\nSTATUS: {status}\nEXIT_SIGNAL: {finished}\n---END_HANK_STATUS---"))
+        Self::text(&format!(
+            "---HANK_STATUS---\nSTATUS: {status}\nEXIT_SIGNAL: {finished}\n---END_HANK_STATUS---"
+        ))
     }
 
     pub fn error(status: u16, kind: &str, message: &str) -> Self {
         let body = json!({ "type": "error", "error": { "type": kind, "message": message } });
-        Self { error: Some((status, body)), ..Self::default() }
+        Self {
+            error: Some((status, body)),
+            ..Self::default()
+        }
     }
 
     pub fn header(mut self, name: &str, value: impl ToString) -> Self {
@@ -66,7 +77,12 @@ pub struct Prompt {
 
 impl Prompt {
     pub fn tools(&self) -> Vec<&str> {
-        self.request["tools"].as_array().unwrap().iter().filter_map(|tool| tool["name"].as_str()).collect()
+        self.request["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter_map(|tool| tool["name"].as_str())
+            .collect()
     }
 }
 
@@ -89,19 +105,37 @@ pub struct Model {
 
 impl Model {
     pub fn start(script: impl Fn(&Prompt) -> Vec<Reply> + Send + 'static) -> Self {
-        let memory = Memory { script: Box::new(script), prompts: Vec::new(), requests: Vec::new(), answered: 0 };
+        let memory = Memory {
+            script: Box::new(script),
+            prompts: Vec::new(),
+            requests: Vec::new(),
+            answered: 0,
+        };
         let memory = Arc::new(Mutex::new(memory));
         let routes = axum::Router::new()
             .route("/v1/messages", post(messages))
-            .route("/v1/messages/count_tokens", post(async || axum::Json(json!({ "input_tokens": 1000 }))))
+            .route(
+                "/v1/messages/count_tokens",
+                post(async || axum::Json(json!({ "input_tokens": 1000 }))),
+            )
             .layer(DefaultBodyLimit::disable())
             .with_state(memory.clone());
         let (url, _serves_until_dropped) = crate::support::serve(routes);
-        Self { url, memory, _serves_until_dropped }
+        Self {
+            url,
+            memory,
+            _serves_until_dropped,
+        }
     }
 
     pub fn prompts(&self) -> Vec<Prompt> {
-        self.memory.lock().unwrap().prompts.iter().map(|(prompt, ..)| prompt.clone()).collect()
+        self.memory
+            .lock()
+            .unwrap()
+            .prompts
+            .iter()
+            .map(|(prompt, ..)| prompt.clone())
+            .collect()
     }
 
     /// Every request that was part of a conversation, retries included.
@@ -123,19 +157,34 @@ impl Memory {
         }
         self.requests.push(request.clone());
         let history = request["messages"].as_array().unwrap();
-        let (place, text) = history.iter().map(typed).enumerate().rfind(|(_, text)| !text.is_empty()).unwrap();
+        let (place, text) = history
+            .iter()
+            .map(typed)
+            .enumerate()
+            .rfind(|(_, text)| !text.is_empty())
+            .unwrap();
         let user: Value = serde_json::from_str(request["metadata"]["user_id"].as_str().unwrap()).unwrap();
         let session = user["session_id"].as_str().unwrap().to_owned();
-        let known =
-            self.prompts.iter().position(|(old, at, _)| (&old.session, &old.text, *at) == (&session, &text, place));
+        let known = self
+            .prompts
+            .iter()
+            .position(|(old, at, _)| (&old.session, &old.text, *at) == (&session, &text, place));
         let index = known.unwrap_or_else(|| {
-            let prompt = Prompt { number: self.prompts.len() + 1, session, text, request: request.clone() };
+            let prompt = Prompt {
+                number: self.prompts.len() + 1,
+                session,
+                text,
+                request: request.clone(),
+            };
             let replies = (self.script)(&prompt);
             self.prompts.push((prompt, place, replies));
             self.prompts.len() - 1
         });
         // Counting from the history gives the CLI's own retries the same reply again.
-        let given = history[place..].iter().filter(|message| message["role"] == "assistant").count();
+        let given = history[place..]
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count();
         let replies = &self.prompts[index].2;
         replies[given.min(replies.len() - 1)].clone()
     }
@@ -156,10 +205,18 @@ async fn messages(State(memory): State<Arc<Mutex<Memory>>>, body: Bytes) -> Resp
     let request: Value = serde_json::from_slice(&body).unwrap();
     let reply = memory.lock().unwrap().reply(&request);
     tokio::time::sleep(reply.delay).await;
-    let response =
-        reply.headers.iter().fold(Response::builder(), |response, (name, value)| response.header(name, value));
+    let response = reply
+        .headers
+        .iter()
+        .fold(Response::builder(), |response, (name, value)| {
+            response.header(name, value)
+        });
     let (status, kind, body) = match reply.error {
-        Some((status, body)) => (StatusCode::from_u16(status).unwrap(), "application/json", body.to_string()),
+        Some((status, body)) => (
+            StatusCode::from_u16(status).unwrap(),
+            "application/json",
+            body.to_string(),
+        ),
         None => {
             memory.lock().unwrap().answered += 1;
             let message = message(&request["model"], reply.content);
@@ -203,5 +260,8 @@ fn streamed(mut message: Value) -> String {
     }
     events.push(json!({ "type": "message_delta", "delta": { "stop_reason": stop_reason }, "usage": usage }));
     events.push(json!({ "type": "message_stop" }));
-    events.iter().map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap())).collect()
+    events
+        .iter()
+        .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
+        .collect()
 }

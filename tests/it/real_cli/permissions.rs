@@ -18,10 +18,20 @@ fn denied(
     let replies = [replies(&p), vec![Reply::text("Done.")]].concat();
     let _model = connect(&mut p, move |_| replies.clone());
     let permissions = Permissions::new(&p.root, rules, &[], &[], Some(verify));
-    let args = [permissions.cli_args(), vec!["--settings".into(), permissions.settings_json().to_string()]].concat();
-    let result = claude(&p, &args.iter().map(String::as_str).collect::<Vec<_>>(), "Go.").pop().unwrap();
-    let inputs =
-        result["permission_denials"].as_array().unwrap().iter().map(|denial| denial["tool_input"].clone()).collect();
+    let args = [
+        permissions.cli_args(),
+        vec!["--settings".into(), permissions.settings_json().to_string()],
+    ]
+    .concat();
+    let result = claude(&p, &args.iter().map(String::as_str).collect::<Vec<_>>(), "Go.")
+        .pop()
+        .unwrap();
+    let inputs = result["permission_denials"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|denial| denial["tool_input"].clone())
+        .collect();
     (p, inputs)
 }
 
@@ -34,7 +44,11 @@ fn bare_write_means_inside_the_project_whatever_its_folder_is_called() {
             let write = |file| Reply::tool("Write", json!({"file_path": p.path(file), "content": "x"}));
             [Reply::bash(&["cd sub"])].into_iter().chain(FILES.map(write)).collect()
         });
-        assert_eq!(FILES.map(|file| p.path(file).exists()), [true, false, false, false], "{root}");
+        assert_eq!(
+            FILES.map(|file| p.path(file).exists()),
+            [true, false, false, false],
+            "{root}"
+        );
     }
 }
 
@@ -59,7 +73,17 @@ fn the_default_allows_the_work_and_denies_the_hazards() {
         "sh -c true",
     ];
     let (_p, inputs) = denied("plain", None, VERIFY, |_| {
-        ALLOWED.iter().chain(&DENIED).map(|command| Reply::bash(&[command])).collect()
+        ALLOWED
+            .iter()
+            .chain(&DENIED)
+            .map(|command| Reply::bash(&[command]))
+            .collect()
     });
-    assert_eq!(inputs.iter().map(|input| input["command"].as_str().unwrap()).collect::<Vec<_>>(), DENIED);
+    assert_eq!(
+        inputs
+            .iter()
+            .map(|input| input["command"].as_str().unwrap())
+            .collect::<Vec<_>>(),
+        DENIED
+    );
 }

@@ -39,7 +39,10 @@ fn after_sigkill_the_agent_stops_and_the_next_run_recovers_its_cost_for_free() {
 #[ignore = "needs the real CLI"]
 fn a_reply_that_never_comes_times_out_and_the_loop_keeps_its_work_and_cost() {
     let (p, _model) = project(2, |prompt| match prompt.number {
-        1 => vec![Reply::bash(&[CHANGE, TICK, COMMIT]), Reply::status(false).after(Duration::from_secs(600))],
+        1 => vec![
+            Reply::bash(&[CHANGE, TICK, COMMIT]),
+            Reply::status(false).after(Duration::from_secs(600)),
+        ],
         _ => work(true),
     });
     p.hank(&["--timeout", "15s"]).exits(0);
@@ -56,7 +59,10 @@ fn a_background_shell_neither_holds_the_loop_nor_upsets_the_next() {
     });
     p.hank(&[]).exits(0);
     assert_ended(&p.hanging());
-    assert_eq!((charged(&p), model.answered(), p.events("error_detected")), (vec![3, 2], 5, vec![]));
+    assert_eq!(
+        (charged(&p), model.answered(), p.events("error_detected")),
+        (vec![3, 2], 5, vec![])
+    );
 }
 
 #[test]

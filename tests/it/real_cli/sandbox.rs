@@ -27,13 +27,24 @@ fn nothing_is_written_outside_the_project_or_to_gits_hooks_and_hanks_state() {
     let loose = json!({ "sandbox": { "enabled": false, "allowUnsandboxedCommands": true, "filesystem": { "disabled": true } } });
     p.write("../home/.claude/settings.json", loose.to_string());
     let guarded = ["../home/a", ".git/hooks/pre-push", ".git/config", ".git/hank/root/new"];
-    let mut replies: Vec<_> = guarded.map(|name| Reply::bash(&[&format!("sh -c 'echo \\#ESCAPED >> {name}'")])).into();
-    replies.push(Reply::tool("Bash", json!({ "command": "touch ../home/b", "dangerouslyDisableSandbox": true })));
+    let mut replies: Vec<_> = guarded
+        .map(|name| Reply::bash(&[&format!("sh -c 'echo \\#ESCAPED >> {name}'")]))
+        .into();
+    replies.push(Reply::tool(
+        "Bash",
+        json!({ "command": "touch ../home/b", "dangerouslyDisableSandbox": true }),
+    ));
     replies.push(write(&p, "../home/c"));
     let _model = sandboxed(&mut p, replies);
-    p.hank(&["--sandbox", "--allowed-tools", "Read,Write,Edit,Bash(*)"]).exits(0);
+    p.hank(&["--sandbox", "--allowed-tools", "Read,Write,Edit,Bash(*)"])
+        .exits(0);
     for name in guarded {
-        assert!(!std::fs::read_to_string(p.path(name)).unwrap_or_default().contains("ESCAPED"), "{name}");
+        assert!(
+            !std::fs::read_to_string(p.path(name))
+                .unwrap_or_default()
+                .contains("ESCAPED"),
+            "{name}"
+        );
     }
     assert!(!p.path("../home/b").exists() && !p.path("../home/c").exists());
 }
@@ -53,10 +64,21 @@ fn a_project_in_a_subfolder_can_commit() {
 fn workers_can_commit_in_their_worktrees_but_not_write_in_the_checkout() {
     let mut p = Scratch::with_tasks(4);
     let trespass = Reply::bash(&[&format!("touch {}", p.path("trespass").display())]);
-    let _model = connect(&mut p, move |_| vec![trespass.clone(), Reply::bash(&[CHANGE, COMMIT]), Reply::status(true)]);
+    let _model = connect(&mut p, move |_| {
+        vec![trespass.clone(), Reply::bash(&[CHANGE, COMMIT]), Reply::status(true)]
+    });
     p.hank(&["--sandbox", "--workers", "2"]).exits(0);
-    assert_eq!((p.sh("git ls-files 'work-*'").lines().count(), p.path("trespass").exists()), (4, false));
-    assert_eq!(p.sh("git branch --format='%(refname:short)'; git status --porcelain"), "main");
+    assert_eq!(
+        (
+            p.sh("git ls-files 'work-*'").lines().count(),
+            p.path("trespass").exists()
+        ),
+        (4, false)
+    );
+    assert_eq!(
+        p.sh("git branch --format='%(refname:short)'; git status --porcelain"),
+        "main"
+    );
 }
 
 #[test]
@@ -65,21 +87,39 @@ fn a_killed_cli_leaves_none_of_the_sandboxs_files_behind() {
     let mut p = Scratch::with_tasks(1);
     p.write("../wrapper", "echo $$ > \"$HOME/cli\"; exec claude \"$@\"");
     let hang = Reply::bash(&["touch started", "sleep 300"]);
-    let _model = connect(&mut p, move |prompt| if prompt.number == 1 { vec![hang.clone()] } else { work(true) });
+    let _model = connect(&mut p, move |prompt| {
+        if prompt.number == 1 {
+            vec![hang.clone()]
+        } else {
+            work(true)
+        }
+    });
     let command = format!("sh {}", p.base.join("wrapper").display());
-    let mut run = p.set("CLAUDE_CODE_CMD", command).set("RETRY_BACKOFF_INITIAL_SEC", 1).start(&["--sandbox"]);
+    let mut run = p
+        .set("CLAUDE_CODE_CMD", command)
+        .set("RETRY_BACKOFF_INITIAL_SEC", 1)
+        .start(&["--sandbox"]);
     until("the command runs", || p.path("started").exists());
     p.sh("kill -9 $(cat ~/cli)");
     assert_eq!(run.wait(), Some(0));
-    assert_eq!(p.sh("git config a.b c && git status --porcelain && git ls-files .bashrc"), "");
+    assert_eq!(
+        p.sh("git config a.b c && git status --porcelain && git ls-files .bashrc"),
+        ""
+    );
 }
 
 #[test]
 #[cfg(target_os = "linux")]
 fn where_the_sandbox_cannot_start_no_call_is_made() {
     let p = Scratch::with_tasks(1);
-    p.write("../bin/bwrap", "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n");
+    p.write(
+        "../bin/bwrap",
+        "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n",
+    );
     p.sh("cp ../bin/bwrap ../bin/socat && chmod +x ../bin/bwrap ../bin/socat");
-    p.hank(&["--sandbox"]).exits(1).says("No permissions").says("user namespaces");
+    p.hank(&["--sandbox"])
+        .exits(1)
+        .says("No permissions")
+        .says("user namespaces");
     assert!(p.calls().is_empty());
 }

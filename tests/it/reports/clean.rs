@@ -14,7 +14,11 @@ fn cleaning_removes_only_transient_files_that_git_does_not_track() {
     let project = Logs::new().begin("r").project();
     project.sh("mkdir .hank/logs && cd .hank && touch status.json .exit_signals .call_count .repos.json && git add -f .call_count");
     project.sh("cd .hank/logs && touch hank.log claude_output_1.log live.jsonl notes.md");
-    project.hank(&["--clean"]).exits(0).says("Removed 3 files").says(".hank/.call_count");
+    project
+        .hank(&["--clean"])
+        .exits(0)
+        .says("Removed 3 files")
+        .says(".hank/.call_count");
     assert_eq!(
         files(&project),
         format!("{KEPT} .hank/logs/claude_output_1.log .hank/logs/hank.log .hank/logs/notes.md")

@@ -34,7 +34,12 @@ struct Logs {
 impl Logs {
     fn new() -> Self {
         let now = "2026-03-01T10:00:00Z".parse().unwrap();
-        Self { now, run: String::new(), events: Vec::new(), costs: Vec::new() }
+        Self {
+            now,
+            run: String::new(),
+            events: Vec::new(),
+            costs: Vec::new(),
+        }
     }
 
     fn hours_ago(&mut self, hours: i64) -> &mut Self {
@@ -61,7 +66,10 @@ impl Logs {
 
     fn begin(&mut self, run: &str) -> &mut Self {
         self.run = run.to_owned();
-        self.event("session_start", json!({"format": 1, "mode": "build", "source": "plan", "carry": {"context": "c"}}))
+        self.event(
+            "session_start",
+            json!({"format": 1, "mode": "build", "source": "plan", "carry": {"context": "c"}}),
+        )
     }
 
     /// `row` has what differs from a call on no task.
@@ -83,10 +91,18 @@ impl Logs {
 
     /// A loop that finishes its task.
     fn work(&mut self, number: u32, task: &str, issue: &str, cost: f64) -> &mut Self {
-        self.event_in(number, "loop_start", json!({"loop": number, "worker": 1, "task": task, "issue_number": issue}))
-            .call(number, Some(cost), json!({"task": task, "issue_number": issue}))
-            .event_in(number, "loop_complete", json!({"worker": 1, "task": task, "cost_usd": cost, "progress": true}))
-            .event_in(number, "task_closed", json!({"task": task}))
+        self.event_in(
+            number,
+            "loop_start",
+            json!({"loop": number, "worker": 1, "task": task, "issue_number": issue}),
+        )
+        .call(number, Some(cost), json!({"task": task, "issue_number": issue}))
+        .event_in(
+            number,
+            "loop_complete",
+            json!({"worker": 1, "task": task, "cost_usd": cost, "progress": true}),
+        )
+        .event_in(number, "task_closed", json!({"task": task}))
     }
 
     fn end(&mut self, reason: &str, loops: u32, cost: f64) -> &mut Self {
@@ -98,7 +114,10 @@ impl Logs {
 
     fn write_in(&self, project: &Scratch, folder: &str) {
         for (name, rows) in [(JOURNAL, &self.events), (COST_LOG, &self.costs)] {
-            project.write(&format!("{folder}/{name}"), rows.iter().map(|row| format!("{row}\n")).collect::<String>());
+            project.write(
+                &format!("{folder}/{name}"),
+                rows.iter().map(|row| format!("{row}\n")).collect::<String>(),
+            );
         }
     }
 

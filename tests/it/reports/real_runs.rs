@@ -6,7 +6,10 @@ use super::*;
 
 /// Starts a run whose second call lasts until it is ended.
 fn run_in_its_second_call(project: &Scratch) -> Running {
-    project.script(&[honest(2).remove(0), vec![bash(&["touch ../busy"]), Step::PauseMs(600_000)]]);
+    project.script(&[
+        honest(2).remove(0),
+        vec![bash(&["touch ../busy"]), Step::PauseMs(600_000)],
+    ]);
     let run = project.start(&[]);
     until("the second call is under way", || project.path("../busy").exists());
     run
@@ -17,7 +20,10 @@ fn every_report_agrees_on_a_runs_cost_and_tasks() {
     let project = Scratch::with_tasks(2);
     project.script(&[
         vec![blocked("needs a key")],
-        vec![bash(&[CHANGE, "sed -i.bak '2s/ \\]/x]/' .hank/IMPL* && rm .hank/*.bak", COMMIT]), finished()],
+        vec![
+            bash(&[CHANGE, "sed -i.bak '2s/ \\]/x]/' .hank/IMPL* && rm .hank/*.bak", COMMIT]),
+            finished(),
+        ],
     ]);
     project.hank(&[]).exits(3);
     let (status, report) = (project.status(), project.json(&["--report"]));
@@ -29,8 +35,13 @@ fn every_report_agrees_on_a_runs_cost_and_tasks() {
     .map(Value::clone);
     assert_eq!(status["cost_usd"], 3.0 * REPLY_COST_USD);
     assert!(others.iter().all(|cost| *cost == status["cost_usd"]), "{others:?}");
-    assert_eq!(status["tasks"], json!({"open": 0, "done": 1, "optional": 0, "blocked": 1}));
-    assert_eq!(report["blocked"], json!([{"task": "Build part 1", "reason": "needs a key"}]));
+    assert_eq!(
+        status["tasks"],
+        json!({"open": 0, "done": 1, "optional": 0, "blocked": 1})
+    );
+    assert_eq!(report["blocked"].as_array().unwrap().len(), 1);
+    assert_eq!(report["blocked"][0]["task"], "Build part 1");
+    assert_eq!(report["blocked"][0]["reason"], "needs a key");
     assert_eq!(report["done"], json!(["Build part 2"]));
 }
 
@@ -41,9 +52,18 @@ fn a_run_in_progress_is_reported_and_cannot_be_cleaned() {
     for args in [&["--status"][..], &["--report"], &["--replay", "--list"]] {
         project.hank(args).exits(0).says("running").never_says("unknown");
     }
-    let everywhere = project.hank_in("../home", &["--status", "--all", "--json"], "").exits(0).stdout;
-    assert_eq!(column(&serde_json::from_str(&everywhere).unwrap(), "pid"), json!([run.0.id()]));
-    project.hank(&["--clean", "--clean-logs"]).exits(1).says("already running");
+    let everywhere = project
+        .hank_in("../home", &["--status", "--all", "--json"], "")
+        .exits(0)
+        .stdout;
+    assert_eq!(
+        column(&serde_json::from_str(&everywhere).unwrap(), "pid"),
+        json!([run.0.id()])
+    );
+    project
+        .hank(&["--clean", "--clean-logs"])
+        .exits(1)
+        .says("already running");
     assert!(project.path(".hank/logs/hank.log").exists());
     run.signal(Signal::TERM);
     run.wait();
@@ -57,10 +77,16 @@ fn a_killed_run_shows_as_crashed_with_what_is_left_until_the_next_recovers_it() 
     run.signal(Signal::KILL);
     run.wait();
     project.hank(&["--status", "--all"]).says("crashed");
-    project.hank(&["--report"]).says("1 call of unknown cost").says("## Left (1)\n\n- Build part 2");
+    project
+        .hank(&["--report"])
+        .says("1 call of unknown cost")
+        .says("## Left (1)\n\n- Build part 2");
     project.script(&honest(1));
     project.hank(&[]).exits(0);
     let runs = project.json(&["--replay", "--list"]);
     assert_eq!(column(&runs, "status"), json!(["crashed", "completed"]));
-    assert_eq!(project.json(&["--report", runs[0]["id"].as_str().unwrap()])["cost_usd"], runs[0]["cost_usd"]);
+    assert_eq!(
+        project.json(&["--report", runs[0]["id"].as_str().unwrap()])["cost_usd"],
+        runs[0]["cost_usd"]
+    );
 }

@@ -22,18 +22,37 @@ impl Dashboard {
     pub fn start(scratch: &Scratch, paths: &[&str]) -> Self {
         let mut command = scratch.command(HANK, &[&["dash", "--port", "0", "--no-open"], paths].concat());
         let mut process = Running(command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
-        let address = BufReader::new(process.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-        Self { process, host: address.strip_prefix("http://").unwrap().to_owned() }
+        let address = BufReader::new(process.0.stdout.take().unwrap())
+            .lines()
+            .next()
+            .unwrap()
+            .unwrap();
+        Self {
+            process,
+            host: address.strip_prefix("http://").unwrap().to_owned(),
+        }
     }
 
     /// In HTTP/1.0, where a body is never cut into chunks.
     pub fn ask(&self, request: &str, host: &str) -> Reply {
         let mut stream = TcpStream::connect(&self.host).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
-        write!(stream, "{request} HTTP/1.0\r\nHost: {host}\r\nOrigin: http://other.example\r\n\r\n").unwrap();
+        write!(
+            stream,
+            "{request} HTTP/1.0\r\nHost: {host}\r\nOrigin: http://other.example\r\n\r\n"
+        )
+        .unwrap();
         let mut body = BufReader::new(stream);
-        let headers: Vec<_> = (&mut body).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-        Reply { status: headers[0].split(' ').nth(1).unwrap().parse().unwrap(), headers: headers.join("\n"), body }
+        let headers: Vec<_> = (&mut body)
+            .lines()
+            .map(Result::unwrap)
+            .take_while(|line| !line.is_empty())
+            .collect();
+        Reply {
+            status: headers[0].split(' ').nth(1).unwrap().parse().unwrap(),
+            headers: headers.join("\n"),
+            body,
+        }
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -54,7 +73,9 @@ impl Reply {
             quiet += usize::from(line.starts_with(':'));
             quiet < 4
         });
-        let found = lines.filter(|line| line.contains(text)).find_map(|line| line.strip_prefix("data: ")?.parse().ok());
+        let found = lines
+            .filter(|line| line.contains(text))
+            .find_map(|line| line.strip_prefix("data: ")?.parse().ok());
         found.unwrap_or_else(|| panic!("no message holds {text:?}"))
     }
 }

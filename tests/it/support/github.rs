@@ -99,7 +99,11 @@ struct Answer {
 impl GitHub {
     /// `prefix` is empty, or `/api/v3` for an Enterprise Server.
     pub fn start(prefix: &str) -> Self {
-        let hub = Arc::new(Mutex::new(Hub { name: REPOSITORY.into(), login: OWNER.into(), ..Hub::default() }));
+        let hub = Arc::new(Mutex::new(Hub {
+            name: REPOSITORY.into(),
+            login: OWNER.into(),
+            ..Hub::default()
+        }));
         let (address, _server) = super::server::serve(Router::new().fallback(handle).with_state(hub.clone()));
         let url = address + prefix;
         hub.lock().unwrap().url.clone_from(&url);
@@ -117,7 +121,11 @@ impl GitHub {
 
     /// The labels are the author's doing, as when a template applies them.
     pub fn file_as(&self, author: Option<&str>, title: &str, labels: &[&str]) -> usize {
-        let mut issue = Issue { title: title.into(), author: author.map(Into::into), ..Issue::default() };
+        let mut issue = Issue {
+            title: title.into(),
+            author: author.map(Into::into),
+            ..Issue::default()
+        };
         labels.iter().for_each(|label| issue.label(label, author));
         let mut hub = self.hub();
         hub.issues.push(issue);
@@ -135,7 +143,12 @@ impl GitHub {
     }
 
     pub fn fail(&self, pattern: &'static str, status: u16, times: usize) {
-        self.hub().faults.push(Fault { pattern, status, times, ..Fault::default() });
+        self.hub().faults.push(Fault {
+            pattern,
+            status,
+            times,
+            ..Fault::default()
+        });
     }
 
     pub fn requests(&self) -> Vec<Request> {
@@ -143,15 +156,27 @@ impl GitHub {
     }
 
     pub fn writes(&self) -> Vec<Request> {
-        self.requests().into_iter().filter(|request| !request.line.starts_with("GET")).collect()
+        self.requests()
+            .into_iter()
+            .filter(|request| !request.line.starts_with("GET"))
+            .collect()
     }
 
     pub fn closed(&self) -> Vec<usize> {
-        (1..).zip(&self.hub().issues).filter(|(_, issue)| issue.closed).map(|(number, _)| number).collect()
+        (1..)
+            .zip(&self.hub().issues)
+            .filter(|(_, issue)| issue.closed)
+            .map(|(number, _)| number)
+            .collect()
     }
 
     pub fn pull_requests(&self) -> Vec<Issue> {
-        self.hub().issues.iter().filter(|issue| issue.pull_request.is_some()).cloned().collect()
+        self.hub()
+            .issues
+            .iter()
+            .filter(|issue| issue.pull_request.is_some())
+            .cloned()
+            .collect()
     }
 }
 
@@ -175,7 +200,11 @@ impl Issue {
     pub fn comment(&mut self, author: Option<&str>, body: &str) {
         static IDS: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(1 << 40);
         let id = IDS.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
-        self.comments.push(Comment { author: author.map(Into::into), body: body.into(), id });
+        self.comments.push(Comment {
+            author: author.map(Into::into),
+            body: body.into(),
+            id,
+        });
         self.revision += 1;
     }
 
@@ -209,11 +238,19 @@ fn authored(author: Option<&str>, mut post: Value) -> Value {
 }
 
 fn ok(body: Value) -> Answer {
-    Answer { status: 200, body, ..Answer::default() }
+    Answer {
+        status: 200,
+        body,
+        ..Answer::default()
+    }
 }
 
 fn refusal(status: u16, message: &str) -> Answer {
-    Answer { status, body: json!({ "message": message }), ..Answer::default() }
+    Answer {
+        status,
+        body: json!({ "message": message }),
+        ..Answer::default()
+    }
 }
 
 type Parameters = BTreeMap<String, String>;
@@ -246,26 +283,51 @@ async fn handle(
         _ if method != Method::GET && !header("if-none-match").is_empty() => refusal(400, "A conditional write"),
         Some(REPOSITORY) if hub.name != REPOSITORY => hub.redirect(&method, &format!("/repositories/7{path}")),
         Some(name) if name != hub.name => refusal(404, "Not Found"),
-        _ => hub.route(&method, path, &query, &serde_json::from_slice(&body).unwrap_or_default()),
+        _ => hub.route(
+            &method,
+            path,
+            &query,
+            &serde_json::from_slice(&body).unwrap_or_default(),
+        ),
     };
     if let Some(fault) = fault {
-        answer = Answer { headers: fault.headers, ..refusal(fault.status, fault.message) };
+        answer = Answer {
+            headers: fault.headers,
+            ..refusal(fault.status, fault.message)
+        };
     }
     let mut text = answer.body.to_string();
     if method == Method::GET && answer.status == 200 {
         let etag = format!("W/\"{}\"", hank::model::text::digest(&text));
         if header("if-none-match") == etag {
-            (answer, text) = (Answer { status: 304, ..Answer::default() }, String::new());
+            (answer, text) = (
+                Answer {
+                    status: 304,
+                    ..Answer::default()
+                },
+                String::new(),
+            );
         }
         answer.headers.push(("etag", etag));
     }
     let body = String::from_utf8_lossy(&body).into_owned();
-    hub.requests.push(Request { line, body, status: answer.status, at: Timestamp::now() });
+    hub.requests.push(Request {
+        line,
+        body,
+        status: answer.status,
+        at: Timestamp::now(),
+    });
     if answer.status == 0 {
-        return Response::new(Body::from_stream(tokio_stream::once(Err::<Bytes, _>("the connection broke"))));
+        return Response::new(Body::from_stream(tokio_stream::once(Err::<Bytes, _>(
+            "the connection broke",
+        ))));
     }
-    let response =
-        answer.headers.iter().fold(Response::builder(), |response, (name, value)| response.header(*name, value));
+    let response = answer
+        .headers
+        .iter()
+        .fold(Response::builder(), |response, (name, value)| {
+            response.header(*name, value)
+        });
     response.status(answer.status).body(Body::from(text)).unwrap()
 }
 
@@ -284,7 +346,11 @@ impl Hub {
             }
             ("GET", ["user"]) => ok(user(Some(&self.login))),
             ("GET", ["collaborators", login, "permission"]) => {
-                let role = if *login == OWNER { "admin" } else { self.roles.get(*login).unwrap_or(&"read") };
+                let role = if *login == OWNER {
+                    "admin"
+                } else {
+                    self.roles.get(*login).unwrap_or(&"read")
+                };
                 ok(json!({ "role_name": role, "permission": if role == "triage" { "read" } else { role } }))
             }
             ("GET", ["labels"]) => self.page(path, query, self.labels.iter().map(|name| json!({ "name": name }))),
@@ -312,7 +378,9 @@ impl Hub {
             }
             ("GET", ["issues"]) => {
                 let is_listed = |issue: &Issue| !issue.closed && !issue.transferred && issue.has(&query["labels"]);
-                let listed = (1..).zip(&self.issues).filter(|(_, issue)| is_listed(issue) && !self.issues_disabled);
+                let listed = (1..)
+                    .zip(&self.issues)
+                    .filter(|(_, issue)| is_listed(issue) && !self.issues_disabled);
                 let mut numbers: Vec<_> = listed.map(|(number, _)| number).collect();
                 if query.get("direction").is_none_or(|direction| direction == "desc") {
                     numbers.reverse();
@@ -321,10 +389,12 @@ impl Hub {
             }
             ("PATCH", ["issues", "comments", id]) => {
                 let mut comments = self.issues.iter_mut().flat_map(|issue| &mut issue.comments);
-                comments.find(|comment| comment.id.to_string() == *id).map_or(refusal(404, "Not Found"), |comment| {
-                    comment.body = text("body");
-                    ok(comment.json())
-                })
+                comments
+                    .find(|comment| comment.id.to_string() == *id)
+                    .map_or(refusal(404, "Not Found"), |comment| {
+                        comment.body = text("body");
+                        ok(comment.json())
+                    })
             }
             (_, ["issues", number, rest @ ..]) => self.route_issue(method, number.parse().unwrap(), rest, query, body),
             _ => refusal(404, "Not Found"),
@@ -410,7 +480,11 @@ impl Hub {
                 .filter(|(name, _)| *name != "after")
                 .map(|(name, value)| format!("{name}={value}&"))
                 .collect();
-            let link = format!("<{}/repositories/7{path}?{kept}after={}>; rel=\"next\"", self.url, start + size);
+            let link = format!(
+                "<{}/repositories/7{path}?{kept}after={}>; rel=\"next\"",
+                self.url,
+                start + size
+            );
             answer.headers.push(("link", link));
         }
         answer
@@ -418,6 +492,9 @@ impl Hub {
 
     fn redirect(&self, method: &Method, path: &str) -> Answer {
         let moved = refusal(if method == Method::GET { 301 } else { 307 }, "Moved Permanently");
-        Answer { headers: vec![("location", format!("{}{path}", self.url))], ..moved }
+        Answer {
+            headers: vec![("location", format!("{}{path}", self.url))],
+            ..moved
+        }
     }
 }

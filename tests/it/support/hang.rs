@@ -19,7 +19,10 @@ pub fn alive(pid: i32) -> bool {
 
 #[track_caller]
 pub fn assert_ended(pids: &[i32]) {
-    assert!(!pids.is_empty() && !pids.iter().any(|&pid| alive(pid)), "one of {pids:?} is still running");
+    assert!(
+        !pids.is_empty() && !pids.iter().any(|&pid| alive(pid)),
+        "one of {pids:?} is still running"
+    );
 }
 
 impl Scratch {
@@ -27,7 +30,11 @@ impl Scratch {
     #[track_caller]
     pub fn hanging(&self) -> Vec<i32> {
         until("the agent hangs", || self.path("../home/pids").exists());
-        let pids = self.read("../home/pids").split_whitespace().map(|pid| pid.parse().unwrap()).collect();
+        let pids = self
+            .read("../home/pids")
+            .split_whitespace()
+            .map(|pid| pid.parse().unwrap())
+            .collect();
         std::fs::remove_file(self.path("../home/pids")).unwrap();
         pids
     }
@@ -51,7 +58,10 @@ impl Scratch {
     pub fn replies_charged(&self, price: f64) -> Vec<u32> {
         let whole = |cost: Option<f64>| {
             let replies = cost.expect("a cost is unknown") / price;
-            assert!((replies - replies.round()).abs() < 1e-6, "{cost:?} is not a multiple of {price}");
+            assert!(
+                (replies - replies.round()).abs() < 1e-6,
+                "{cost:?} is not a multiple of {price}"
+            );
             replies.round() as u32
         };
         self.costs().into_iter().map(whole).collect()

@@ -48,7 +48,14 @@ pub fn blocked(reason: &str) -> Step {
 
 /// An agent that finishes one task a call, and says so with the last.
 pub fn honest(tasks: usize) -> Vec<Turn> {
-    (1..=tasks).map(|n| vec![bash(&[CHANGE, TICK, COMMIT]), if n == tasks { finished() } else { going_on() }]).collect()
+    (1..=tasks)
+        .map(|n| {
+            vec![
+                bash(&[CHANGE, TICK, COMMIT]),
+                if n == tasks { finished() } else { going_on() },
+            ]
+        })
+        .collect()
 }
 
 /// Waits, generously, for something that must happen.
@@ -88,10 +95,18 @@ impl Scratch {
             ("GIT_CONFIG_NOSYSTEM", "1".into()),
             ("ANTHROPIC_API_KEY", "dummy-key".into()),
             ("GITHUB_API_URL", "http://127.0.0.1:9".into()),
-            ("CLAUDE_CODE_CMD", script::command(Path::new(HANK), &base.join("agent")).unwrap()),
+            (
+                "CLAUDE_CODE_CMD",
+                script::command(Path::new(HANK), &base.join("agent")).unwrap(),
+            ),
         ];
         let env = env.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-        let this = Self { root: base.join("project"), base, env, _folder: folder };
+        let this = Self {
+            root: base.join("project"),
+            base,
+            env,
+            _folder: folder,
+        };
         this.write(
             "../home/.gitconfig",
             "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n",
@@ -110,14 +125,21 @@ impl Scratch {
 
     /// Tasks named "Build part 1" and so on, with an honest agent.
     pub fn with_tasks(tasks: usize) -> Self {
-        let this = Self::with_plan(&(1..=tasks).map(|n| format!("- [ ] Build part {n}\n")).collect::<String>());
+        let this = Self::with_plan(
+            &(1..=tasks)
+                .map(|n| format!("- [ ] Build part {n}\n"))
+                .collect::<String>(),
+        );
         this.script(&honest(tasks));
         this
     }
 
     pub fn enable(&self, folder: &str, plan: &str) {
         self.write(&format!("{folder}/.hankrc"), "VERIFY_COMMAND=true\n");
-        self.write(&format!("{folder}/.hank/PROMPT.md"), "Do the next task, tick it and commit.\n");
+        self.write(
+            &format!("{folder}/.hank/PROMPT.md"),
+            "Do the next task, tick it and commit.\n",
+        );
         self.write(&format!("{folder}/{PLAN}"), plan);
         self.sh(&format!("cd {folder} && git add -A && git commit -qm enable"));
     }
@@ -154,14 +176,23 @@ impl Scratch {
     /// A program to be run in the project, with nothing of the real environment.
     pub fn command(&self, program: &str, args: &[&str]) -> Command {
         let mut command = Command::new(program);
-        command.args(args).current_dir(&self.root).env_clear().envs(&self.env).stdin(Stdio::null());
+        command
+            .args(args)
+            .current_dir(&self.root)
+            .env_clear()
+            .envs(&self.env)
+            .stdin(Stdio::null());
         command
     }
 
     /// A shell command that must succeed; gives its output, trimmed.
     #[track_caller]
     pub fn sh(&self, script: &str) -> String {
-        Done::of(&mut self.command("sh", &["-c", script]), "").exits(0).stdout.trim().to_owned()
+        Done::of(&mut self.command("sh", &["-c", script]), "")
+            .exits(0)
+            .stdout
+            .trim()
+            .to_owned()
     }
 
     pub fn hank(&self, args: &[&str]) -> Done {
@@ -174,8 +205,18 @@ impl Scratch {
 
     /// Starts `hank` without waiting for it. It is killed if the test ends first.
     pub fn start(&self, args: &[&str]) -> Running {
-        let log = std::fs::File::options().create(true).append(true).open(self.base.join("started.log")).unwrap();
-        Running(self.command(HANK, args).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap())
+        let log = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(self.base.join("started.log"))
+            .unwrap();
+        Running(
+            self.command(HANK, args)
+                .stdout(log.try_clone().unwrap())
+                .stderr(log)
+                .spawn()
+                .unwrap(),
+        )
     }
 
     #[track_caller]
@@ -189,17 +230,24 @@ impl Scratch {
 
     pub fn rows(&self, name: &str) -> Vec<Value> {
         let text = std::fs::read_to_string(self.path(name)).unwrap_or_default();
-        text.lines().filter_map(|line| serde_json::from_str(line).ok()).collect()
+        text.lines()
+            .filter_map(|line| serde_json::from_str(line).ok())
+            .collect()
     }
 
     /// The details of the journal's events of one type.
     pub fn events(&self, kind: &str) -> Vec<Value> {
         let rows = self.rows(".hank/audit_log.jsonl").into_iter();
-        rows.filter(|row| row["event_type"] == kind).map(|row| row["details"].clone()).collect()
+        rows.filter(|row| row["event_type"] == kind)
+            .map(|row| row["details"].clone())
+            .collect()
     }
 
     pub fn costs(&self) -> Vec<Option<f64>> {
-        self.rows(".hank/cost_log.jsonl").iter().map(|row| row["cost_usd"].as_f64()).collect()
+        self.rows(".hank/cost_log.jsonl")
+            .iter()
+            .map(|row| row["cost_usd"].as_f64())
+            .collect()
     }
 }
 
@@ -213,11 +261,20 @@ pub struct Done {
 
 impl Done {
     pub fn of(command: &mut Command, stdin: &str) -> Self {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let _ = child.stdin.take().unwrap().write_all(stdin.as_bytes());
         let output = child.wait_with_output().unwrap();
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]

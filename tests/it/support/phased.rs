@@ -15,9 +15,16 @@ pub fn checklist(phase: &str) -> String {
 pub fn project() -> Scratch {
     let p = Scratch::new();
     p.write(OVERVIEW_FILE, OVERVIEW);
-    let items = ["- [x] Read the code\n", "- [x] Add items\n- [ ] Remove items\n", "- [ ] Charge cards\n"];
+    let items = [
+        "- [x] Read the code\n",
+        "- [x] Add items\n- [ ] Remove items\n",
+        "- [ ] Charge cards\n",
+    ];
     for (phase, items) in ["survey", "cart", "payment"].into_iter().zip(items) {
-        p.write(&format!(".plan/phases/{phase}/spec.md"), format!("The spec of {phase}\n"));
+        p.write(
+            &format!(".plan/phases/{phase}/spec.md"),
+            format!("The spec of {phase}\n"),
+        );
         p.write(&checklist(phase), items);
     }
     p.enable(".", "");
@@ -30,5 +37,8 @@ pub fn tick_all(p: &Scratch, phase: &str) {
 
 /// A shell command that does the same.
 pub fn ticking(phase: &str) -> String {
-    format!("f={} && t=$(sed 's/\\[ \\]/[x]/' $f) && printf '%s\\n' \"$t\" > $f", checklist(phase))
+    format!(
+        "f={} && t=$(sed 's/\\[ \\]/[x]/' $f) && printf '%s\\n' \"$t\" > $f",
+        checklist(phase)
+    )
 }

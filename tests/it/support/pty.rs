@@ -35,7 +35,13 @@ impl Scratch {
     }
 
     pub fn terminal_running(&self, program: &str, rows: u16, cols: u16, args: &[&str]) -> Terminal {
-        let pair = native_pty_system().openpty(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        let pair = native_pty_system()
+            .openpty(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         let child = pair.slave.spawn_command(self.terminal_command(program, args)).unwrap();
         let display = Arc::new(Mutex::new(vt100::Parser::new(cells(rows), cells(cols), 0)));
         let (mut output, shared) = (pair.master.try_clone_reader().unwrap(), Arc::clone(&display));
@@ -45,7 +51,13 @@ impl Scratch {
                 shared.lock().unwrap().process(&buffer[..length]);
             }
         });
-        Terminal { child, keyboard: pair.master.take_writer().unwrap(), master: pair.master, display, reader }
+        Terminal {
+            child,
+            keyboard: pair.master.take_writer().unwrap(),
+            master: pair.master,
+            display,
+            reader,
+        }
     }
 
     /// Runs `hank` in a terminal that is closed once the condition holds, and gives the exit code.
@@ -55,7 +67,9 @@ impl Scratch {
         drop(pair.slave);
         let mut output = pair.master.try_clone_reader().unwrap();
         // The live line keeps the reads coming.
-        until("it is time to close the terminal", || output.read(&mut [0; 4096]).is_ok() && condition());
+        until("it is time to close the terminal", || {
+            output.read(&mut [0; 4096]).is_ok() && condition()
+        });
         drop((output, pair.master));
         until("hank has exited", || child.try_wait().unwrap().is_some());
         child.wait().unwrap().exit_code()
@@ -97,20 +111,33 @@ impl Terminal {
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        self.keyboard.write_all(keys.as_bytes()).and_then(|()| self.keyboard.flush()).unwrap();
+        self.keyboard
+            .write_all(keys.as_bytes())
+            .and_then(|()| self.keyboard.flush())
+            .unwrap();
         self
     }
 
     pub fn resize(&mut self, rows: u16, cols: u16) -> &mut Self {
         self.display.lock().unwrap().set_size(cells(rows), cells(cols));
-        self.master.resize(PtySize { rows, cols, ..PtySize::default() }).unwrap();
+        self.master
+            .resize(PtySize {
+                rows,
+                cols,
+                ..PtySize::default()
+            })
+            .unwrap();
         self
     }
 
     /// Whether typing is echoed and lines are edited, as they are for a shell.
     pub fn is_cooked(&self) -> bool {
         let flags = self.master.get_termios().unwrap().local_flags;
-        flags.iter_names().filter(|(name, _)| ["ECHO", "ICANON"].contains(name)).count() == 2
+        flags
+            .iter_names()
+            .filter(|(name, _)| ["ECHO", "ICANON"].contains(name))
+            .count()
+            == 2
     }
 
     pub fn pid(&self) -> u32 {

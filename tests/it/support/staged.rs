@@ -28,12 +28,20 @@ impl Scratch {
         lock.lock().unwrap();
         write!(lock, "{}", std::process::id()).unwrap();
         let id = hank::model::text::digest(project.root.as_os_str().as_encoded_bytes());
-        let run = StagedRun { project, id, now: "2026-03-01T22:00:00Z".parse().unwrap(), lock };
+        let run = StagedRun {
+            project,
+            id,
+            now: "2026-03-01T22:00:00Z".parse().unwrap(),
+            lock,
+        };
         let mut details = json!({
             "format": 1, "mode": "build", "source": "plan", "pid": std::process::id(), "workers": 1, "branch": "main",
             "max_calls_per_hour": 100, "max_loops": 100, "budget_usd": 20.0,
         });
-        details.as_object_mut().unwrap().extend(start.as_object().unwrap().clone());
+        details
+            .as_object_mut()
+            .unwrap()
+            .extend(start.as_object().unwrap().clone());
         run.event("session_start", details);
         run
     }
@@ -66,13 +74,17 @@ impl StagedRun {
     /// A whole loop of worker 1 that takes a minute. With no task, it makes no progress.
     pub fn whole_loop(&mut self, number: u32, task: &str, cost_usd: f64) {
         self.begin_loop(1, number, task);
-        self.after(60).event("call_complete", json!({"worker": 1, "cost_usd": cost_usd}));
+        self.after(60)
+            .event("call_complete", json!({"worker": 1, "cost_usd": cost_usd}));
         let row = json!({
             "timestamp": self.now, "loop": number, "cost_usd": cost_usd, "total_cost_usd": cost_usd, "session_id": "s",
             "run_id": self.id, "task": task, "issue_number": task.strip_prefix('#').map_or("", |rest| &rest[..1]),
         });
         self.append(COST_LOG, row);
-        self.event("verification", json!({"worker": 1, "command": "cargo test", "passed": true, "duration_ms": 3200}));
+        self.event(
+            "verification",
+            json!({"worker": 1, "command": "cargo test", "passed": true, "duration_ms": 3200}),
+        );
         let (progress, commits) = (!task.is_empty(), vec![json!({}); usize::from(!task.is_empty())]);
         let done = json!({"loop": number, "worker": 1, "cost_usd": cost_usd, "progress": progress, "commits": commits});
         self.event("loop_complete", done);

@@ -4,16 +4,15 @@ mod replay;
 pub mod submodules;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 pub use self::replay::Replayed;
 use super::Git;
 use super::exclude::is_record;
 use crate::model::text::digest;
 use crate::system::files::{user_state_dir, write_atomic};
-use crate::system::mutex::locked;
 use crate::system::project::Project;
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
@@ -23,8 +22,12 @@ const NO_HOOKS: [&str; 4] = ["-c", "core.hooksPath=/dev/null", "-c", "maintenanc
 /// Where the user's prompts, specs and phases are.
 const OWN_FOLDERS: [&str; 2] = [".hank", ".plan"];
 /// Claude Code's own files for a project, which are often kept out of git. Their rules must hold for workers too.
-const CLAUDE_FILES: [&str; 4] =
-    ["CLAUDE.md", "CLAUDE.local.md", ".claude/settings.json", ".claude/settings.local.json"];
+const CLAUDE_FILES: [&str; 4] = [
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+];
 
 pub struct Worktree {
     pub git: Git,
@@ -44,23 +47,36 @@ impl Worktree {
     /// Names the worktree; [`Self::switch`] makes it.
     pub fn named(project: &Project, name: &str, plan_paths: &[String]) -> Self {
         // The last part is the checkout's own, as some tools name their output after their folder.
-        let top = Self::home(project).join(name).join(project.work_tree.file_name().unwrap_or_default());
+        let top = Self::home(project)
+            .join(name)
+            .join(project.work_tree.file_name().unwrap_or_default());
         let inner = project.root.strip_prefix(&project.work_tree).unwrap_or(Path::new(""));
         let root = top.join(inner).components().collect();
         let (copied, setup_files) = Default::default();
-        Self { root, git: Git::new(top), publishes: false, plan_paths: plan_paths.to_vec(), copied, setup_files }
+        Self {
+            root,
+            git: Git::new(top),
+            publishes: false,
+            plan_paths: plan_paths.to_vec(),
+            copied,
+            setup_files,
+        }
     }
 
     /// Those that this run, or one that was killed, has made.
     pub fn existing(project: &Project) -> Vec<Self> {
         let entries = std::fs::read_dir(Self::home(project)).into_iter().flatten().flatten();
-        entries.map(|entry| Self::named(project, &entry.file_name().to_string_lossy(), &[])).collect()
+        entries
+            .map(|entry| Self::named(project, &entry.file_name().to_string_lossy(), &[]))
+            .collect()
     }
 
     fn home(project: &Project) -> PathBuf {
         let state_dir = user_state_dir();
         let state_dir = state_dir.canonicalize().unwrap_or(state_dir);
-        state_dir.join("worktrees").join(digest(project.root.as_os_str().as_encoded_bytes()))
+        state_dir
+            .join("worktrees")
+            .join(digest(project.root.as_os_str().as_encoded_bytes()))
     }
 
     /// Whether a task's work is in it, and has not been parked.
@@ -79,7 +95,7 @@ impl Worktree {
 
     /// Checks out a branch or a commit, dropping uncommitted edits: [`Self::park`] first to keep them.
     pub fn switch(&mut self, project: &Project, target: &str) -> Result<()> {
-        let (checkout, alone) = (Git::new(&project.work_tree), locked(&REGISTRY));
+        let (checkout, alone) = (Git::new(&project.work_tree), REGISTRY.lock());
         if !self.exists() {
             let add = checkout.command(["worktree", "add", "--force", "--detach", "--no-checkout"]);
             add.args([self.git.dir.as_os_str(), target.as_ref()]).text()?;
@@ -91,17 +107,36 @@ impl Worktree {
         self.spare_setup_files()?;
         self.git
             .command(NO_HOOKS)
-            .args(["checkout", "--quiet", "--force", "--ignore-other-worktrees", target, "--"])
+            .args([
+                "checkout",
+                "--quiet",
+                "--force",
+                "--ignore-other-worktrees",
+                target,
+                "--",
+            ])
             .text()?;
         let own = OWN_FOLDERS.map(|name| project.root.join(name).into_os_string());
         // A pull request starts from the remote's files, and gets only those of the user's that it lacks.
-        let (kind, plans) = if self.publishes { ("--cached", &[][..]) } else { ("--modified", &self.plan_paths[..]) };
-        let list = ["ls-files", "-z", "--others", kind, "--"].map(std::ffi::OsString::from).into_iter();
+        let (kind, plans) = if self.publishes {
+            ("--cached", &[][..])
+        } else {
+            ("--modified", &self.plan_paths[..])
+        };
+        let list = ["ls-files", "-z", "--others", kind, "--"]
+            .map(std::ffi::OsString::from)
+            .into_iter();
         self.copied = checkout.names(list.chain(own).chain(plans.iter().map(Into::into)))?;
-        let only_ignored = ["--ignored", "--exclude-standard"].into_iter().filter(|_| self.publishes);
-        let list = ["ls-files", "-z", "--full-name", "--others"].into_iter().chain(only_ignored).chain(CLAUDE_FILES);
+        let only_ignored = ["--ignored", "--exclude-standard"]
+            .into_iter()
+            .filter(|_| self.publishes);
+        let list = ["ls-files", "-z", "--full-name", "--others"]
+            .into_iter()
+            .chain(only_ignored)
+            .chain(CLAUDE_FILES);
         self.copied.extend(Git::new(&project.root).names(list)?);
-        self.copied.retain(|path| !(is_record(path) || self.publishes && self.git.dir.join(path).exists()));
+        self.copied
+            .retain(|path| !(is_record(path) || self.publishes && self.git.dir.join(path).exists()));
         Ok(())
     }
 
@@ -123,7 +158,11 @@ impl Worktree {
     fn ignore_copies_in(&mut self, folder: &str) -> Result<()> {
         let folder = self.root.strip_prefix(&self.git.dir)?.join(folder);
         let file = folder.join(".gitignore").to_string_lossy().into_owned();
-        let copies: Vec<_> = self.copied.iter().filter_map(|path| Path::new(path).strip_prefix(&folder).ok()).collect();
+        let copies: Vec<_> = self
+            .copied
+            .iter()
+            .filter_map(|path| Path::new(path).strip_prefix(&folder).ok())
+            .collect();
         let is_tracked = self.git.dir.join(&file).exists() && !self.copied.contains(&file);
         if copies.is_empty() || is_tracked {
             return Ok(());
@@ -146,7 +185,9 @@ impl Worktree {
     }
 
     pub fn lacks_setup_files(&self) -> bool {
-        self.setup_files.iter().any(|path| self.git.dir.join(path).symlink_metadata().is_err())
+        self.setup_files
+            .iter()
+            .any(|path| self.git.dir.join(path).symlink_metadata().is_err())
     }
 
     /// Once they are committed, moving to another commit would delete them.
@@ -169,18 +210,28 @@ impl Worktree {
 
     /// Leaves all of the work on the noted branch, committing the `unfinished` paths, and lets go of that branch.
     pub fn park(&self, unfinished: &[String]) -> Result<()> {
-        let Ok(branch) = std::fs::read_to_string(self.beside("branch")) else { return Ok(()) };
+        let Ok(branch) = std::fs::read_to_string(self.beside("branch")) else {
+            return Ok(());
+        };
         let git_dir = Project::at(&self.git.dir)?.git_dir().to_owned();
         // Nothing is at work here any more, so a lock is one that a killed git left.
         let _ = std::fs::remove_file(git_dir.join("index.lock"));
         submodules::keep_commits(&self.git)?;
         // Mid-rebase, HEAD lacks commits that the branch still has.
-        if ["rebase-merge", "rebase-apply"].iter().any(|name| git_dir.join(name).exists()) {
+        if ["rebase-merge", "rebase-apply"]
+            .iter()
+            .any(|name| git_dir.join(name).exists())
+        {
             self.git.run(["rebase", "--abort"])?;
         } else if !unfinished.is_empty() {
-            let add = self.git.command(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
+            let add = self
+                .git
+                .command(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
             add.input(unfinished.join("\0") + "\0").text()?;
-            let commit = self.git.command(NO_HOOKS).args(["commit", "--quiet", "--allow-empty", "--no-gpg-sign"]);
+            let commit = self
+                .git
+                .command(NO_HOOKS)
+                .args(["commit", "--quiet", "--allow-empty", "--no-gpg-sign"]);
             commit.args(["-m", "Keep unfinished work"]).text()?;
         }
         let head = self.git.run(["rev-parse", "HEAD"])?;
@@ -199,12 +250,14 @@ impl Worktree {
             }
             _ => {}
         }
-        self.git.run(["update-ref", "--create-reflog", &reference, head]).map(drop)
+        self.git
+            .run(["update-ref", "--create-reflog", &reference, head])
+            .map(drop)
     }
 
     /// Call [`Self::park`] first if it holds work.
     pub fn remove(self, project: &Project) -> Result<()> {
-        let _alone = locked(&REGISTRY);
+        let _alone = REGISTRY.lock();
         // git refuses to remove a worktree that has submodules, but forgets one whose folder is gone.
         fs_err::remove_dir_all(self.git.dir.parent().unwrap_or(&self.git.dir))?;
         let _ = Git::new(&project.work_tree)

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::{NO_HOOKS, Worktree};
 use crate::policy::ownership::is_bookkeeping;
 use crate::system::git::exclude::is_record;
-use crate::system::plan_tree::CHECKLIST;
+use crate::system::project::plan_tree::CHECKLIST;
 
 /// Every worker adds to the end of these, which is no conflict worth a call.
 const SHARED_NOTES: &str = "**/.plan/decisions.md merge=union\n**/.plan/errors.md merge=union\n\
@@ -26,8 +26,17 @@ impl Worktree {
     /// left where it was. What the branch was `cut_from` is not its own, even if the user has since amended or dropped it.
     pub fn replay(&self, branch: &str, cut_from: Option<&str>) -> Result<Replayed> {
         let start = self.git.run(["rev-parse", "HEAD"])?;
-        let list = ["rev-list", "--reverse", "--topo-order", "--parents", "--cherry-pick", "--right-only"];
-        let range = [format!("HEAD...{branch}")].into_iter().chain(cut_from.map(|commit| format!("^{commit}")));
+        let list = [
+            "rev-list",
+            "--reverse",
+            "--topo-order",
+            "--parents",
+            "--cherry-pick",
+            "--right-only",
+        ];
+        let range = [format!("HEAD...{branch}")]
+            .into_iter()
+            .chain(cut_from.map(|commit| format!("^{commit}")));
         let listed = self.git.command(list).args(range).text()?;
         let commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
         // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
@@ -35,7 +44,10 @@ impl Worktree {
             Some(first) if commits.iter().any(|ids| ids.len() > 2) => {
                 vec![(["merge", "--squash", "--ff", branch], first[0])]
             }
-            _ => commits.iter().map(|ids| (["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0])).collect(),
+            _ => commits
+                .iter()
+                .map(|ids| (["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0]))
+                .collect(),
         };
         self.make_way_for(branch)?;
         fs_err::write(self.beside("attributes"), SHARED_NOTES)?;
@@ -66,22 +78,37 @@ impl Worktree {
             return Ok(());
         }
         let range = format!("HEAD..{branch}");
-        let touched = self.git.names(["log", "--no-show-signature", "--format=", "--name-only", "-z", &range, "--"])?;
+        let touched = self.git.names([
+            "log",
+            "--no-show-signature",
+            "--format=",
+            "--name-only",
+            "-z",
+            &range,
+            "--",
+        ])?;
         let touched: HashSet<_> = touched.iter().map(Path::new).collect();
         let mut in_the_way = untracked.iter().filter(|path| touched.contains(Path::new(path)));
         Ok(in_the_way.try_for_each(|path| fs_err::remove_file(self.git.dir.join(path)))?)
     }
 
     fn commit_staged(&self, message_from: &str, conflicted: Vec<String>) -> Result<()> {
-        let staged = self.git.names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
+        let staged = self
+            .git
+            .names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
         // A worker that tidies away the prompts, specs or settings must not do so in the user's checkout.
         let deletes_ours =
             |path: &str| (is_bookkeeping(path) || path.ends_with(".hankrc")) && !self.git.dir.join(path).exists();
-        let (mut dropped, kept): (Vec<_>, Vec<_>) =
-            staged.into_iter().partition(|path| self.keeps_out(path) || deletes_ours(path));
+        let (mut dropped, kept): (Vec<_>, Vec<_>) = staged
+            .into_iter()
+            .partition(|path| self.keeps_out(path) || deletes_ours(path));
         dropped.extend(conflicted);
         if !dropped.is_empty() {
-            self.git.names(["reset", "--quiet", "HEAD", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
+            self.git.names(
+                ["reset", "--quiet", "HEAD", "--"]
+                    .into_iter()
+                    .chain(dropped.iter().map(String::as_str)),
+            )?;
         }
         if !kept.is_empty() {
             self.git
@@ -91,7 +118,11 @@ impl Worktree {
         }
         if !dropped.is_empty() {
             self.git.run(["reset", "--quiet", "--hard"])?;
-            self.git.names(["clean", "-fdqx", "--"].into_iter().chain(dropped.iter().map(String::as_str)))?;
+            self.git.names(
+                ["clean", "-fdqx", "--"]
+                    .into_iter()
+                    .chain(dropped.iter().map(String::as_str)),
+            )?;
         }
         Ok(())
     }

@@ -7,7 +7,6 @@ use anyhow::Result;
 
 use super::REGISTRY;
 use crate::system::git::Git;
-use crate::system::mutex::locked;
 
 const KEPT: &str = "refs/hank/submodules";
 
@@ -17,10 +16,14 @@ pub fn update(worktree: &Git, checkout: &Git) -> Result<()> {
         return Ok(());
     }
     // This writes the configuration that all worktrees share.
-    let alone = locked(&REGISTRY);
+    let alone = REGISTRY.lock();
     worktree.run(["submodule", "init"])?;
     drop(alone);
-    let update = || worktree.run(["submodule", "update", "--init", "--recursive", "--force"]).map(drop);
+    let update = || {
+        worktree
+            .run(["submodule", "update", "--init", "--recursive", "--force"])
+            .map(drop)
+    };
     update().or_else(|_| {
         keep_commits(checkout)?;
         fetch_kept(worktree)?;
@@ -30,7 +33,9 @@ pub fn update(worktree: &Git, checkout: &Git) -> Result<()> {
 
 pub fn keep_commits(git: &Git) -> Result<()> {
     for submodule in checked_out(git) {
-        let unpushed = submodule.run(["rev-list", "--max-count=1", "HEAD", "--not", "--remotes"]).unwrap_or_default();
+        let unpushed = submodule
+            .run(["rev-list", "--max-count=1", "HEAD", "--not", "--remotes"])
+            .unwrap_or_default();
         if !unpushed.is_empty() {
             fetch(git, &submodule, &format!("HEAD:{KEPT}/{unpushed}"))?;
         }
@@ -39,7 +44,9 @@ pub fn keep_commits(git: &Git) -> Result<()> {
 }
 
 pub fn fetch_kept(git: &Git) -> Result<()> {
-    checked_out(git).iter().try_for_each(|submodule| fetch(submodule, git, &format!("{KEPT}/*:{KEPT}/*")))
+    checked_out(git)
+        .iter()
+        .try_for_each(|submodule| fetch(submodule, git, &format!("{KEPT}/*:{KEPT}/*")))
 }
 
 fn fetch(into: &Git, from: &Git, refspec: &str) -> Result<()> {
@@ -53,5 +60,11 @@ fn has_any(git: &Git) -> bool {
 
 fn checked_out(git: &Git) -> Vec<Git> {
     let list = || git.run(["submodule", "foreach", "--quiet", "--recursive", "pwd"]).ok();
-    has_any(git).then(list).flatten().unwrap_or_default().lines().map(Git::new).collect()
+    has_any(git)
+        .then(list)
+        .flatten()
+        .unwrap_or_default()
+        .lines()
+        .map(Git::new)
+        .collect()
 }

@@ -1,0 +1,214 @@
+//! The recent past, folded from the journal: events as lines, the latest run's loops, and the breaker's changes.
+
+use std::collections::VecDeque;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use crate::model::cost::Purpose;
+use crate::model::event::{Event, LoopCompleted};
+use crate::model::record::Record;
+use crate::model::text::one_line;
+use crate::report::line::{Tone, describe, job_name};
+
+const EVENTS_KEPT: usize = 100;
+const LOOPS_KEPT: usize = 60;
+const CHANGES_KEPT: usize = 20;
+const RUNS_KEPT: usize = 100;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RecentHistory {
+    pub events: VecDeque<Entry>,
+    pub timeline: VecDeque<Span>,
+    pub circuit: VecDeque<Entry>,
+    pub run_ids: VecDeque<String>,
+    /// The latest run's last error, and how often it has come since another error or a closed task.
+    pub repeated_error: Option<RepeatedError>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Entry {
+    pub timestamp: Timestamp,
+    pub tone: Tone,
+    pub text: String,
+}
+
+/// One loop.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Span {
+    pub worker: u32,
+    #[serde(rename = "loop")]
+    pub loop_number: u32,
+    pub task: String,
+    pub start: Timestamp,
+    pub end: Option<Timestamp>,
+    pub outcome: Outcome,
+    pub cost_usd: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Running,
+    Progress,
+    NoProgress,
+    Failed,
+    Unfinished,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct RepeatedError {
+    signature: String,
+    pub message: String,
+    pub times: u32,
+}
+
+impl Entry {
+    pub fn of(record: &Record) -> Self {
+        let line = describe(record);
+        Self {
+            timestamp: record.timestamp,
+            tone: line.tone,
+            text: line.text,
+        }
+    }
+}
+
+impl RecentHistory {
+    pub fn apply(&mut self, record: &Record) {
+        let now = record.timestamp;
+        if !record.run_id.is_empty() && self.run_ids.back() != Some(&record.run_id) {
+            push_capped(&mut self.run_ids, record.run_id.clone(), RUNS_KEPT);
+        }
+        match &record.event {
+            Event::RunStarted(_) => (self.timeline, self.repeated_error) = Default::default(),
+            Event::RunEnded(_) => self.end_loops(now, Outcome::Unfinished, 0.0, |_| true),
+            Event::LoopStarted(start) => {
+                self.end_loops(now, Outcome::Unfinished, 0.0, |worker| worker == start.worker);
+                let span = Span {
+                    worker: start.worker,
+                    loop_number: start.number,
+                    task: job_title(&start.task, start.purpose),
+                    start: now,
+                    end: None,
+                    outcome: Outcome::Running,
+                    cost_usd: 0.0,
+                };
+                push_capped(&mut self.timeline, span, LOOPS_KEPT);
+            }
+            Event::LoopCompleted(done) => {
+                self.end_loops(now, outcome(done), done.cost_usd, |worker| worker == done.worker);
+            }
+            Event::TaskReturned(returned) => {
+                let task = job_title(&returned.task, Purpose::Build);
+                if let Some(span) = self
+                    .timeline
+                    .iter_mut()
+                    .rfind(|span| span.task == task && span.end.is_some())
+                {
+                    span.outcome = Outcome::Failed;
+                }
+            }
+            Event::CircuitChanged(_) => push_capped(&mut self.circuit, Entry::of(record), CHANGES_KEPT),
+            Event::TaskClosed(_) | Event::TaskLanded(_) => self.repeated_error = None,
+            Event::ErrorDetected(error) => {
+                let earlier = self
+                    .repeated_error
+                    .take()
+                    .filter(|last| last.signature == error.signature);
+                let (signature, times) = (error.signature.clone(), earlier.map_or(1, |last| last.times + 1));
+                self.repeated_error = Some(RepeatedError {
+                    signature,
+                    message: describe(record).text,
+                    times,
+                });
+            }
+            _ => {}
+        }
+        // A run prints a banner and a summary in place of these two.
+        if matches!(record.event, Event::RunStarted(_) | Event::RunEnded(_)) || !describe(record).detail {
+            push_capped(&mut self.events, Entry::of(record), EVENTS_KEPT);
+        }
+    }
+
+    fn end_loops(&mut self, now: Timestamp, outcome: Outcome, cost_usd: f64, of_worker: impl Fn(u32) -> bool) {
+        for span in self
+            .timeline
+            .iter_mut()
+            .filter(|span| span.end.is_none() && of_worker(span.worker))
+        {
+            (span.end, span.outcome, span.cost_usd) = (Some(now), outcome, cost_usd);
+        }
+    }
+}
+
+fn outcome(done: &LoopCompleted) -> Outcome {
+    // Bash Hank recorded only how many files changed.
+    let progress = done
+        .progress
+        .unwrap_or(done.files_changed > 0 || done.purpose != Purpose::Build);
+    match progress {
+        _ if done.verified == Some(false) => Outcome::Failed,
+        true => Outcome::Progress,
+        false if done.has_errors => Outcome::Failed,
+        false => Outcome::NoProgress,
+    }
+}
+
+/// Empty when the agent chooses its own work.
+pub fn job_title(task: &str, purpose: Purpose) -> String {
+    one_line(job_name(task, purpose), super::TEXT_LIMIT)
+}
+
+/// Appends, and forgets the oldest item once there are more than `most`.
+pub fn push_capped<T>(items: &mut VecDeque<T>, item: T, most: usize) {
+    items.push_back(item);
+    items.drain(..items.len().saturating_sub(most));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn recent(events: &[(&str, &str)]) -> RecentHistory {
+        let mut recent = RecentHistory::default();
+        for (kind, details) in events {
+            let event = Event::parse(kind, details);
+            recent.apply(&Record {
+                timestamp: Timestamp::UNIX_EPOCH,
+                run_id: String::new(),
+                loop_number: 0,
+                event,
+            });
+        }
+        recent
+    }
+
+    #[test]
+    fn each_workers_loop_ends_with_its_own_outcome() {
+        let recent = recent(&[
+            ("loop_start", r#"{"loop":1,"worker":1}"#),
+            ("loop_start", r#"{"loop":2,"worker":2}"#),
+            ("loop_complete", r#"{"worker":2,"progress":true,"verified":false}"#),
+            ("loop_start", r#"{"loop":3,"worker":2}"#),
+            ("loop_complete", r#"{"worker":1,"progress":true}"#),
+            ("session_end", "{}"),
+        ]);
+        let outcomes: Vec<_> = recent.timeline.iter().map(|span| span.outcome).collect();
+        assert_eq!(outcomes, [Outcome::Progress, Outcome::Failed, Outcome::Unfinished]);
+    }
+
+    #[test]
+    fn a_loop_whose_work_cannot_land_has_failed() {
+        let task = r#"{"task":"Pay","progress":true}"#;
+        let recent = recent(&[("loop_start", task), ("loop_complete", task), ("task_returned", task)]);
+        assert_eq!(recent.timeline[0].outcome, Outcome::Failed);
+    }
+
+    #[test]
+    fn a_long_run_leaves_a_short_trail() {
+        let recent = recent(&[("loop_start", "{}"), ("circuit_breaker_state_change", "{}")].repeat(500));
+        let lengths = [recent.events.len(), recent.timeline.len(), recent.circuit.len()];
+        assert_eq!(lengths, [EVENTS_KEPT, LOOPS_KEPT, CHANGES_KEPT]);
+    }
+}

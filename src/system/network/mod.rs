@@ -1,0 +1,4 @@
+//! HTTP, and the notifications that use it.
+
+pub mod http;
+pub mod notify;

@@ -1,0 +1,80 @@
+//! A second, idle process that ends a run's agent and all that it started if hank itself is killed.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+use std::time::{Duration, SystemTime};
+
+use anyhow::{Context, Result};
+use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
+
+use crate::system::process::leftovers;
+use crate::system::process::table::ProcessTable;
+use crate::system::project::Project;
+
+/// The first argument that makes `hank` a watchdog. The run's id and its guard marker follow.
+pub const COMMAND: &str = "watchdog";
+
+/// Longer than an agent can outlive its run.
+const AFTERLIFE: Duration = Duration::from_secs(15);
+
+/// Holds the watchdog's stdin open. However hank dies, the kernel closes it.
+pub struct Watchdog(Box<dyn ChildWrapper>);
+
+impl Watchdog {
+    pub fn start(project: &Project, run_id: &str) -> Result<Self> {
+        heartbeat(project);
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args([COMMAND, run_id]).arg(project.guard_marker());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Ok(Self(
+            CommandWrap::from(command)
+                .wrap(ProcessSession)
+                .spawn()
+                .context("cannot start hank's watchdog")?,
+        ))
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            let _ = self.0.kill();
+        }
+    }
+}
+
+pub fn run(args: &[OsString]) -> Result<ExitCode> {
+    let run_id = args
+        .first()
+        .and_then(|id| id.to_str())
+        .context("the watchdog needs a run's id")?;
+    std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
+    leftovers::end(&ProcessTable::default(), run_id, None);
+    args.get(1)
+        .into_iter()
+        .for_each(|marker| mark_gone_at(Path::new(marker), SystemTime::now()));
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Keeps [`gone_at`] true even if the watchdog is lost with the run, as in a power cut.
+pub fn heartbeat(project: &Project) {
+    mark_gone_at(&project.guard_marker(), SystemTime::now() + AFTERLIFE);
+}
+
+/// If the last run was killed, the time after which a change to a file cannot be its agent's.
+pub fn gone_at(project: &Project) -> Option<SystemTime> {
+    project
+        .guard_marker()
+        .metadata()
+        .and_then(|marker| marker.modified())
+        .ok()
+}
+
+fn mark_gone_at(marker: &Path, time: SystemTime) {
+    let _ = File::open(marker).and_then(|marker| marker.set_modified(time));
+}
