@@ -295,7 +295,7 @@ fn uncommitted_work_is_not_offered_and_survives_the_end_of_the_run() {
         .says("uncommitted (made-a)");
     assert_eq!(
         p.sh("git ls-files 'made-*'; git log --branches --format=%s -- made-a"),
-        "Keep unfinished work"
+        "chore: keep unfinished work"
     );
 }
 

@@ -1,8 +1,11 @@
 //! Runs the user's own `git`, so that their hooks, signing and credentials apply.
 
+mod edits;
 pub mod exclude;
 pub mod history;
 pub mod saved;
+#[cfg(test)]
+pub mod scratch;
 pub mod snapshot;
 pub mod worktree;
 
@@ -48,6 +51,13 @@ impl Git {
         Invocation { command, input: None }
     }
 
+    /// For a command that runs the user's hooks: they get the environment that hank was started in.
+    pub fn with_hooks<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Invocation {
+        let mut command = self.unaltered(args);
+        command.process_group(0);
+        Invocation { command, input: None }
+    }
+
     /// For a command that talks to a remote: it cannot prompt, and is ended at `limit` or when the run stops.
     pub fn over_network(&self, args: &[&str], limit: Duration, stop: &Stop) -> Result<String> {
         let mut command = self.process(args);
@@ -56,13 +66,18 @@ impl Git {
     }
 
     fn process<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
-        let mut command = Command::new("git");
-        command.args(args).current_dir(&self.dir);
+        let mut command = self.unaltered(args);
         command.envs([
             ("GIT_TERMINAL_PROMPT", "0"),
             ("GIT_OPTIONAL_LOCKS", "0"),
             ("GIT_EDITOR", "true"),
         ]);
+        command
+    }
+
+    fn unaltered<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Command {
+        let mut command = Command::new("git");
+        command.args(args).current_dir(&self.dir);
         for variable in LOCATION_VARIABLES {
             command.env_remove(variable);
         }

@@ -2,6 +2,7 @@
 
 mod replay;
 pub mod submodules;
+mod unfinished;
 
 use std::path::{Path, PathBuf};
 
@@ -9,6 +10,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 pub use self::replay::Replayed;
+pub use self::unfinished::UNFINISHED;
 use super::Git;
 use super::exclude::is_record;
 use crate::model::text::digest;
@@ -232,7 +234,7 @@ impl Worktree {
                 .git
                 .command(NO_HOOKS)
                 .args(["commit", "--quiet", "--allow-empty", "--no-gpg-sign"]);
-            commit.args(["-m", "Keep unfinished work"]).text()?;
+            commit.args(["-m", UNFINISHED]).text()?;
         }
         let head = self.git.run(["rev-parse", "HEAD"])?;
         self.git.run(["update-ref", "--no-deref", "HEAD", &head])?;
