@@ -282,6 +282,7 @@ pub fn note_error(
     signature: String,
 ) -> Result<ErrorDetected> {
     let error = ErrorDetected {
+        test: String::new(),
         category: category.to_string(),
         signature,
         message: one_line(message, 300),

@@ -1,14 +1,20 @@
 //! Everything that the journal records. Event types that bash Hank wrote keep their names and fields.
 
-use jiff::Timestamp;
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::breaker::{Breaker, Circuit};
 use super::cost::{Purpose, Tokens};
 use super::ending::Ending;
 use super::proof::{Doubt, Proof};
-use super::state::{Breaker, Carry, Circuit, Payer, RunState, Session};
+use super::session::{Payer, Session};
 use super::task::Counts;
 use super::test_results::TestCounts;
+
+/// How far back the hourly call limit looks.
+pub const CALL_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 
 /// Declares each event once: its type in the file, its variant, and its details. Missing fields take their defaults.
 macro_rules! events {
@@ -81,6 +87,7 @@ events! {
         workers: u32,
         budget_usd: Option<f64>,
         max_loops: Option<u32>,
+        max_time_ms: Option<u64>,
         /// The plan file, relative to the project's root where it is inside it.
         plan: String,
         verify_command: String,
@@ -89,7 +96,7 @@ events! {
         carry: Box<Carry>,
     }
     /// The whole state, written now and then so that no reader has to go back to the start of a long run.
-    "checkpoint" => Checkpoint { state: Box<RunState> }
+    "checkpoint" => Checkpoint { state: serde_json::Value }
     "session_end" => RunEnded {
         #[serde(flatten)]
         ending: Ending,
@@ -212,6 +219,8 @@ events! {
         /// An [`ErrorCategory`](super::error_category::ErrorCategory) by name.
         category: String,
         signature: String,
+        /// The full name of the first failing test, if there is one.
+        test: String,
         message: String,
         #[serde(rename = "loop")]
         number: u32,
@@ -241,8 +250,14 @@ events! {
     "payer" => PayerLearned { payer: Payer, budget_usd: Option<f64> }
     /// The share of a subscription's limits that is used, from 0 to 1.
     "usage" => UsageReported { five_hour: Option<f64>, seven_day: Option<f64> }
+    /// A worker's task is finished, and waits to land.
+    "task_queued" => TaskQueued { task: String, key: String }
     "task_landed" => TaskLanded { task: String, commits: Vec<Commit> }
-    "task_returned" => TaskReturned { task: String, branch: String, reason: String }
+    "task_returned" => TaskReturned { task: String, key: String, branch: String, reason: String }
+    /// `--undo` reverted the task's changes in `commit`.
+    "task_undone" => TaskUndone { task: String, key: String, commit: String }
+    /// `--retry` opened the task again.
+    "task_reopened" => TaskReopened { task: String, key: String }
     "review" => Reviewed { round: u32, findings: Vec<String> }
     "issue_closed" => IssueClosed { issue_number: String, #[serde(rename = "loop")] number: u32, summary: String }
     "pull_request_opened" => PullRequestOpened { issue_number: String, url: String }
@@ -252,6 +267,37 @@ events! {
     "repo_started" => RepoStarted { repo: String }
     "repo_completed" => RepoCompleted { repo: String, loops: u32, cost_usd: f64 }
     "repo_blocked" => RepoBlocked { repo: String, reason: String, loops: u32, cost_usd: f64 }
+}
+
+/// What outlives a run. Each run's first event holds it, so start-up never reads further back.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Carry {
+    /// Calls begun in each second (Unix time) of the last hour.
+    pub calls: BTreeMap<i64, u32>,
+    pub breaker: Breaker,
+    /// See [`RunEnded`].
+    pub context: Option<String>,
+    pub accepted: Option<String>,
+    pub session: Option<Session>,
+    /// The verify command that last passed here.
+    pub proven_verify_command: Option<String>,
+    /// The latest verification, if it failed.
+    pub failed_verification: Option<Verified>,
+}
+
+impl Carry {
+    pub fn calls_this_hour(&self, now: Timestamp) -> u32 {
+        self.calls
+            .range(now.as_second() - CALL_WINDOW.as_secs()..)
+            .map(|(_, calls)| calls)
+            .sum()
+    }
+
+    pub fn count_call(&mut self, now: Timestamp) {
+        self.calls = self.calls.split_off(&(now.as_second() - CALL_WINDOW.as_secs()));
+        *self.calls.entry(now.as_second()).or_default() += 1;
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! Data and parsers, with no I/O.
 
 pub mod activity;
+pub mod breaker;
 pub mod cost;
 pub mod ending;
 pub mod error_category;
@@ -13,6 +14,7 @@ pub mod proof;
 pub mod record;
 pub mod remote;
 pub mod repos;
+pub mod session;
 pub mod spend;
 pub mod state;
 pub mod status_block;

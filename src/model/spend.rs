@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::cost::{Tokens, tidy};
-use super::state::Session;
+use super::session::Session;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spend {

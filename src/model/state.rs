@@ -4,102 +4,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+pub use super::breaker::{Breaker, Circuit};
 use super::cost::{Purpose, Tokens, tidy};
 use super::ending::{Ending, ExitReason, RunStatus};
-use super::event::{CallCompleted, CallStarted, Event, RunStarted, UsageReported, Verified, WaitStarted};
+pub use super::event::{CALL_WINDOW, Carry};
+use super::event::{
+    CallCompleted, CallStarted, Event, LoopCompleted, LoopStarted, RunEnded, RunStarted, TaskBlocked, UsageReported,
+    Verified, WaitStarted,
+};
 use super::record::Record;
-use super::task::Counts;
+pub use super::session::{Payer, Session};
+use super::task::{Counts, Task};
 use super::text::{digest, one_line};
 
-/// How far back the hourly call limit looks.
-pub const CALL_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 const RECENT_LOOPS: usize = 60;
 const MOST_SET_ASIDE: usize = 1000;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
-pub enum Circuit {
-    #[default]
-    Closed,
-    HalfOpen,
-    Open,
-}
-
-/// The circuit breaker. Each counter is of loops in a row.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Breaker {
-    pub state: Circuit,
-    pub reason: String,
-    pub opened_at: Option<Timestamp>,
-    pub no_progress: u32,
-    pub same_error: u32,
-    pub error_signature: String,
-    pub no_task: u32,
-    pub declining: u32,
-    pub denied: u32,
-}
-
-/// A conversation of the CLI.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Session {
-    pub id: String,
-    /// The running totals that the CLI last reported for it.
-    pub total_cost_usd: f64,
-    pub total_tokens: Tokens,
-    pub context_tokens: u64,
-    pub last_used: Timestamp,
-    /// The model that was last asked for by name. The CLI keeps to it when a resumed call names none.
-    pub named_model: Option<String>,
-    /// Digests of the standing texts (prompt, notes, specs) that it already holds.
-    pub told: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Payer {
-    ApiKey,
-    Subscription,
-    #[default]
-    #[serde(other)]
-    Unknown,
-}
-
-/// What outlives a run. Each run's first event holds it, so start-up never reads further back.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Carry {
-    /// Calls begun in each second (Unix time) of the last hour.
-    pub calls: BTreeMap<i64, u32>,
-    pub breaker: Breaker,
-    /// See [`RunEnded`](super::event::RunEnded).
-    pub context: Option<String>,
-    pub accepted: Option<String>,
-    pub session: Option<Session>,
-    /// The verify command that last passed here.
-    pub proven_verify_command: Option<String>,
-    /// The latest verification, if it failed.
-    pub failed_verification: Option<Verified>,
-}
-
-impl Carry {
-    pub fn calls_this_hour(&self, now: Timestamp) -> u32 {
-        self.calls
-            .range(now.as_second() - CALL_WINDOW.as_secs()..)
-            .map(|(_, calls)| calls)
-            .sum()
-    }
-
-    pub fn count_call(&mut self, now: Timestamp) {
-        self.calls = self.calls.split_off(&(now.as_second() - CALL_WINDOW.as_secs()));
-        *self.calls.entry(now.as_second()).or_default() += 1;
-    }
-}
+const MOST_DENIED_RULES: usize = 100;
 
 /// A worker with a loop in hand.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -107,11 +30,33 @@ impl Carry {
 pub struct Worker {
     pub loop_number: u32,
     pub task: String,
+    pub key: String,
     pub purpose: Purpose,
     pub since: Timestamp,
     /// The call in flight.
     pub call: Option<CallStarted>,
     pub verifying: bool,
+    /// What the loop's calls have cost so far.
+    pub cost_usd: f64,
+}
+
+/// A worker's finished task that has yet to reach the user's branch.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Queued {
+    pub task: String,
+    pub key: String,
+    pub since: Timestamp,
+}
+
+/// How a run left the project. See [`RunEnded`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Leftovers {
+    pub set_aside: Vec<TaskBlocked>,
+    pub passes: Option<bool>,
+    pub uncommitted: Vec<String>,
+    pub known_failures: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -137,7 +82,7 @@ pub struct RunState {
     pub usage: UsageReported,
     pub tasks: Option<Counts>,
     pub tasks_closed: u32,
-    /// Digests of the first titles that the agent reported as blocked. The plan still has them open.
+    /// The first of the tasks that are set aside, by [`identity`]. The plan still has them open.
     pub set_aside: BTreeSet<String>,
     pub commits: usize,
     pub workers: BTreeMap<u32, Worker>,
@@ -147,6 +92,14 @@ pub struct RunState {
     pub last_verification: Option<Verified>,
     /// Repositories that an orchestrating run is working in.
     pub active_repos: Vec<String>,
+    /// Oldest first.
+    pub queued: Vec<Queued>,
+    /// Since when a verification that belongs to no loop has been going on: of the base, a landing or the final commit.
+    pub verifying_since: Option<Timestamp>,
+    /// The first of the rules that would allow what was denied.
+    pub denied_rules: BTreeSet<String>,
+    /// Empty until the run has ended.
+    pub leftovers: Leftovers,
 }
 
 impl RunState {
@@ -160,88 +113,109 @@ impl RunState {
             Some(ending) => ending.exit_reason.status(),
             None if self.started_at.is_none() => RunStatus::Idle,
             None if self.paused => RunStatus::Paused,
-            None if !self.waits.is_empty() && !busy => RunStatus::Waiting,
+            None if !self.waits.is_empty() && !busy && self.verifying_since.is_none() => RunStatus::Waiting,
             None => RunStatus::Running,
         }
     }
 
-    pub fn has_set_aside(&self, title: &str) -> bool {
-        !self.set_aside.is_empty() && self.set_aside.contains(&title_digest(title))
+    pub fn has_set_aside(&self, task: &Task) -> bool {
+        !self.set_aside.is_empty()
+            && (self.set_aside.contains(&task.key) || self.set_aside.contains(&identity(&task.title, "")))
     }
 
     pub fn apply(&mut self, record: &Record) {
-        let now = record.timestamp;
-        let ended = self.ending.is_some();
         match &record.event {
-            Event::RunStarted(start) => return self.begin(record, start),
-            Event::Checkpoint(checkpoint) => return *self = (*checkpoint.state).clone(),
-            Event::RunEnded(end) => {
-                self.ending = Some(end.ending.clone());
-                self.carry.context = end.context.clone().or(self.carry.context.take());
-                self.carry.accepted = end.accepted.clone().or(self.carry.accepted.take());
-                (self.workers, self.waits, self.paused, self.active_repos) = Default::default();
+            Event::RunStarted(start) => self.begin(record, start),
+            Event::Checkpoint(checkpoint) => {
+                if let Ok(state) = Self::deserialize(&checkpoint.state) {
+                    *self = state;
+                }
             }
-            Event::ExitSignal(_) | Event::CircuitChanged(_) if self.start.format == 0 => {
-                self.ending = bash_hank_ending(&record.event).or(self.ending.take());
+            event => {
+                // A reset made days later does not lengthen the run.
+                if self.ending.is_none() {
+                    self.updated_at = Some(record.timestamp);
+                }
+                self.apply_to_work(event, record.timestamp);
+                self.apply_to_tasks(event, record.timestamp);
+                self.apply_to_run(event);
             }
-            Event::TaskSync(sync) => self.tasks = sync.tasks,
-            Event::LoopStarted(start) => {
-                self.loop_count = self.loop_count.max(start.number);
-                let (task, purpose) = (start.task.clone(), start.purpose);
-                let worker = Worker {
-                    loop_number: start.number,
-                    task,
-                    purpose,
-                    since: now,
-                    ..Worker::default()
-                };
-                self.workers.insert(start.worker, worker);
-            }
+        }
+    }
+
+    fn apply_to_work(&mut self, event: &Event, now: Timestamp) {
+        match event {
+            Event::LoopStarted(start) => self.start_loop(start, now),
             Event::CallStarted(call) => {
                 self.carry.count_call(now);
                 self.workers.entry(call.worker).or_default().call = Some(call.clone());
             }
             Event::CallCompleted(call) => self.complete_call(call),
-            Event::VerificationStarted(start) => self.update_worker(start.worker, |worker| worker.verifying = true),
-            Event::Verified(verified) => {
-                self.update_worker(verified.worker, |worker| worker.verifying = false);
-                if verified.passed {
-                    self.carry.proven_verify_command = Some(verified.command.clone());
-                }
-                self.carry.failed_verification = Some(verified.clone()).filter(|verified| !verified.passed);
-                self.last_verification = Some(verified.clone());
+            Event::VerificationStarted(start) => match self.workers.get_mut(&start.worker) {
+                Some(worker) => worker.verifying = true,
+                None => self.verifying_since = Some(now),
+            },
+            Event::Verified(verified) => self.complete_verification(verified),
+            Event::LoopCompleted(done) => self.complete_loop(done),
+            Event::PermissionDenied(denial)
+                if !denial.rule.is_empty() && self.denied_rules.len() < MOST_DENIED_RULES =>
+            {
+                self.denied_rules.insert(denial.rule.clone());
             }
-            Event::LoopCompleted(done) => {
-                self.workers.remove(&done.worker);
-                self.commits += done.commits.len();
-                if done.progress == Some(false) {
-                    self.idle_cost_usd = tidy(self.idle_cost_usd + done.cost_usd);
-                }
-                self.recent_loop_costs.push(done.cost_usd);
-                self.recent_loop_costs
-                    .drain(..self.recent_loop_costs.len().saturating_sub(RECENT_LOOPS));
-            }
-            Event::TaskClosed(_) => self.tasks_closed += 1,
-            Event::TaskBlocked(blocked) if self.set_aside.len() < MOST_SET_ASIDE => {
-                self.set_aside.insert(title_digest(&blocked.task));
-            }
+            _ => {}
+        }
+    }
+
+    fn apply_to_tasks(&mut self, event: &Event, now: Timestamp) {
+        match event {
+            Event::TaskSync(sync) => self.tasks = sync.tasks,
+            Event::TaskQueued(queued) => self.queued.push(Queued {
+                task: queued.task.clone(),
+                key: queued.key.clone(),
+                since: now,
+            }),
             Event::TaskLanded(landed) => self.commits += landed.commits.len(),
-            Event::WaitStarted(wait) => drop(self.waits.insert(wait.worker, wait.clone())),
-            Event::WaitEnded(wait) => drop(self.waits.remove(&wait.worker)),
+            Event::TaskReturned(returned) => self.take_up(&returned.task, &returned.key),
+            Event::TaskClosed(closed) => {
+                self.take_up(&closed.task, &closed.key);
+                self.tasks_closed += 1;
+            }
+            Event::TaskBlocked(blocked) => {
+                self.take_up(&blocked.task, &blocked.key);
+                if self.set_aside.len() < MOST_SET_ASIDE {
+                    self.set_aside.insert(identity(&blocked.task, &blocked.key));
+                }
+            }
+            Event::TaskReopened(reopened) => self.take_up(&reopened.task, &reopened.key),
+            _ => {}
+        }
+    }
+
+    fn apply_to_run(&mut self, event: &Event) {
+        match event {
+            Event::RunEnded(end) => self.end(end),
+            Event::ExitSignal(_) | Event::CircuitChanged(_) if self.start.format == 0 => {
+                self.ending = bash_hank_ending(event).or(self.ending.take());
+            }
+            Event::WaitStarted(wait) => {
+                self.waits.insert(wait.worker, wait.clone());
+            }
+            Event::WaitEnded(wait) => {
+                self.waits.remove(&wait.worker);
+            }
             Event::Paused(_) => self.paused = true,
             Event::Unpaused(_) => self.paused = false,
             Event::BreakerUpdated(update) => self.carry.breaker = update.breaker.clone(),
             Event::SessionReset(_) => self.carry.session = None,
-            Event::PayerLearned(learned) => (self.payer, self.start.budget_usd) = (learned.payer, learned.budget_usd),
+            Event::PayerLearned(learned) => {
+                self.payer = learned.payer;
+                self.start.budget_usd = learned.budget_usd;
+            }
             Event::UsageReported(usage) => self.usage = usage.clone(),
             Event::RepoStarted(started) => self.active_repos.push(started.repo.clone()),
             Event::RepoCompleted(done) => self.complete_repo(&done.repo, done.loops, done.cost_usd),
             Event::RepoBlocked(blocked) => self.complete_repo(&blocked.repo, blocked.loops, blocked.cost_usd),
             _ => {}
-        }
-        // A reset made days later does not lengthen the run.
-        if !ended {
-            self.updated_at = Some(now);
         }
     }
 
@@ -257,16 +231,79 @@ impl RunState {
         };
     }
 
-    fn update_worker(&mut self, number: u32, change: impl FnOnce(&mut Worker)) {
-        if let Some(worker) = self.workers.get_mut(&number) {
-            change(worker);
+    fn end(&mut self, end: &RunEnded) {
+        self.ending = Some(end.ending.clone());
+        self.carry.context = end.context.clone().or(self.carry.context.take());
+        self.carry.accepted = end.accepted.clone().or(self.carry.accepted.take());
+        self.leftovers = Leftovers {
+            set_aside: end.set_aside.clone(),
+            passes: end.passes,
+            uncommitted: end.uncommitted.clone(),
+            known_failures: end.known_failures.clone(),
+        };
+        self.workers.clear();
+        self.waits.clear();
+        self.active_repos.clear();
+        self.queued.clear();
+        self.paused = false;
+        self.verifying_since = None;
+    }
+
+    /// The task no longer waits to land, and is no longer set aside.
+    fn take_up(&mut self, title: &str, key: &str) {
+        let names = [identity(title, key), identity(title, "")];
+        let is_other = |title: &str, key: &str| !names.contains(&identity(title, key));
+        self.queued.retain(|queued| is_other(&queued.task, &queued.key));
+        self.leftovers.set_aside.retain(|task| is_other(&task.task, &task.key));
+        for name in &names {
+            self.set_aside.remove(name);
         }
     }
 
+    fn start_loop(&mut self, start: &LoopStarted, now: Timestamp) {
+        self.loop_count = self.loop_count.max(start.number);
+        self.take_up(&start.task, &start.key);
+        let worker = Worker {
+            loop_number: start.number,
+            task: start.task.clone(),
+            key: start.key.clone(),
+            purpose: start.purpose,
+            since: now,
+            ..Worker::default()
+        };
+        self.workers.insert(start.worker, worker);
+    }
+
+    fn complete_loop(&mut self, done: &LoopCompleted) {
+        self.workers.remove(&done.worker);
+        self.commits += done.commits.len();
+        if done.progress == Some(false) {
+            self.idle_cost_usd = tidy(self.idle_cost_usd + done.cost_usd);
+        }
+        self.recent_loop_costs.push(done.cost_usd);
+        let too_old = self.recent_loop_costs.len().saturating_sub(RECENT_LOOPS);
+        self.recent_loop_costs.drain(..too_old);
+    }
+
+    fn complete_verification(&mut self, verified: &Verified) {
+        match self.workers.get_mut(&verified.worker) {
+            Some(worker) => worker.verifying = false,
+            None => self.verifying_since = None,
+        }
+        if verified.passed {
+            self.carry.proven_verify_command = Some(verified.command.clone());
+        }
+        self.carry.failed_verification = Some(verified.clone()).filter(|verified| !verified.passed);
+        self.last_verification = Some(verified.clone());
+    }
+
     fn complete_call(&mut self, call: &CallCompleted) {
-        self.update_worker(call.worker, |worker| worker.call = None);
-        self.tokens = self.tokens.plus(call.tokens);
         let cost = call.cost_usd.unwrap_or_default();
+        if let Some(worker) = self.workers.get_mut(&call.worker) {
+            worker.call = None;
+            worker.cost_usd = tidy(worker.cost_usd + cost);
+        }
+        self.tokens = self.tokens.plus(call.tokens);
         self.cost_usd = tidy(self.cost_usd + cost);
         self.unknown_cost_calls += u32::from(call.cost_usd.is_none());
         if call.purpose == Purpose::Review {
@@ -284,9 +321,13 @@ impl RunState {
     }
 }
 
-/// Of its start only, as the journal shortens long titles.
-fn title_digest(title: &str) -> String {
-    digest(one_line(title, 200))
+/// A task's key. Records of format 1 have none, so there it is a digest of the title's start: they shorten long ones.
+pub fn identity(title: &str, key: &str) -> String {
+    if key.is_empty() {
+        format!("title:{}", digest(one_line(title, 200)))
+    } else {
+        key.to_owned()
+    }
 }
 
 /// Bash Hank has no event for the end of a run, but it stops after these.

@@ -53,6 +53,7 @@ impl Tally {
             signature,
             message,
             number,
+            ..
         } = error;
         let signature = if signature.is_empty() {
             crate::model::text::digest(&message)

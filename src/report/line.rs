@@ -125,6 +125,9 @@ pub fn describe(record: &Record) -> Line {
         Event::SessionReset(reset) => Dim.line(joined("New session", &reset.reason)),
         Event::PayerLearned(learned) => Dim.detail(payer(learned)),
         Event::UsageReported(usage) => Dim.detail(joined("Subscription usage", &usage_text(usage))),
+        Event::TaskQueued(task) => Dim.detail(joined("Waiting to land", &task.task)),
+        Event::TaskUndone(task) => Warn.line(joined("Undone", &task.task)),
+        Event::TaskReopened(task) => Plain.line(joined("Open again", &task.task)),
         Event::TaskLanded(task) => Good.line(format!(
             "Landed: {} ({})",
             title(&task.task),

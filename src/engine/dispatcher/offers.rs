@@ -215,6 +215,7 @@ impl Dispatcher<'_, '_> {
         run.recorder.emit_in(
             number,
             TaskReturned {
+                key: String::new(),
                 task: title_of(&task),
                 branch,
                 reason,

@@ -38,7 +38,7 @@ impl Status {
             match read_board(project, &status.source, &state.start.plan) {
                 Ok(mut board) => {
                     let open = board.tasks.iter_mut().filter(|task| task.state == TaskState::Open);
-                    open.filter(|task| state.has_set_aside(&task.title))
+                    open.filter(|task| state.has_set_aside(task))
                         .for_each(|task| task.state = TaskState::Blocked);
                     status.tasks = board.counts();
                 }

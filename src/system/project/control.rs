@@ -4,15 +4,19 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::model::text::digest;
 use crate::system::files::write_atomic;
 use crate::system::project::Project;
+
+const MESSAGES: &str = "messages";
+const RETRIES: &str = "retries";
 
 #[derive(Clone)]
 pub struct Control {
     dir: PathBuf,
 }
 
-/// Something sent with `--say` that no prompt has carried yet.
+/// Something sent with `--say` or `--retry`. It stays on disk until it has been delivered.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Message {
     pub text: String,
@@ -50,32 +54,50 @@ impl Control {
     }
 
     pub fn say(&self, text: &str) -> Result<()> {
-        let name = format!(
-            "{:020}-{}.txt",
-            jiff::Timestamp::now().as_nanosecond(),
-            std::process::id()
-        );
-        write_atomic(&self.dir.join("messages").join(name), text)
+        self.post(MESSAGES, text)
     }
 
     /// Oldest first.
     pub fn messages(&self) -> Vec<Message> {
-        let entries = std::fs::read_dir(self.dir.join("messages"))
-            .into_iter()
-            .flatten()
-            .flatten();
+        self.waiting_in(MESSAGES)
+    }
+
+    /// Asks the run that is going on, or else the next, to open the task with this key again.
+    pub fn request_retry(&self, key: &str) -> Result<()> {
+        self.post(RETRIES, key)
+    }
+
+    /// The text of each is a task's key. Oldest first.
+    pub fn retries(&self) -> Vec<Message> {
+        self.waiting_in(RETRIES)
+    }
+
+    /// Leaves a note for the next prompt of the task with this key, in whichever run that comes.
+    pub fn say_to(&self, key: &str, text: &str) -> Result<()> {
+        self.post(&notes_folder(key), text)
+    }
+
+    /// Oldest first.
+    pub fn messages_to(&self, key: &str) -> Vec<Message> {
+        self.waiting_in(&notes_folder(key))
+    }
+
+    fn post(&self, folder: &str, text: &str) -> Result<()> {
+        let now = jiff::Timestamp::now().as_nanosecond();
+        let name = format!("{now:020}-{}.txt", std::process::id());
+        write_atomic(&self.dir.join(folder).join(name), text)
+    }
+
+    fn waiting_in(&self, folder: &str) -> Vec<Message> {
+        let entries = std::fs::read_dir(self.dir.join(folder)).into_iter().flatten().flatten();
         let mut paths: Vec<_> = entries.map(|entry| entry.path()).collect();
         paths.retain(|path| path.extension().is_some_and(|extension| extension == "txt"));
         paths.sort();
-        paths
-            .into_iter()
-            .filter_map(|path| {
-                Some(Message {
-                    text: std::fs::read_to_string(&path).ok()?,
-                    path,
-                })
-            })
-            .collect()
+        let read = |path| {
+            let text = std::fs::read_to_string(&path).ok()?;
+            Some(Message { text, path })
+        };
+        paths.into_iter().filter_map(read).collect()
     }
 
     fn raise(&self, flag: &str) -> Result<()> {
@@ -88,8 +110,12 @@ impl Control {
     }
 }
 
+fn notes_folder(key: &str) -> String {
+    format!("notes/{}", digest(key))
+}
+
 impl Message {
-    /// Call once the model has had it.
+    /// Call once the model has had it, or the run has acted on it.
     pub fn delivered(&self) {
         let _ = std::fs::remove_file(&self.path);
     }

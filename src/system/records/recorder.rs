@@ -59,7 +59,7 @@ impl Recorder {
         let run_id = inner.state.run_id.clone();
         inner.record(run_id.clone(), loop_number, event.into())?;
         if inner.events.is_multiple_of(CHECKPOINT_EVERY) {
-            let state = Box::new(inner.state.clone());
+            let state = serde_json::to_value(&inner.state)?;
             inner.record(run_id, 0, Checkpoint { state }.into())?;
         }
         Ok(())

@@ -1,0 +1,32 @@
+//! A conversation with the agent, and who pays for it.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::cost::Tokens;
+
+/// A conversation of the CLI.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Session {
+    pub id: String,
+    /// The running totals that the CLI last reported for it.
+    pub total_cost_usd: f64,
+    pub total_tokens: Tokens,
+    pub context_tokens: u64,
+    pub last_used: Timestamp,
+    /// The model that was last asked for by name. The CLI keeps to it when a resumed call names none.
+    pub named_model: Option<String>,
+    /// Digests of the standing texts (prompt, notes, specs) that it already holds.
+    pub told: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Payer {
+    ApiKey,
+    Subscription,
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
