@@ -1,5 +1,6 @@
 //! Decisions. Nothing here does I/O or reads a clock: time is a value.
 
+pub mod backoff;
 pub mod circuit_breaker;
 pub mod exit_gate;
 pub mod failure;

@@ -8,6 +8,7 @@ use crate::config::RetrySettings;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::error_category::ErrorCategory;
 use crate::model::transcript::Transcript;
+use crate::policy::backoff::Backoff;
 
 /// Clocks differ, and a call that comes a moment early is refused again.
 const AFTER_RESET: Duration = Duration::from_secs(3);
@@ -132,7 +133,7 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
     };
     match fault {
         Fault::RateLimit | Fault::Server if situation.repeats < settings.max_attempts => Response::Retry {
-            after: backoff(situation.repeats, settings),
+            after: Backoff::of(settings).pause(situation.repeats),
         },
         Fault::UsageLimit(reset) if situation.wait_on_usage_limit => {
             let until = match reset {
@@ -140,7 +141,10 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
                     later(reset.max(situation.now), AFTER_RESET)
                 }
                 // It has refused again after the reset that it named.
-                Some(_) => later(situation.now, backoff(situation.repeats - 1, settings).max(AFTER_RESET)),
+                Some(_) => later(
+                    situation.now,
+                    Backoff::of(settings).pause(situation.repeats - 1).max(AFTER_RESET),
+                ),
                 None => later(situation.now, UNKNOWN_RESET),
             };
             Response::AwaitReset { until }
@@ -175,13 +179,6 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
         ),
         _ => Response::Conclude,
     }
-}
-
-fn backoff(earlier_retries: u32, settings: &RetrySettings) -> Duration {
-    let seconds = settings.initial.as_secs_f64() * settings.multiplier.powf(earlier_retries.into());
-    Duration::try_from_secs_f64(seconds)
-        .unwrap_or(settings.max)
-        .min(settings.max)
 }
 
 /// Saturates at the end of time.
