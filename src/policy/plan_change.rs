@@ -1,13 +1,9 @@
 //! Works out what a loop did to the plan's open tasks.
 
-use std::collections::{HashMap, HashSet, VecDeque};
-use std::hash::Hash;
+use std::collections::HashMap;
 
-use crate::model::plan::marks;
+use crate::model::plan::partners;
 use crate::model::task::{Board, Task, TaskState};
-
-/// Titles are compared by this many words at most.
-const COMPARED_WORDS: usize = 40;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PlanChange {
@@ -27,7 +23,7 @@ pub struct PlanChange {
 
 pub fn compare(before: &Board, after: &Board) -> PlanChange {
     let mut change = PlanChange::default();
-    for (old, new) in before.tasks.iter().zip(Pairing::of(&before.tasks, &after.tasks)) {
+    for (old, new) in before.tasks.iter().zip(partners(&before.tasks, &after.tasks)) {
         let new = new.map(|index| &after.tasks[index]);
         if let Some(new) = new.filter(|new| new.key != old.key && new.state != TaskState::Done) {
             change.reworded.insert(old.key.clone(), new.clone());
@@ -49,114 +45,6 @@ pub fn compare(before: &Board, after: &Board) -> PlanChange {
         change.removed.clone_from(&change.vanished);
     }
     change
-}
-
-/// Finds each earlier task among the later ones, trying the surest likeness first.
-struct Pairing<'a> {
-    before: &'a [Task],
-    after: &'a [Task],
-    partners: Vec<Option<usize>>,
-    taken: Vec<bool>,
-}
-
-impl<'a> Pairing<'a> {
-    fn of(before: &'a [Task], after: &'a [Task]) -> Vec<Option<usize>> {
-        let mut this = Self {
-            before,
-            after,
-            partners: vec![None; before.len()],
-            taken: vec![false; after.len()],
-        };
-        for (index, (old, new)) in before.iter().zip(after).enumerate() {
-            if (&old.key, old.state, &old.heading) == (&new.key, new.state, &new.heading) {
-                this.pair(index, index);
-            }
-        }
-        this.pair_by(|task| (&task.key, task.state as u8, &task.heading));
-        this.pair_by(|task| (&task.title, task.state as u8, &task.heading));
-        this.pair_by(|task| (&task.title, &task.heading));
-        this.pair_by(|task| (&task.title, task.state as u8));
-        this.pair_by(|task| &task.title);
-        this.pair_extended();
-        this.pair_reworded();
-        this.partners
-    }
-
-    fn pair(&mut self, old: usize, new: usize) {
-        (self.partners[old], self.taken[new]) = (Some(new), true);
-    }
-
-    fn unpaired_by<K: Hash + Eq>(&self, key: impl Fn(&'a Task) -> K) -> HashMap<K, VecDeque<usize>> {
-        let mut groups: HashMap<_, VecDeque<_>> = HashMap::new();
-        for old in (0..self.before.len()).filter(|&old| self.partners[old].is_none()) {
-            groups.entry(key(&self.before[old])).or_default().push_back(old);
-        }
-        groups
-    }
-
-    fn untaken(&self) -> Vec<usize> {
-        (0..self.after.len()).filter(|&new| !self.taken[new]).collect()
-    }
-
-    fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'a Task) -> K) {
-        let mut groups = self.unpaired_by(&key);
-        for new in self.untaken() {
-            if let Some(old) = groups.get_mut(&key(&self.after[new])).and_then(VecDeque::pop_front) {
-                self.pair(old, new);
-            }
-        }
-    }
-
-    /// Pairs a title with the same words followed by more.
-    fn pair_extended(&mut self) {
-        let mut groups = self.unpaired_by(words);
-        for new in self.untaken() {
-            let words = words(&self.after[new]);
-            if let Some(old) = (1..=words.len())
-                .rev()
-                .find_map(|length| groups.get_mut(&words[..length])?.pop_front())
-            {
-                self.pair(old, new);
-            }
-        }
-    }
-
-    /// Pairs a task with a similar new one in its place.
-    fn pair_reworded(&mut self) {
-        let mut place = 0;
-        for old in 0..self.before.len() {
-            let vacant = self.partners[old].is_none() && self.taken.get(place) == Some(&false);
-            if vacant && similar(&self.before[old], &self.after[place]) {
-                self.pair(old, place);
-            }
-            place = self.partners[old].map_or(place, |new| new + 1);
-        }
-    }
-}
-
-/// The title's words in lower case, without notes or punctuation.
-fn words(task: &Task) -> Vec<String> {
-    let mut notes: Vec<_> = marks::notes(&task.title).into_iter().map(|note| note.range).collect();
-    notes.sort_by_key(|note| note.start);
-    let (mut outside, mut from) = (Vec::new(), 0);
-    for note in notes {
-        outside.extend(task.title.get(from..note.start));
-        from = from.max(note.end);
-    }
-    outside.push(&task.title[from..]);
-    let words = outside
-        .into_iter()
-        .flat_map(|part| part.split(|c: char| !c.is_alphanumeric()));
-    words
-        .filter(|word| !word.is_empty())
-        .take(COMPARED_WORDS)
-        .map(str::to_lowercase)
-        .collect()
-}
-
-fn similar(old: &Task, new: &Task) -> bool {
-    let [old, new] = [old, new].map(|task| words(task).into_iter().collect::<HashSet<_>>());
-    old.intersection(&new).count() * 2 >= old.len().max(1)
 }
 
 #[cfg(test)]

@@ -1,21 +1,26 @@
 //! Tasks from the checklists of a `.plan/`, one phase at a time.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
 use super::plan_file::{describe, excerpt};
-use super::{Brief, Closing, Source, Work};
+use super::{Brief, Closing, PlanTexts, Source, Work};
+use crate::model::file_edit::FileEdit;
 use crate::model::phases::Phases;
+use crate::model::phases::overview::Overview;
 use crate::model::plan;
-use crate::model::task::{Board, Task};
+use crate::model::plan::splice::Splice;
+use crate::model::task::{Board, Task, TaskState};
 use crate::model::text::one_line;
-use crate::system::files::write_atomic;
+use crate::system::files::plan_text;
 use crate::system::project::Project;
 use crate::system::project::plan_tree::{CALL_CHAIN, CHECKLIST, PlanTree, SPEC};
 
 const FORMAT: &str = include_str!("../../templates/hplan/format.md");
+/// The overview's name among [`PlanTexts`]. A checklist has its phase's id, which holds no slash.
+const OVERVIEW: &str = "/overview";
 const RULES: &str = "The plan is the .plan/ folder, and each task is an item of one phase's checklist.md. hank keeps \
     current_phase and the phases' ticks and counts in overview.md, and starts the next phase once this one is done and \
     verified: leave those alone. Starting this run was the user's approval of the plan. Log decisions in \
@@ -92,12 +97,28 @@ impl Hplan {
         plan.overview.position(self.active.as_ref()?)
     }
 
-    fn write(path: PathBuf, old: &str, new: String) -> Result<Vec<PathBuf>> {
-        if old == new {
-            return Ok(Vec::new());
-        }
-        write_atomic(&path, new)?;
-        Ok(vec![path])
+    /// Applies a change to the overview as it is now, since the user may edit it at any time.
+    fn edit_overview(&self, plan: &Phases, change: impl Fn(&Phases) -> Vec<Splice>) -> Result<Vec<FileEdit>> {
+        let ids = |overview: &Overview| overview.phases.iter().map(|phase| phase.id.clone()).collect::<Vec<_>>();
+        plan_text::edit(&self.tree.overview_file(), &plan.overview.text, |text| {
+            let overview = Overview::parse(text.to_owned()).filter(|now| ids(now) == ids(&plan.overview));
+            let Some(overview) = overview else { return Vec::new() };
+            let checklists = plan.checklists.clone();
+            change(&Phases { overview, checklists })
+        })
+    }
+
+    fn edit_checklist(&self, id: &str, change: impl Fn(&str) -> Vec<Splice>) -> Result<Vec<FileEdit>> {
+        plan_text::edit(&self.tree.phase_file(id, CHECKLIST)?, "", change)
+    }
+
+    /// Lists these phases again, unticked, if they were open `before` and have been ticked or removed.
+    fn reopen_phases(&self, ids: &[&str], before: &Overview) -> Result<Vec<FileEdit>> {
+        let phases = before.phases.iter().filter(|phase| ids.contains(&phase.id.as_str()));
+        let keys: Vec<_> = phases.map(|phase| phase.task.key.clone()).collect();
+        plan_text::edit(&self.tree.overview_file(), &before.text, |text| {
+            plan::reopen(text, &keys, &before.text)
+        })
     }
 
     fn quote(&self, path: &Path, text: &str) -> String {
@@ -151,7 +172,7 @@ impl Source for Hplan {
             ..Brief::default()
         };
         let Some(plan) = &self.plan else { return Ok(brief) };
-        let place = task.and_then(|task| plan.locate(task));
+        let place = task.and_then(|task| plan.locate(&task.key));
         brief
             .standing
             .extend(self.standing(plan, place.map(|(phase, _)| phase).or(self.active_in(plan)))?);
@@ -172,33 +193,53 @@ impl Source for Hplan {
         Ok(brief)
     }
 
-    fn finish(&mut self, task: &Task, _work: &Work) -> Result<Vec<PathBuf>> {
+    fn finish(&mut self, task: &Task, _work: &Work) -> Result<Vec<FileEdit>> {
+        self.mark(task, TaskState::Done)
+    }
+
+    fn texts(&self) -> PlanTexts {
+        let Some(plan) = &self.plan else {
+            return PlanTexts::default();
+        };
+        let checklist = |phase: usize| Some((plan.id(phase).to_owned(), plan.checklists[phase].text.clone()?));
+        let overview = (OVERVIEW.to_owned(), plan.overview.text.clone());
+        PlanTexts::of(plan.all().filter_map(checklist).chain([overview]))
+    }
+
+    fn reopen(&mut self, keys: &[String], before: &PlanTexts) -> Result<Vec<FileEdit>> {
+        let mut by_phase: BTreeMap<&str, Vec<String>> = BTreeMap::new();
+        for (id, key) in keys.iter().filter_map(|key| key.rsplit_once('/')) {
+            by_phase.entry(id).or_default().push(key.to_owned());
+        }
+        let mut edits = Vec::new();
+        for (id, keys) in &by_phase {
+            let old = before.get(id).unwrap_or_default();
+            edits.extend(self.edit_checklist(id, |text| plan::reopen(text, keys, old))?);
+        }
+        if let Some(overview) = before.get(OVERVIEW).and_then(|text| Overview::parse(text.to_owned())) {
+            edits.extend(self.reopen_phases(&by_phase.into_keys().collect::<Vec<_>>(), &overview)?);
+        }
+        Ok(edits)
+    }
+
+    fn mark(&mut self, task: &Task, state: TaskState) -> Result<Vec<FileEdit>> {
         self.refresh()?;
         let Some(plan) = &self.plan else { return Ok(Vec::new()) };
-        let Some((phase, key)) = plan.locate(task) else {
+        let Some((phase, key)) = plan.locate(&task.key) else {
             return Ok(Vec::new());
         };
-        let checklist = &plan.checklists[phase];
-        if key.is_empty() && !checklist.board.counted {
-            return Self::write(
-                self.tree.overview_file(),
-                &plan.overview.text,
-                plan.settled(&[phase], None),
-            );
+        if key.is_empty() && !plan.checklists[phase].board.counted {
+            return self.edit_overview(plan, |plan| plan.mark_whole(phase, state));
         }
-        let text = checklist.text.as_deref().unwrap_or_default();
-        let ticked = plan::tick(
-            text,
-            &Task {
-                key: key.to_owned(),
-                ..task.clone()
-            },
-        );
-        Self::write(self.tree.phase_file(plan.id(phase), CHECKLIST)?, text, ticked)
+        let item = Task {
+            key: key.to_owned(),
+            ..task.clone()
+        };
+        self.edit_checklist(plan.id(phase), |text| plan::set_state(text, &item, state))
     }
 
     /// The tasks become a new last phase.
-    fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<PathBuf>> {
+    fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<FileEdit>> {
         self.refresh()?;
         let Some(plan) = self.plan.as_ref().filter(|_| !titles.is_empty()) else {
             return Ok(Vec::new());
@@ -209,24 +250,14 @@ impl Source for Hplan {
             .find(|id| !taken(id))
             .unwrap_or_default();
         let heading = one_line(heading, 80);
-        let written = [
-            (
-                self.tree.phase_file(&id, SPEC)?,
-                format!("# {heading}\n\nResolve each item of the checklist.\n"),
-            ),
-            (
-                self.tree.phase_file(&id, CHECKLIST)?,
-                plan::append("", &heading, titles),
-            ),
-            (self.tree.overview_file(), plan.overview.with_phase(&id, &heading)),
-        ];
-        written
-            .into_iter()
-            .map(|(path, text)| write_atomic(&path, text).map(|()| path))
-            .collect()
+        let spec = Splice::insert(0, format!("# {heading}\n\nResolve each item of the checklist.\n"));
+        let mut edits = plan_text::edit(&self.tree.phase_file(&id, SPEC)?, "", |_| vec![spec.clone()])?;
+        edits.extend(self.edit_checklist(&id, |text| plan::addition(text, &heading, titles))?);
+        edits.extend(self.edit_overview(plan, |plan| vec![plan.overview.add_phase(&id, &heading)])?);
+        Ok(edits)
     }
 
-    fn settle(&mut self, verified: bool) -> Result<Vec<PathBuf>> {
+    fn settle(&mut self, verified: bool) -> Result<Vec<FileEdit>> {
         self.refresh()?;
         let Some(plan) = &self.plan else { return Ok(Vec::new()) };
         let mut active = self.active_in(plan);
@@ -238,10 +269,6 @@ impl Source for Hplan {
             active = left.next();
         }
         self.active = active.map(|phase| plan.id(phase).to_owned());
-        Self::write(
-            self.tree.overview_file(),
-            &plan.overview.text,
-            plan.settled(&closed, active),
-        )
+        self.edit_overview(plan, |plan| plan.settle(&closed, active))
     }
 }

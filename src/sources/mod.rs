@@ -4,12 +4,15 @@ pub mod github;
 pub mod hplan;
 pub mod plan_file;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 
 use crate::model::event::Commit;
-use crate::model::task::{Board, Task};
+use crate::model::file_edit::FileEdit;
+use crate::model::task::{Board, Task, TaskState};
 use crate::system::project::Project;
 
 /// The tasks as they stand, for a report. `source` and `plan` are those of the latest run, or empty. Writes nothing
@@ -40,6 +43,20 @@ pub struct Brief {
     pub standing: Vec<String>,
     /// The task in full.
     pub task: String,
+}
+
+/// The text of a plan's files at one moment, under names that their source gives them.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct PlanTexts(Arc<BTreeMap<String, String>>);
+
+impl PlanTexts {
+    fn of(texts: impl IntoIterator<Item = (String, String)>) -> Self {
+        Self(Arc::new(texts.into_iter().collect()))
+    }
+
+    fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
 }
 
 /// Whether this run may work on a task.
@@ -84,22 +101,37 @@ pub trait Source {
     /// `None` asks for what the agent needs when it has no task: to plan, or to choose its own work.
     fn brief(&mut self, task: Option<&Task>) -> Result<Brief>;
 
-    /// Marks the task done, and returns the files that this changed, for hank to commit.
-    fn finish(&mut self, task: &Task, work: &Work) -> Result<Vec<PathBuf>>;
+    /// Marks the task done, and returns the edits for hank to commit: none if it is done already, or gone.
+    fn finish(&mut self, task: &Task, work: &Work) -> Result<Vec<FileEdit>>;
+
+    /// The plan's files as last synced.
+    fn texts(&self) -> PlanTexts {
+        PlanTexts::default()
+    }
+
+    /// Undoes the ticks and removals of these tasks, and of their parts, since `before`. All else that changed stays.
+    fn reopen(&mut self, _keys: &[String], _before: &PlanTexts) -> Result<Vec<FileEdit>> {
+        Ok(Vec::new())
+    }
+
+    /// Marks the task open or blocked. If it was done, its parts are to be done again too.
+    fn mark(&mut self, _task: &Task, _state: TaskState) -> Result<Vec<FileEdit>> {
+        Ok(Vec::new())
+    }
 
     /// Whether `finish` did finish it. It may have gone to another runner, or had nothing to publish.
     fn is_finished(&self, _task: &Task) -> bool {
         true
     }
 
-    /// Adds open tasks after the others, and returns the files that this changed. Only checkbox sources are asked.
-    fn add(&mut self, _heading: &str, _titles: &[String]) -> Result<Vec<PathBuf>> {
+    /// Adds open tasks after the others. Only checkbox sources are asked.
+    fn add(&mut self, _heading: &str, _titles: &[String]) -> Result<Vec<FileEdit>> {
         Ok(Vec::new())
     }
 
-    /// Brings the source's own bookkeeping in line with its ticks, and returns the files that this changed.
+    /// Brings the source's own bookkeeping in line with its ticks.
     /// `verified` is false while verification fails. Called before the first loop, and after each loop and landing.
-    fn settle(&mut self, _verified: bool) -> Result<Vec<PathBuf>> {
+    fn settle(&mut self, _verified: bool) -> Result<Vec<FileEdit>> {
         Ok(Vec::new())
     }
 

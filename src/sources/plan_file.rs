@@ -4,14 +4,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::{Brief, Closing, Source, Work};
+use super::{Brief, Closing, PlanTexts, Source, Work};
+use crate::model::file_edit::FileEdit;
 use crate::model::plan;
-use crate::model::task::{Board, Task};
-use crate::system::files::{self, DOCUMENT_LIMIT};
+use crate::model::plan::splice::Splice;
+use crate::model::task::{Board, Task, TaskState};
+use crate::system::files::{self, plan_text};
 use crate::system::project::{PLAN_FILES, Project};
 
 /// The most bytes of a plan that go into a prompt. The agent can read the rest.
 const BRIEF_LIMIT: usize = 40_000;
+/// The plan's name among [`PlanTexts`]. It is not the path, since a plan may move.
+const PLAN: &str = "plan";
 
 pub struct PlanFile {
     project: Project,
@@ -19,6 +23,7 @@ pub struct PlanFile {
     /// False while no file was named and none of the usual ones has any content.
     chosen: bool,
     text: String,
+    texts: PlanTexts,
     board: Board,
 }
 
@@ -40,6 +45,7 @@ impl PlanFile {
             path,
             chosen,
             text: String::new(),
+            texts: PlanTexts::default(),
             board: Board::default(),
         };
         this.refresh()?;
@@ -53,12 +59,13 @@ impl PlanFile {
     /// A plan that has been deleted keeps its last text: that closes no task.
     fn refresh(&mut self) -> Result<()> {
         let text = if self.chosen {
-            files::read_text(&self.path, DOCUMENT_LIMIT)?
+            plan_text::read(&self.path)?
         } else {
             self.choose()?
         };
         if let Some(text) = text.filter(|text| *text != self.text) {
             self.board = plan::parse_after(&text, &self.board);
+            self.texts = PlanTexts::of([(PLAN.to_owned(), text.clone())]);
             self.text = text;
         }
         Ok(())
@@ -66,8 +73,9 @@ impl PlanFile {
 
     fn choose(&mut self) -> Result<Option<String>> {
         for path in PLAN_FILES.map(|name| self.project.root.join(name)) {
-            if let Some(text) = files::read_text(&path, DOCUMENT_LIMIT)?.filter(|text| !plan::is_stub(text)) {
-                (self.path, self.chosen) = (path, true);
+            if let Some(text) = plan_text::read(&path)?.filter(|text| !plan::is_stub(text)) {
+                self.path = path;
+                self.chosen = true;
                 return Ok(Some(text));
             }
         }
@@ -75,17 +83,11 @@ impl PlanFile {
     }
 
     /// Applies a change to the plan as it is now, since the user may edit it at any time.
-    fn edit(&mut self, change: impl FnOnce(&str) -> String) -> Result<Vec<PathBuf>> {
+    fn edit(&mut self, change: impl Fn(&str) -> Vec<Splice>) -> Result<Vec<FileEdit>> {
         if !self.chosen {
             self.choose()?;
         }
-        let text = files::read_text(&self.path, DOCUMENT_LIMIT)?.unwrap_or_else(|| self.text.clone());
-        let changed = change(&text);
-        if changed == text {
-            return Ok(Vec::new());
-        }
-        files::write_atomic(&self.path, changed)?;
-        Ok(self.files())
+        plan_text::edit(&self.path, &self.text, change)
     }
 }
 
@@ -159,11 +161,24 @@ impl Source for PlanFile {
         Ok(brief)
     }
 
-    fn finish(&mut self, task: &Task, _work: &Work) -> Result<Vec<PathBuf>> {
-        self.edit(|text| plan::tick(text, task))
+    fn finish(&mut self, task: &Task, _work: &Work) -> Result<Vec<FileEdit>> {
+        self.mark(task, TaskState::Done)
     }
 
-    fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<PathBuf>> {
-        self.edit(|text| plan::append(text, heading, titles))
+    fn texts(&self) -> PlanTexts {
+        self.texts.clone()
+    }
+
+    fn reopen(&mut self, keys: &[String], before: &PlanTexts) -> Result<Vec<FileEdit>> {
+        let before = before.get(PLAN).unwrap_or_default();
+        self.edit(|text| plan::reopen(text, keys, before))
+    }
+
+    fn mark(&mut self, task: &Task, state: TaskState) -> Result<Vec<FileEdit>> {
+        self.edit(|text| plan::set_state(text, task, state))
+    }
+
+    fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<FileEdit>> {
+        self.edit(|text| plan::addition(text, heading, titles))
     }
 }

@@ -27,6 +27,10 @@ fn titles(source: &mut impl Source) -> Vec<String> {
     offered(source).into_iter().map(|task| task.title).collect()
 }
 
+fn paths(edits: Vec<hank::model::file_edit::FileEdit>) -> Vec<std::path::PathBuf> {
+    edits.into_iter().map(|edit| edit.path).collect()
+}
+
 #[test]
 fn the_first_plan_with_content_is_chosen_and_kept() {
     let p = Scratch::with_plan("# Plan\n<!-- Nothing yet -->\n");
@@ -66,7 +70,7 @@ fn a_tick_keeps_what_the_user_wrote_meanwhile() {
         "{brief}"
     );
     p.write(PLAN, format!("- [ ] new\n{}", p.read(PLAN)));
-    assert_eq!(source.finish(&task, &Work::default()).unwrap(), [p.path(PLAN)]);
+    assert_eq!(paths(source.finish(&task, &Work::default()).unwrap()), [p.path(PLAN)]);
     assert_eq!(
         p.read(PLAN),
         "- [ ] new\n## Now\n- [x] a\n  with detail\n  - [x] b\n- [ ] c\n"
@@ -93,14 +97,14 @@ fn only_a_verified_phase_gives_way_to_the_next() {
     assert!(source.settle(true).unwrap().is_empty());
     let task = offered(&mut source).remove(0);
     assert_eq!(
-        source.finish(&task, &Work::default()).unwrap(),
+        paths(source.finish(&task, &Work::default()).unwrap()),
         [p.path(&checklist("cart"))]
     );
     p.hank(&["plan", "advance"]).exits(0);
     source.settle(false).unwrap();
     assert!(titles(&mut source).is_empty());
     assert!(p.read(OVERVIEW_FILE).contains("phase: cart") && p.read(OVERVIEW_FILE).contains("in_progress (2/2)"));
-    assert_eq!(source.settle(true).unwrap(), [p.path(OVERVIEW_FILE)]);
+    assert_eq!(paths(source.settle(true).unwrap()), [p.path(OVERVIEW_FILE)]);
     assert_eq!(titles(&mut source), ["Charge cards"]);
     p.hank(&["plan", "validate"]).exits(0);
 }

@@ -27,8 +27,8 @@ fn completions_name_the_flags() {
 #[test]
 fn the_status_says_why_a_plan_cannot_be_counted() {
     let p = Scratch::with_tasks(1);
-    p.write(PLAN, b"- [ ] One\n- [ ] Caf\xe9\n");
+    p.write(PLAN, b"\xff\xfe-\0 \0[\0 \0]\0 \0a\0");
     p.hank(&["--status", "--json"])
         .exits(0)
-        .says("IMPLEMENTATION_PLAN.md, line 2: this is not UTF-8");
+        .says("IMPLEMENTATION_PLAN.md, line 1: this is not UTF-8");
 }

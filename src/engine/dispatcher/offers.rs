@@ -72,7 +72,13 @@ impl Dispatcher<'_, '_> {
     }
 
     fn finish(&mut self, task: &Task, work: &Work) -> Result<()> {
-        let files = self.tasks.source.finish(task, work)?;
+        let files = self
+            .tasks
+            .source
+            .finish(task, work)?
+            .into_iter()
+            .map(|edit| edit.path)
+            .collect::<Vec<_>>();
         self.tasks
             .commit(&files, &format!("Tick \"{}\"", clip(&title_of(task), 60)))?;
         (self.tasks.stale, self.crew.stalls) = (true, 0);

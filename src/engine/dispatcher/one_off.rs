@@ -125,7 +125,13 @@ impl Dispatcher<'_, '_> {
                 self.hand_in(lane, true)?
             }
             (false, true) => {
-                let files = self.tasks.source.add(&format!("Review {}", seat.reviews), &findings)?;
+                let files = self
+                    .tasks
+                    .source
+                    .add(&format!("Review {}", seat.reviews), &findings)?
+                    .into_iter()
+                    .map(|edit| edit.path)
+                    .collect::<Vec<_>>();
                 lane.outdated |= self.tasks.commit(&files, "Add the review's findings to the plan")?;
                 lane.outdated |= self.settle()?;
                 self.tasks.sync()?;

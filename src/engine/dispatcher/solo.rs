@@ -172,7 +172,13 @@ impl Dispatcher<'_, '_> {
 
     /// Has the source bring its own bookkeeping up to date, and commits that.
     pub(super) fn settle(&mut self) -> Result<bool> {
-        let files = self.tasks.source.settle(self.green)?;
+        let files = self
+            .tasks
+            .source
+            .settle(self.green)?
+            .into_iter()
+            .map(|edit| edit.path)
+            .collect::<Vec<_>>();
         let committed = self.tasks.commit(&files, "Update the plan's progress")?;
         self.checkout.iter_mut().for_each(|lane| lane.outdated |= committed);
         Ok(committed)

@@ -8,6 +8,7 @@ use std::collections::HashSet;
 
 use self::overview::{Overview, Standing, Status};
 use crate::model::plan;
+use crate::model::plan::splice::{Splice, apply_to_text};
 use crate::model::task::{Board, Task, TaskState};
 
 pub const MAX_OVERVIEW_LINES: usize = 25;
@@ -100,6 +101,11 @@ impl Phases {
 
     /// The overview with the `closed` phases ticked, the `active` one current, and every tick and count true.
     pub fn settled(&self, closed: &[usize], active: Option<usize>) -> String {
+        apply_to_text(&self.overview.text, self.settle(closed, active))
+    }
+
+    /// The edit that makes the overview [`Self::settled`].
+    pub fn settle(&self, closed: &[usize], active: Option<usize>) -> Vec<Splice> {
         let closed: HashSet<_> = closed.iter().copied().collect();
         let standing = |phase: usize| {
             let (old, checklist) = (self.overview.phases[phase].standing, &self.checklists[phase]);
@@ -134,10 +140,22 @@ impl Phases {
                 }
             }
         };
-        self.overview.rewritten(
+        self.overview.rewrite(
             &self.all().map(standing).collect::<Vec<_>>(),
             active.or(closed.into_iter().max()),
         )
+    }
+
+    /// Marks a phase that has no items, and so is itself a task.
+    pub fn mark_whole(&self, phase: usize, state: TaskState) -> Vec<Splice> {
+        let line = &self.overview.phases[phase];
+        if line.task.state == state {
+            return Vec::new();
+        }
+        match state {
+            TaskState::Done => self.settle(&[phase], None),
+            _ => plan::set_state(&self.overview.text, &line.task, state),
+        }
     }
 
     /// Every phase's items on one board, with all but the `active` phase's held. A phase that has no items yet is
@@ -154,9 +172,12 @@ impl Phases {
                     .to_owned(),
                 state: if line.standing.ticked {
                     TaskState::Done
+                } else if line.task.state == TaskState::Blocked {
+                    TaskState::Blocked
                 } else {
                     TaskState::Open
                 },
+                checks: line.task.checks.clone(),
                 stage: Some(0),
                 ..Task::default()
             }];
@@ -195,8 +216,8 @@ impl Phases {
     }
 
     /// The phase of a task from [`Self::board`], and its key in that phase's checklist: empty for a whole phase.
-    pub fn locate<'a>(&self, task: &'a Task) -> Option<(usize, &'a str)> {
-        let (id, key) = task.key.rsplit_once('/')?;
+    pub fn locate<'a>(&self, key: &'a str) -> Option<(usize, &'a str)> {
+        let (id, key) = key.rsplit_once('/')?;
         Some((self.overview.position(id)?, key))
     }
 }

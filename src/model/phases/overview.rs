@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::model::plan::marks::{self, DECORATION};
+use crate::model::plan::splice::Splice;
 use crate::model::plan::{self, body};
 use crate::model::task::{Task, TaskState};
 
@@ -63,6 +64,8 @@ pub struct PhaseLine {
     pub title: String,
     pub standing: Standing,
     pub line: usize,
+    /// The line, read as an item of a plan.
+    pub task: Task,
     box_at: Range<usize>,
     /// The status and count after the arrow. Empty, at the end of the line, if there are none.
     status_at: Range<usize>,
@@ -146,8 +149,8 @@ impl Overview {
             .collect()
     }
 
-    /// The text with these standings, one for each phase, and this current phase. Only what differs is rewritten.
-    pub fn rewritten(&self, standings: &[Standing], current: Option<usize>) -> String {
+    /// Gives the phases these standings, one each, and makes this one current. Only what differs is rewritten.
+    pub fn rewrite(&self, standings: &[Standing], current: Option<usize>) -> Vec<Splice> {
         let mut edits = Vec::new();
         if let Some(current) = current.filter(|&current| Some(current) != self.current()) {
             let space = if self.text[..self.current_at.start].ends_with(':') {
@@ -155,11 +158,17 @@ impl Overview {
             } else {
                 ""
             };
-            edits.push((self.current_at.clone(), format!("{space}{}", self.phases[current].id)));
+            edits.push(Splice::replace(
+                self.current_at.clone(),
+                format!("{space}{}", self.phases[current].id),
+            ));
         }
         for (phase, &new) in self.phases.iter().zip(standings) {
             if new.ticked != phase.standing.ticked {
-                edits.push((phase.box_at.clone(), if new.ticked { "[x]" } else { "[ ]" }.to_owned()));
+                edits.push(Splice::replace(
+                    phase.box_at.clone(),
+                    if new.ticked { "[x]" } else { "[ ]" }.to_owned(),
+                ));
             }
             if (Standing {
                 ticked: new.ticked,
@@ -167,23 +176,22 @@ impl Overview {
             }) != new
             {
                 let arrow = if phase.status_at.is_empty() { " → " } else { "" };
-                edits.push((phase.status_at.clone(), format!("{arrow}{}", new.words())));
+                edits.push(Splice::replace(
+                    phase.status_at.clone(),
+                    format!("{arrow}{}", new.words()),
+                ));
             }
         }
-        edits.sort_by_key(|(range, _)| range.start);
-        let (mut text, mut copied) = (String::new(), 0);
-        for (range, replacement) in edits {
-            text.extend([self.text.get(copied..range.start).unwrap_or_default(), &replacement]);
-            copied = range.end;
-        }
-        text + &self.text[copied..]
+        edits
     }
 
     /// The text with one more phase after the last.
     pub fn with_phase(&self, id: &str, title: &str) -> String {
-        let (before, after) = self
-            .text
-            .split_at(self.phases.last().map_or(self.text.len(), |last| last.end));
+        plan::splice::apply_to_text(&self.text, vec![self.add_phase(id, title)])
+    }
+
+    pub fn add_phase(&self, id: &str, title: &str) -> Splice {
+        let at = self.phases.last().map_or(self.text.len(), |last| last.end);
         let newline = plan::line_ending(&self.text);
         // Without a phase to follow, the line could fall under any heading.
         let heading = if self.phases.is_empty() {
@@ -191,7 +199,7 @@ impl Overview {
         } else {
             String::new()
         };
-        format!("{before}{heading}{newline}- [ ] {id}: {title} → pending{after}")
+        Splice::insert(at, format!("{heading}{newline}- [ ] {id}: {title} → pending"))
     }
 }
 
@@ -264,6 +272,7 @@ impl PhaseLine {
             title: undecorated(title),
             standing: Standing { ticked, ..standing },
             line: task.line,
+            task: task.clone(),
             box_at: end - boxed.len()..end - words.len(),
             status_at,
             end,

@@ -125,9 +125,9 @@ pub fn notes(text: &str) -> Vec<Note<'_>> {
     notes
 }
 
-/// The title without its `[DONE]`, if it has one. Next to a box the mark counts only at either end, since
-/// "Handle the [DONE] event" is work to do.
-pub fn without_done_mark(title: &str, anywhere: bool) -> Option<String> {
+/// Where the title's `[DONE]` is, with its emphasis and the space that sets it apart. Next to a box the mark counts
+/// only at either end, since "Handle the [DONE] event" is work to do.
+pub fn done_mark(title: &str, anywhere: bool) -> Option<Range<usize>> {
     let mark = notes(title).into_iter().find(|note| note.is_done_mark(title))?.range;
     let (before, after) = (&title[..mark.start], &title[mark.end..]);
     let emphasis = after
@@ -135,11 +135,10 @@ pub fn without_done_mark(title: &str, anywhere: bool) -> Option<String> {
         .zip(before.bytes().rev())
         .take_while(|(a, b)| a == b && b"*_".contains(a))
         .count();
-    let (before, after) = (
-        before[..before.len() - emphasis].trim_end(),
-        after[emphasis..].trim_start(),
-    );
+    let before = &before[..before.len() - emphasis];
+    let after = after[emphasis..].trim_start();
     let wordless = |text: &str| !text.chars().any(char::is_alphanumeric);
-    let leading = wordless(issue(before).map_or(before, |(_, rest)| rest));
-    (anywhere || leading || wordless(after)).then(|| format!("{before} {after}").trim().to_owned())
+    let leading = wordless(issue(before.trim_end()).map_or(before, |(_, rest)| rest));
+    let start = if after.is_empty() { before.trim_end() } else { before }.len();
+    (anywhere || leading || wordless(after)).then_some(start..title.len() - after.len())
 }

@@ -1,17 +1,24 @@
 //! Reads the tasks of a Markdown plan, and edits it in place.
 
+mod checks;
 mod edit;
 pub mod marks;
 mod outline;
+mod pairing;
 mod reader;
+mod reopen;
+pub mod splice;
 #[cfg(test)]
 mod tests;
 mod wording;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-pub use self::edit::{append, harmless, line_ending, tick};
+pub use self::checks::checks_in;
+pub use self::edit::{addition, append, harmless, line_ending, set_state};
 pub use self::outline::body;
+pub use self::pairing::partners;
+pub use self::reopen::reopen;
 use crate::model::task::Board;
 
 pub fn parse(text: &str) -> Board {
@@ -50,4 +57,10 @@ pub fn is_stub(text: &str) -> bool {
         .split("-->")
         .all(|part| part.trim().is_empty() || part.trim_start().starts_with("<!--"));
     only_comments && !parse(text).counted
+}
+
+/// The text with this task done.
+#[cfg(test)]
+pub fn tick(text: &str, task: &crate::model::task::Task) -> String {
+    splice::apply_to_text(text, set_state(text, task, crate::model::task::TaskState::Done))
 }

@@ -1,11 +1,12 @@
 //! Decides which headings and list items are tasks, and in what state.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use pulldown_cmark::HeadingLevel;
 
 use super::outline::{self, Entry, Kind};
-use super::{marks, wording};
+use super::{checks, marks, wording};
 use crate::model::task::{Task, TaskState};
 use crate::model::text::{clip, digest};
 
@@ -26,6 +27,7 @@ pub struct Found {
     pub form: Form,
     /// Where its box is, or would go.
     pub mark_at: usize,
+    pub done_mark: Option<Range<usize>>,
 }
 
 /// An entry's first line, taken apart.
@@ -34,7 +36,7 @@ struct Line {
     form: Form,
     state: TaskState,
     mark_at: usize,
-    has_done_mark: bool,
+    done_mark: Option<Range<usize>>,
 }
 
 /// What an entry passes on to those under it.
@@ -86,11 +88,38 @@ pub fn read(text: &str, earlier: &[Task]) -> Vec<Found> {
                 task,
                 form: line.form,
                 mark_at: line.mark_at,
+                done_mark: line.done_mark.clone(),
             });
         }
         scopes.push(scope);
     }
+    add_checks(text, &mut found);
     found
+}
+
+/// A check belongs to the innermost task that holds it, and to those above as far as they require that task.
+fn add_checks(text: &str, found: &mut [Found]) {
+    for note in checks::notes(text) {
+        let at = note.range.start;
+        let mut next = found
+            .partition_point(|found| found.task.span.start <= at)
+            .checked_sub(1);
+        let mut holder = None;
+        while let Some(index) = next {
+            let task = &mut found[index].task;
+            next = task.parent;
+            if !task.span.contains(&at) {
+                continue;
+            }
+            if matches!(holder, Some(TaskState::Optional | TaskState::Blocked)) && holder != Some(task.state) {
+                break;
+            }
+            holder = Some(task.state);
+            if !task.checks.contains(&note.command) {
+                task.checks.push(note.command.clone());
+            }
+        }
+    }
 }
 
 /// The lists whose items are tasks without needing a box.
@@ -101,7 +130,7 @@ fn bare_task_lists(entries: &[Entry], lines: &[Line], earlier: &[Task]) -> HashS
     });
     let mut lists: HashSet<_> = items
         .clone()
-        .filter(|(_, line)| line.has_done_mark)
+        .filter(|(_, line)| line.done_mark.is_some())
         .map(|(list, _)| list)
         .collect();
     // A list that has lost its last mark is known by its tasks. A note that repeats one of a marked list's is no task.
@@ -148,9 +177,13 @@ impl Line {
         } else {
             whole
         };
+        let words_at = entry.text.end - words.trim_start().len();
         let words = marks::first_line(words.trim_start()).trim_end();
-        let unmarked = marks::without_done_mark(words, checkbox.is_none());
-        let has_done_mark = unmarked.is_some();
+        let done_mark = marks::done_mark(words, checkbox.is_none());
+        let unmarked = done_mark.as_ref().map(|mark| {
+            let joined = format!("{} {}", words[..mark.start].trim_end(), &words[mark.end..]);
+            joined.trim().to_owned()
+        });
         let form = match checkbox {
             Some(_) => Form::Checkbox,
             None if is_item && words.starts_with('[') && marks::issue(words).is_some() => Form::Issue,
@@ -159,13 +192,13 @@ impl Line {
         Self {
             title: unmarked.unwrap_or_else(|| words.to_owned()),
             form,
-            state: if has_done_mark {
+            state: if done_mark.is_some() {
                 TaskState::Done
             } else {
                 checkbox.unwrap_or_default()
             },
             mark_at: entry.text.end - unnumbered.len(),
-            has_done_mark,
+            done_mark: done_mark.map(|mark| words_at + mark.start..words_at + mark.end),
         }
     }
 }
@@ -206,7 +239,7 @@ struct Numbering {
 
 impl Numbering {
     fn key(&mut self, title: &str) -> String {
-        let name = digest(title);
+        let name = digest(checks::without_notes(title));
         match self
             .seen
             .entry(name.clone())

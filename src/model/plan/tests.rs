@@ -210,3 +210,63 @@ fn a_note_that_repeats_a_tasks_title_never_becomes_a_task() {
     let board = parse(text);
     assert_eq!((board.tasks.len(), &parse_after(text, &board)), (2, &board));
 }
+
+#[test]
+fn reopening_undoes_ticks_and_removals_and_nothing_else() {
+    for (before, now, expected) in [
+        (
+            "- [~] a\n  - [x] b\n  - [ ] c\n- [ ] d\n",
+            "- [x] a\n  - [x] b\n  - [x] c\n  note\n- [x] d\n",
+            "- [~] a\n  - [x] b\n  - [ ] c\n  note\n- [x] d\n",
+        ),
+        ("- [#12] a\n", "- [x] [#12] a\n", "- [#12] a\n"),
+        ("- a\n- [DONE] b\n", "- a **[DONE]**\n- [DONE] b\n", "- a\n- [DONE] b\n"),
+        ("- [ ] a\n", "- [x] a (see 1f2e)\n", "- [ ] a (see 1f2e)\n"),
+        (
+            "# P\r\n- [ ] a\r\n  more\r\n- [ ] b",
+            "# P\r\n- [x] b\r\nnote",
+            "# P\r\n- [ ] a\r\n  more\r\n- [x] b\r\nnote",
+        ),
+        (
+            "- [ ] a\n  - [ ] b\n- [ ] c\n",
+            "- [x] a\n- [ ] c\n",
+            "- [ ] a\n  - [ ] b\n- [ ] c\n",
+        ),
+        (
+            "## A\n\n- [ ] a\n\n## B\n- [ ] b\n",
+            "## B\n- [ ] b\n",
+            "## A\n\n- [ ] a\n\n## B\n- [ ] b\n",
+        ),
+        (
+            "# P\n- [ ] a\n",
+            "# P\n## Future\n- [ ] z\n",
+            "# P\n- [ ] a\n## Future\n- [ ] z\n",
+        ),
+        ("# P\n- [ ] a", "# P", "# P\n- [ ] a"),
+        ("\u{feff}- [ ] a\n", "", "- [ ] a\n"),
+    ] {
+        let key = parse(before).tasks[0].key.clone();
+        assert_eq!(splice::apply_to_text(now, reopen(now, &[key], before)), expected);
+    }
+}
+
+#[test]
+fn a_done_task_can_be_blocked_and_opened_again() {
+    let mark = |text: &str, state| splice::apply_to_text(text, set_state(text, &parse(text).tasks[0], state));
+    let blocked = mark("- [x] a\n  - [x] b\n- [x] c", TaskState::Blocked);
+    assert_eq!(blocked, "- [!] a\n  - [ ] b\n- [x] c");
+    assert_eq!(mark(&blocked, TaskState::Open), "- [ ] a\n  - [ ] b\n- [x] c");
+    assert_eq!(mark("- [DONE] a", TaskState::Blocked), "- [!] a");
+}
+
+#[test]
+fn a_task_has_the_checks_of_its_required_parts_and_keeps_its_key_without_them() {
+    let plan = "- [ ] a (check: `test -f \"(a)\"`) now\n  - [ ] b (Check:\n    ``echo `b` ``)\n  \
+        - [ ] c (optional) (check: `false`)\n- [ ] d (check: the logs)\n";
+    let tasks = parse(plan).tasks;
+    assert_eq!(tasks[0].checks, ["test -f \"(a)\"", "echo `b`"]);
+    assert_eq!(tasks[0].title, "a (check: `test -f \"(a)\"`) now");
+    assert!(tasks[3].checks.is_empty());
+    let bare = parse("- [ ] a now\n  - [ ] b").tasks;
+    assert_eq!([&tasks[0].key, &tasks[1].key], [&bare[0].key, &bare[1].key]);
+}

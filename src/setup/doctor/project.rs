@@ -44,7 +44,7 @@ pub fn tasks(project: &Project, settings: &Settings, plan: Option<&Path>) -> Che
 fn has_prose(project: &Project) -> bool {
     let texts = PLAN_FILES
         .iter()
-        .filter_map(|file| files::read_text(&project.root.join(file), files::DOCUMENT_LIMIT).ok()?);
+        .filter_map(|file| files::plan_text::read(&project.root.join(file)).ok()?);
     texts.into_iter().any(|text| !crate::model::plan::is_stub(&text))
 }
 

@@ -126,7 +126,7 @@ impl Source for Issues {
         updated.or_else(|error| self.shrug(number, "its progress comment was not updated", error))
     }
 
-    fn finish(&mut self, task: &Task, work: &Work) -> Result<Vec<PathBuf>> {
+    fn finish(&mut self, task: &Task, work: &Work) -> Result<Vec<crate::model::file_edit::FileEdit>> {
         let Some(number) = self.note(task, work)? else {
             return Ok(Vec::new());
         };

@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod lines;
+pub mod plan_text;
 
 use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -15,6 +16,25 @@ pub const DOCUMENT_LIMIT: u64 = 8 * MIB;
 
 /// The file's exact text, byte-order mark and all, or `None` if there is no such file.
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
+    let Some(bytes) = read_bytes(path, limit)? else {
+        return Ok(None);
+    };
+    // UTF-16 without a byte-order mark is valid UTF-8, full of NULs.
+    if let Some(nul) = memchr::memchr(0, &bytes) {
+        return Err(not_utf8(path, &bytes[..nul]));
+    }
+    String::from_utf8(bytes)
+        .map(Some)
+        .map_err(|error| not_utf8(path, &error.as_bytes()[..error.utf8_error().valid_up_to()]))
+}
+
+fn not_utf8(path: &Path, good: &[u8]) -> anyhow::Error {
+    let line = memchr::memchr_iter(b'\n', good).count() + 1;
+    let name = path.display();
+    anyhow!("{name}, line {line}: this is not UTF-8 text. Save the file with the UTF-8 encoding.")
+}
+
+fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
     let file = match fs_err::File::open(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
         file => file?,
@@ -27,17 +47,7 @@ pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>> {
         "{name} is larger than the limit of {} MiB. Shorten it.",
         limit / MIB
     );
-    let not_utf8 = |good: &[u8]| {
-        let line = memchr::memchr_iter(b'\n', good).count() + 1;
-        anyhow!("{name}, line {line}: this is not UTF-8 text. Save the file with the UTF-8 encoding.")
-    };
-    // UTF-16 without a byte-order mark is valid UTF-8, full of NULs.
-    if let Some(nul) = memchr::memchr(0, &bytes) {
-        return Err(not_utf8(&bytes[..nul]));
-    }
-    String::from_utf8(bytes)
-        .map(Some)
-        .map_err(|error| not_utf8(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
+    Ok(Some(bytes))
 }
 
 /// A plan, prompt or other document that has to be there.

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::model::phases::overview::Overview;
 use crate::model::phases::{Checklist, Phases, is_folder_name};
-use crate::system::files::{self, DOCUMENT_LIMIT};
+use crate::system::files::plan_text;
 use crate::system::project::git_dir_of;
 
 pub const FOLDER: &str = ".plan";
@@ -126,7 +126,7 @@ pub fn shown<'a>(path: &'a Path, from: &Path) -> std::path::Display<'a> {
 /// Only a regular file is read: opening a pipe would hang a hook.
 fn read(path: &Path) -> Result<Option<String>> {
     if path.is_file() {
-        files::read_text(path, DOCUMENT_LIMIT)
+        plan_text::read(path)
     } else {
         Ok(None)
     }
