@@ -5,13 +5,14 @@
 //! - [`cli`]: arguments, and one file per command that wires the parts together
 //! - [`engine`], [`monitor`], [`dashboard`], [`hooks`], [`setup`], [`demo`]: what the commands do
 //! - [`follow`]: a project's files as they change, for the monitor and the dashboard
-//! - [`sources`], [`report`]: where tasks come from; state and events as text and JSON
+//! - [`agent`], [`sources`], [`report`]: who does the work; where tasks come from; state and events as text and JSON
 //! - [`system`]: processes, git, files and the network
 //! - [`policy`]: decisions, with no I/O and no clock
 //! - [`model`], [`config`]: data and parsers
 //!
 //! The library exists for the binary, its tests and its benchmark. It is not a stable interface.
 
+pub mod agent;
 pub mod cli;
 pub mod config;
 mod dashboard;

@@ -6,11 +6,11 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::setup::tell;
+use crate::agent;
 use crate::model::text::count;
 use crate::setup::new_project;
 use crate::setup::scaffold::Choices;
 use crate::setup::tasks::Document;
-use crate::system::claude;
 use crate::system::git::Git;
 use crate::system::project::settings;
 
@@ -36,7 +36,7 @@ pub fn run(args: ImportArgs) -> Result<ExitCode> {
     if needs_agent {
         let here = std::env::current_dir()?;
         let root = here.join(&folder);
-        claude::locate(&settings::load_with(&root, "", &[])?.settings.claude_command, &root)?;
+        agent::require(&settings::load_with(&root, "", &[])?.settings, &root)?;
         Git::new(here).require_identity()?;
     }
     let place = document.place();

@@ -8,11 +8,11 @@ use anyhow::{Result, ensure};
 use super::args::{Cli, SettingArgs};
 use super::detach::{self, Started};
 use super::{current_project, settings, usage_error};
+use crate::agent;
 use crate::config::{Settings, TaskSource};
 use crate::engine::{self, Locked, Mission, Request, Switches};
 use crate::model::ending::Ending;
 use crate::setup;
-use crate::system::claude;
 use crate::system::console;
 use crate::system::process::signals;
 use crate::system::project::Project;
@@ -147,7 +147,7 @@ fn prepare_goal(project: &Project, settings: &mut Settings, goal: &str) -> Resul
         settings.source != TaskSource::Github,
         "--goal writes a plan, but tasks come from GitHub here. Add `--source plan`."
     );
-    claude::locate(&settings.claude_command, &project.root)?;
+    agent::require(settings, &project.root)?;
     settings.orchestrate = false;
     if !setup::ensure(project)?.is_empty() {
         console::say("Set up .hankrc and .hank/ with detected defaults.");

@@ -97,7 +97,7 @@ pub const GROUPS: &[(&str, &[Key])] = &[
     ]),
     ("The agent", &[
         key("CLAUDE_CODE_CMD", Program, "claude", "The Claude Code program, with any first arguments").guarded(),
-        key("CLAUDE_MIN_VERSION", Version, "2.0.76", "The oldest Claude Code that --doctor accepts"),
+        key("CLAUDE_MIN_VERSION", Version, "2.1.277", "The oldest Claude Code that is accepted; it can only be raised"),
         key("CLAUDE_MODEL", Text, "", "The model: opus, sonnet, haiku or a full name").flag("--model"),
         key("CLAUDE_PLAN_MODEL", Text, "", "The model for planning, if not CLAUDE_MODEL"),
         key("CLAUDE_EFFORT", Choice(&["low", "medium", "high", "xhigh", "max"]), "", "How hard the model thinks")

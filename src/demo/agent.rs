@@ -101,6 +101,9 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
         "ANTHROPIC_API_KEY"
     };
     emit(json!({"type": "system", "subtype": "init", "session_id": call.session, "model": MODEL, "apiKeySource": key}));
+    if key == "none" {
+        emit(json!({"type": "rate_limit_event", "rate_limit_info": {"status": "allowed"}}));
+    }
     for step in turns.get(number).or(turns.last()).into_iter().flatten() {
         if agent.lock().replies as f64 * REPLY_COST_USD >= budget - 1e-9 {
             agent

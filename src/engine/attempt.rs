@@ -12,17 +12,15 @@ use super::lane::Lane;
 use super::prompt::Assignment;
 use super::verification::Verdict;
 use super::workspace::Change;
+use crate::agent::Reply;
 use crate::model::cost::Purpose;
 use crate::model::ending::Ending;
 use crate::model::error_category::ErrorCategory;
 use crate::model::event::{Commit, ErrorDetected, PermissionDenied, RetryTriggered, Topic, WaitStarted};
 use crate::model::status_block::{Progress, StatusBlock};
-use crate::model::stream::main_argument;
-use crate::model::text::{elapsed, listing, one_line};
-use crate::model::transcript::Transcript;
+use crate::model::text::{listing, one_line};
 use crate::policy::failure::signature;
 use crate::policy::ownership::Actor;
-use crate::policy::permissions::rule_for;
 use crate::policy::retry::{self, Fault, Response, Situation, later};
 use crate::system::process::stop::Stopped;
 
@@ -71,7 +69,7 @@ impl Lane {
             ..Attempt::default()
         };
         if let Some(fault) = called.fault {
-            let message = describe_fault(run, fault, &called);
+            let message = called.message.clone();
             attempt.error = fault
                 .category()
                 .map(|category| self.note_error(run, category, &message, signature(&message)))
@@ -88,17 +86,17 @@ impl Lane {
             }
         }
         attempt.denials = self.note_denials(run, &called.transcript)?;
-        let Transcript {
+        let Reply {
             status,
             closing_prose,
-            structured,
+            findings,
             ..
         } = called.transcript;
         let attempt = Attempt {
             has_status: status.is_some(),
             status: status.unwrap_or_default(),
             closing_prose,
-            structured,
+            structured: findings.map(|findings| serde_json::json!({"findings": findings})),
             ..attempt
         };
         self.conclude(run, attempt).map(Some)
@@ -258,14 +256,13 @@ impl Lane {
         note_error(run, self.seat.loop_number(), category, message, signature)
     }
 
-    fn note_denials(&self, run: &Run, transcript: &Transcript) -> Result<Vec<PermissionDenied>> {
+    fn note_denials(&self, run: &Run, transcript: &Reply) -> Result<Vec<PermissionDenied>> {
         let mut denials = Vec::new();
-        for (tool, input) in &transcript.denials {
-            let rule = rule_for(tool, input, &run.permissions(&self.workspace()?.root).allow).unwrap_or_default();
+        for denial in transcript.denials.iter().cloned() {
             let denial = PermissionDenied {
-                tool: tool.clone(),
-                input: one_line(&main_argument(input), 200),
-                rule,
+                tool: denial.tool,
+                input: denial.input,
+                rule: denial.rule,
             };
             run.recorder.emit_in(self.seat.loop_number(), denial.clone())?;
             denials.push(denial);
@@ -290,18 +287,4 @@ pub fn note_error(
     };
     run.recorder.emit_in(number, error.clone())?;
     Ok(error)
-}
-
-fn describe_fault(run: &Run, fault: Fault, called: &Called) -> String {
-    match fault {
-        Fault::Timeout => {
-            format!(
-                "the call was interrupted after {} (--timeout)",
-                elapsed(run.settings.timeout.as_millis() as u64)
-            )
-        }
-        Fault::Authentication if called.transcript.unauthorized > 0 => "the API answered 401".to_owned(),
-        Fault::LostSession => "the CLI no longer has the session".to_owned(),
-        _ => called.message.clone(),
-    }
 }

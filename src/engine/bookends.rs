@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
-use super::context::{self, Run};
+use super::context::Run;
 use super::dispatcher::{self};
 use super::{Mission, housekeeping, summary};
 use crate::model::ending::ExitReason;
@@ -32,7 +32,7 @@ pub fn begin(run: &Run, previous: &RunState, plan: Option<&PathBuf>, restored: &
         _ if settings.plan_mode => "plan",
         _ => "build",
     };
-    let (payer, budget_usd) = (context::payer(settings), run.allowance.own().budget_usd());
+    let (payer, budget_usd) = (run.agent.payer(), run.allowance.own().budget_usd());
     let start = RunStarted {
         format: FORMAT_VERSION,
         mode: mode.to_owned(),

@@ -1,7 +1,6 @@
 //! What every thread of a run shares.
 
 use std::path::Path;
-use std::process::Command;
 use std::sync::Arc;
 
 use std::time::SystemTime;
@@ -13,15 +12,15 @@ use parking_lot::Mutex;
 use super::allowance::Allowance;
 use super::display::Display;
 use super::{Mission, Switches};
+use crate::agent::{Agent, Rules};
 use crate::config::Settings;
 use crate::model::event::{Paused, Unpaused};
-use crate::model::state::Payer;
 use crate::model::text::clip;
-use crate::policy::permissions::{Permissions, file_rule};
 use crate::sources::github::TOKEN_VARIABLES;
 use crate::system::detect::{Detected, detect};
 use crate::system::files::locate;
 use crate::system::git::LOCATION_VARIABLES;
+use crate::system::process::child_env::ChildEnv;
 use crate::system::process::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
 use crate::system::process::stop::Stop;
 use crate::system::process::table::ProcessTable;
@@ -30,12 +29,12 @@ use crate::system::project::backup::Backup;
 use crate::system::project::control::Control;
 use crate::system::records::recorder::Recorder;
 
-const TEAM_TOOLS: [&str; 5] = ["SendMessage", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet"];
 /// The kernel refuses to start a program with a very long variable.
 const TASK_VARIABLE_LIMIT: usize = 4000;
 
 pub struct Run {
     pub id: String,
+    pub agent: Box<dyn Agent>,
     pub project: Project,
     pub mission: Mission,
     pub settings: Settings,
@@ -88,48 +87,35 @@ impl Run {
         }
     }
 
-    /// For an agent that works in `root`.
-    pub fn permissions(&self, root: &Path) -> Permissions {
-        let team_tools = TEAM_TOOLS
-            .into_iter()
-            .filter(|_| self.settings.teams)
-            .map(str::to_owned);
+    pub fn rules(&self) -> Rules {
         let plan = self.switches.plan.as_deref().and_then(|plan| locate(plan).ok());
-        let outside_plan =
-            plan.filter(|plan| !plan.starts_with(&self.project.root) && self.settings.allowed_tools.is_none());
-        let plan_rule = outside_plan.map(|plan| file_rule(&plan));
-        let extra: Vec<_> = self
-            .settings
-            .extra_tools
-            .iter()
-            .cloned()
-            .chain(team_tools)
-            .chain(plan_rule)
-            .collect();
-        let (verify_command, detected) = (self.verify_command(), self.detected.lock());
-        Permissions::new(
-            root,
-            self.settings.allowed_tools.as_deref(),
-            &extra,
-            &detected.tools,
-            verify_command.as_deref(),
-        )
+        let verify_command = self.verify_command();
+        Rules {
+            allowed_tools: self.settings.allowed_tools.clone(),
+            extra_tools: self.settings.extra_tools.clone(),
+            detected_tools: self.detected.lock().tools.clone(),
+            verify_command,
+            editable_files: Vec::from_iter(plan.filter(|plan| !plan.starts_with(&self.project.root))),
+            in_worktree: self.settings.workers > 1,
+        }
     }
 
     /// Gives a process the project's exports and this run's marks, and keeps hank's secrets from it.
-    pub fn furnish(&self, command: &mut Command, marks: Marks) {
-        command.envs(self.settings.exports.iter().cloned());
-        let names_gh = self.permissions(&self.project.root).names_gh();
+    pub fn child_env(&self, marks: Marks) -> ChildEnv {
+        let mut set = self.settings.exports.clone();
+        set.extend([
+            (RUN_VARIABLE.to_owned(), self.id.clone()),
+            (LOOP_VARIABLE.to_owned(), marks.loop_number.to_string()),
+            ("HANK_WORKER".to_owned(), marks.worker.to_string()),
+            ("HANK_TASK".to_owned(), clip(marks.task, TASK_VARIABLE_LIMIT)),
+        ]);
+        let names_gh = self.rules().permissions(&self.project.root).names_gh();
         let tokens = TOKEN_VARIABLES.iter().filter(|_| !names_gh);
-        for variable in tokens.chain(&LOCATION_VARIABLES).chain(&["NOTIFY_WEBHOOK"]) {
-            command.env_remove(variable);
+        let remove = tokens.chain(&LOCATION_VARIABLES).chain(&["NOTIFY_WEBHOOK"]);
+        ChildEnv {
+            set,
+            remove: remove.map(|&name| name.to_owned()).collect(),
         }
-        command
-            .env(RUN_VARIABLE, &self.id)
-            .env(LOOP_VARIABLE, marks.loop_number.to_string());
-        command
-            .env("HANK_WORKER", marks.worker.to_string())
-            .env("HANK_TASK", clip(marks.task, TASK_VARIABLE_LIMIT));
     }
 
     /// Records a pause once nothing is at work, and its end. Returns whether one is asked for.
@@ -150,31 +136,5 @@ impl Run {
     /// Ends whatever a loop's processes left running, and says how many there were.
     pub fn sweep(&self, marks: Marks) -> usize {
         leftovers::end(&self.processes, &self.id, Some(marks.loop_number))
-    }
-}
-
-/// Who pays, as far as the environment tells. For a stored login, only the first call does.
-pub fn payer(settings: &Settings) -> Payer {
-    let is_set = |name: &str| {
-        let exported = settings
-            .exports
-            .iter()
-            .rev()
-            .find(|(exported, _)| exported == name)
-            .map(|(_, value)| value.clone());
-        exported
-            .or_else(|| std::env::var(name).ok())
-            .is_some_and(|value| !["", "0", "false"].contains(&value.as_str()))
-    };
-    let metered = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
-    let clouds = [
-        "CLAUDE_CODE_USE_BEDROCK",
-        "CLAUDE_CODE_USE_VERTEX",
-        "CLAUDE_CODE_USE_FOUNDRY",
-    ];
-    match metered.into_iter().chain(clouds).any(is_set) {
-        true => Payer::ApiKey,
-        false if is_set("CLAUDE_CODE_OAUTH_TOKEN") => Payer::Subscription,
-        false => Payer::Unknown,
     }
 }

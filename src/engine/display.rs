@@ -8,12 +8,12 @@ use parking_lot::Mutex;
 use tracing::Dispatch;
 
 use super::printer;
+use crate::agent::Act;
 use crate::config::Settings;
 use crate::model::event::{Event, Notice, Topic};
 use crate::model::record::Record;
 use crate::model::state::RunState;
 use crate::model::text::{clip, count, dollars, elapsed, one_line, plain};
-use crate::model::transcript::Act;
 use crate::report::line::{Tone, describe, waiting};
 use crate::report::status::milliseconds_between;
 use crate::system::console::{self, ACCENT, DIM, paint};

@@ -219,7 +219,7 @@ impl Lane {
         };
         let (output, marks) = (tempfile::tempfile()?, self.seat.marks(self.number));
         let mut command = process::shell(line, &worktree.root, &output)?;
-        run.furnish(&mut command, marks);
+        run.child_env(marks).apply(&mut command);
         let status = process::supervise(command, &[], &mut TimeLimit::new(SETUP_LIMIT, Some(&run.stop)))?;
         run.sweep(marks);
         run.stop.check()?;

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::allowance::Allowance;
 use super::bookends::{begin, end};
-use super::context::{self, Run};
+use super::context::Run;
 use super::dispatcher::failure;
 use super::display::Display;
 use super::{Request, housekeeping, printer, recovery, start};
@@ -17,7 +17,6 @@ use crate::model::ending::{Ending, ExitReason};
 use crate::model::state::RunState;
 use crate::policy::ledger::Ledger;
 use crate::policy::retry::later;
-use crate::system::claude;
 use crate::system::detect;
 use crate::system::git::exclude;
 use crate::system::process::stop::{Stop, Stopped};
@@ -29,7 +28,6 @@ use crate::system::project::lock::RunLock;
 use crate::system::project::settings_guard;
 use crate::system::project::{PLAN_FILES, Project};
 use crate::system::records::recorder::Recorder;
-use crate::system::sandbox;
 
 /// A project that this process alone may run in. Its settings can be read once it is locked.
 pub struct Locked {
@@ -107,10 +105,7 @@ pub fn conduct(
 ) -> Result<Outcome> {
     let project = &locked.project;
     let held = hold_for_changed_settings(project, &mut request)?;
-    request.settings.claude_command = claude::locate(&request.settings.claude_command, &project.root)?;
-    if request.switches.sandbox {
-        sandbox::check()?;
-    }
+    request.settings.claude_command = crate::agent::claude::locate(&request.settings.claude_command, &project.root)?;
     exclude::ignore_records(project)?;
     let run = assemble(project, request, stop, hub, &plan)?;
     let _watchdog = Watchdog::start(project, &run.id)?;
@@ -175,16 +170,18 @@ fn assemble(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, 
         settings,
         switches,
     } = request;
+    let agent = crate::agent::open(
+        &settings,
+        project,
+        crate::agent::Options {
+            sandbox: switches.sandbox,
+        },
+    )?;
     let display = Display::new(project, hub.map_or("", |hub| hub.name), &settings, switches.live);
     let shown = display.clone();
     let recorder = Recorder::open(project, move |record, _| shown.event(record))?;
     let calls = recorder.state(|state| state.carry.calls.clone());
-    let ledger = Ledger::new(
-        settings.budget,
-        context::payer(&settings),
-        settings.calls_per_hour,
-        calls,
-    );
+    let ledger = Ledger::new(settings.budget, agent.payer(), settings.calls_per_hour, calls);
     // Unless one is named, the plan may turn up under any of the usual names.
     let usual = PLAN_FILES
         .map(|name| project.root.join(name))
@@ -232,6 +229,7 @@ fn assemble(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, 
         }),
         processes: ProcessTable::from_now_on(),
         upstream_news: hub.map_or("", |hub| hub.upstream_news).to_owned(),
+        agent,
         recorder,
         mission,
         settings,

@@ -8,7 +8,6 @@ use super::lane::{open_checkout, open_workspace};
 use crate::model::event::{CallCompleted, CallStarted};
 use crate::model::state::{RunState, Session};
 use crate::policy::ownership::Actor;
-use crate::system::claude;
 use crate::system::files::lines::Backwards;
 use crate::system::git::worktree::Worktree;
 use crate::system::process::leftovers;
@@ -60,11 +59,12 @@ fn recover_ownership(run: &Run, last: &RunState) -> Result<()> {
 }
 
 fn recover_cost(run: &Run, last: &RunState, loop_number: u32, call: &CallStarted) -> Result<()> {
-    let mut command = claude::command(&run.settings.claude_command, &run.project.root);
-    run.furnish(&mut command, Marks::default());
+    let env = run.child_env(Marks::default());
     // A total that has not moved may be one that was never saved, so the cost is then unknown.
-    let total =
-        claude::saved_total(command, &call.session.id).filter(|total| total.cost_usd > call.session.total_cost_usd);
+    let total = run
+        .agent
+        .saved_total(&run.project.root, &env, &call.session.id)
+        .filter(|total| total.cost_usd > call.session.total_cost_usd);
     let mut row = cost_row(
         &last.run_id,
         loop_number,

@@ -25,7 +25,6 @@ use crate::sources::Source;
 use crate::sources::github::{Issues, Options};
 use crate::sources::hplan::Hplan;
 use crate::sources::plan_file::PlanFile;
-use crate::system::claude;
 use crate::system::git::{Git, exclude};
 use crate::system::project::Project;
 
@@ -172,9 +171,10 @@ fn first_session(run: &Run, previous: &RunState) -> Option<Session> {
         return carried.filter(|_| run.mission == Mission::Build && run.settings.session_continuity);
     };
     // Its totals so far are not this run's to pay. Asking for it by name overrides its age and size.
-    let mut command = claude::command(&run.settings.claude_command, &run.project.root);
-    run.furnish(&mut command, Default::default());
-    let total = claude::saved_total(command, id).unwrap_or_default();
+    let total = run
+        .agent
+        .saved_total(&run.project.root, &run.child_env(Default::default()), id)
+        .unwrap_or_default();
     let told = carried
         .filter(|session| session.id == *id)
         .map(|session| session.told)

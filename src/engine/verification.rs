@@ -141,7 +141,7 @@ impl Workspace {
         )?;
         let (file, path) = logs::create(&run.project, logs::VERIFY_LOG, &format!("loop{loop_number}"))?;
         let mut shell = process::shell(command, &self.root, &file)?;
-        run.furnish(&mut shell, marks);
+        run.child_env(marks).apply(&mut shell);
         let failure = verify::run(shell, &file, run.settings.verify_timeout, &run.stop)?;
         let log = run.project.relative(&path).display().to_string();
         let (passed, duration_ms) = (failure.is_none(), started.elapsed().as_millis() as u64);

@@ -18,8 +18,6 @@ pub mod session;
 pub mod spend;
 pub mod state;
 pub mod status_block;
-pub mod stream;
 pub mod task;
 pub mod test_results;
 pub mod text;
-pub mod transcript;

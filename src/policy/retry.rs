@@ -1,4 +1,4 @@
-//! Tells from the CLI's structured fields what went wrong with a call, and what to do about it.
+//! What can go wrong with a call, and what to do about it.
 
 use std::time::Duration;
 
@@ -7,22 +7,14 @@ use jiff::Timestamp;
 use crate::config::RetrySettings;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::error_category::ErrorCategory;
-use crate::model::transcript::Transcript;
+use crate::model::text::elapsed;
 use crate::policy::backoff::Backoff;
 
 /// Clocks differ, and a call that comes a moment early is refused again.
 const AFTER_RESET: Duration = Duration::from_secs(3);
 const UNKNOWN_RESET: Duration = Duration::from_secs(15 * 60);
-
-/// Why hank ended a call itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Interruption {
-    Stopped,
-    Timeout,
-    /// It stayed on after its last result, which stands.
-    Lingering,
-    Unauthorized,
-}
+/// An agent that has never started is probably set up wrongly, which the user should hear of while still there.
+const FIRST_START_WAIT: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -40,6 +32,10 @@ pub enum Fault {
     LostSession,
     /// The CLI exited before it opened a session.
     NoStart,
+    /// It cannot be run just now: it is being updated, say, or the machine is out of file descriptors.
+    Unavailable,
+    /// No call can work until the user has done what the message says.
+    Unusable,
     Other,
 }
 
@@ -57,41 +53,6 @@ pub enum Response {
 }
 
 impl Fault {
-    pub fn of(transcript: &Transcript, cut: Option<Interruption>) -> Option<Self> {
-        let failure = match (cut, &transcript.failure) {
-            (Some(Interruption::Stopped), _) => return Some(Self::Stopped),
-            (Some(Interruption::Timeout), _) => return Some(Self::Timeout),
-            (Some(Interruption::Unauthorized), _) => return Some(Self::Authentication),
-            (Some(Interruption::Lingering), None) => return None,
-            (Some(Interruption::Lingering), Some(failure)) if failure.terminal_reason.starts_with("aborted") => {
-                return None;
-            }
-            (_, Some(failure)) => failure,
-            (None, None) if transcript.settled => return None,
-            (None, None) if transcript.started || transcript.replied => return Some(Self::Other),
-            (None, None) => return Some(Self::NoStart),
-        };
-        Some(
-            match (
-                failure.error.as_str(),
-                failure.terminal_reason.as_str(),
-                failure.api_status,
-            ) {
-                _ if failure.startup_failure == "resume_target_not_found" => Self::LostSession,
-                _ if failure.api_error == "usage_limit_reached" => Self::UsageLimit(transcript.limit_resets_at),
-                (_, "budget_exhausted", _) => Self::BudgetShare,
-                (_, "prompt_too_long", _) => Self::ContextOverflow,
-                ("authentication_failed", ..) | (.., Some(401)) => Self::Authentication,
-                ("billing_error", ..) => Self::Billing,
-                ("model_not_found", ..) => Self::UnknownModel,
-                ("rate_limit", ..) | (.., Some(429)) => Self::RateLimit,
-                ("server_error" | "overloaded", ..) | (.., Some(500..)) => Self::Server,
-                _ if !failure.startup_failure.is_empty() || !transcript.started && !transcript.replied => Self::NoStart,
-                _ => Self::Other,
-            },
-        )
-    }
-
     /// `None` where hank cut the call for reasons of its own.
     pub fn category(self) -> Option<ErrorCategory> {
         Some(match self {
@@ -103,7 +64,9 @@ impl Fault {
             Self::Authentication => ErrorCategory::Authentication,
             Self::Billing => ErrorCategory::Billing,
             Self::ContextOverflow => ErrorCategory::ContextOverflow,
-            Self::LostSession | Self::NoStart | Self::Other => ErrorCategory::Unknown,
+            Self::LostSession | Self::NoStart | Self::Unavailable | Self::Unusable | Self::Other => {
+                ErrorCategory::Unknown
+            }
         })
     }
 
@@ -112,7 +75,10 @@ impl Fault {
     }
 
     pub fn spoils_session(self) -> bool {
-        matches!(self, Self::ContextOverflow | Self::LostSession | Self::NoStart)
+        matches!(
+            self,
+            Self::ContextOverflow | Self::LostSession | Self::NoStart | Self::Unavailable
+        )
     }
 }
 
@@ -156,13 +122,13 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
         ),
         Fault::Authentication => halt(
             ExitReason::Authentication,
-            "Claude Code is not logged in, or its key was refused",
+            "Claude Code is not logged in, or its login or key was refused",
             "Run `claude auth login`, or correct ANTHROPIC_API_KEY; then run `hank`.",
         ),
         Fault::Billing => halt(
             ExitReason::Billing,
-            "The account has no credit",
-            "Add credit, then run `hank`.",
+            "The account cannot pay for calls",
+            "Add credit or raise its spending limit, then run `hank`.",
         ),
         Fault::UnknownModel => halt(
             ExitReason::AgentError,
@@ -172,13 +138,32 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
         Fault::ContextOverflow | Fault::LostSession | Fault::NoStart if situation.repeats == 0 || situation.resumed => {
             Response::Retry { after: Duration::ZERO }
         }
-        Fault::NoStart => halt(
+        Fault::NoStart if situation.repeats < settings.max_attempts => Response::Retry {
+            after: Backoff::of(settings).pause(situation.repeats - 1).min(FIRST_START_WAIT),
+        },
+        Fault::Unavailable if situation.repeats == 0 => Response::Retry { after: Duration::ZERO },
+        Fault::Unavailable if situation.repeats <= settings.max_attempts => Response::Retry {
+            after: Backoff::of(settings).pause(situation.repeats - 1),
+        },
+        Fault::Unusable => halt(
+            ExitReason::AgentError,
+            "The agent cannot be used",
+            "Run `hank --doctor`.",
+        ),
+        Fault::NoStart | Fault::Unavailable => halt(
             ExitReason::AgentError,
             "Claude Code would not start",
             "Run `hank --doctor`.",
         ),
         _ => Response::Conclude,
     }
+}
+
+pub fn describe_timeout(timeout: Duration) -> String {
+    format!(
+        "the call was interrupted after {} (--timeout)",
+        elapsed(timeout.as_millis() as u64)
+    )
 }
 
 /// Saturates at the end of time.
@@ -189,7 +174,6 @@ pub fn later(time: Timestamp, by: Duration) -> Timestamp {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::stream::decode;
 
     const SETTINGS: RetrySettings = RetrySettings {
         max_attempts: 5,
@@ -209,30 +193,20 @@ mod tests {
     }
 
     #[test]
-    fn recorded_failures_are_told_apart() {
-        let cases = [
-            ("success", None),
-            ("denied", None),
-            ("usage-warning", None),
-            (
-                "usage-limit",
-                Some(Fault::UsageLimit(Timestamp::from_second(1_798_764_003).ok())),
-            ),
-            ("overloaded", Some(Fault::Server)),
-            ("auth", Some(Fault::Authentication)),
-            ("prompt-too-long", Some(Fault::ContextOverflow)),
-            ("budget", Some(Fault::BudgetShare)),
-            ("unknown-session", Some(Fault::LostSession)),
-            ("interrupted", Some(Fault::Other)),
-        ];
-        for (name, fault) in cases {
-            let stream = std::fs::read_to_string(format!("tests/fixtures/claude/{name}.jsonl")).unwrap();
-            let mut transcript = Transcript::default();
-            stream
-                .lines()
-                .filter_map(|line| decode(line.as_bytes()))
-                .for_each(|event| drop(transcript.read(&event)));
-            assert_eq!(Fault::of(&transcript, None), fault, "{name}");
+    fn an_agent_that_cannot_start_is_waited_for_and_then_ends_the_run() {
+        for (fault, waits) in [
+            (Fault::NoStart, vec![0, 3, 3, 3, 3]),
+            (Fault::Unavailable, vec![0, 30, 60, 120, 240, 300]),
+        ] {
+            for (repeats, &seconds) in (0..).zip(&waits) {
+                let after = Duration::from_secs(seconds);
+                assert_eq!(
+                    respond(fault, &situation(repeats), &SETTINGS),
+                    Response::Retry { after }
+                );
+            }
+            let last = respond(fault, &situation(waits.len() as u32), &SETTINGS);
+            assert!(matches!(last, Response::Halt(_)), "{fault:?}");
         }
     }
 

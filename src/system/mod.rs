@@ -1,6 +1,5 @@
 //! Processes, git, files and the network.
 
-pub mod claude;
 pub mod console;
 pub mod detect;
 pub mod files;

@@ -10,38 +10,8 @@ use crate::model::event::{CallCompleted, CallStarted, MessageDelivered};
 use crate::model::spend::Spend;
 use crate::model::state::Session;
 use crate::model::text::one_line;
-use crate::model::transcript::Transcript;
-use crate::system::claude::{self};
-use crate::system::process;
 
 impl Lane {
-    /// The call's own spend, and its session's running total. The CLI is asked if the stream ended without them.
-    pub(super) fn find_cost(
-        &self,
-        run: &Run,
-        start: &CallStarted,
-        transcript: &Transcript,
-    ) -> Result<(Option<Spend>, Option<Spend>)> {
-        if let Some(spend) = transcript.spend(&start.session) {
-            return Ok((Some(spend), transcript.total.clone()));
-        }
-        if !transcript.started && !transcript.replied {
-            return Ok((Some(Spend::default()), None));
-        }
-        let command = self.bare_command(run)?;
-        let total = (!process::in_a_hurry())
-            .then(|| claude::saved_total(command, &start.session.id))
-            .flatten();
-        // A total that has not moved since the last result, although the model replied, was saved too early.
-        let last_known = transcript
-            .total
-            .as_ref()
-            .map_or(start.session.total_cost_usd, |total| total.cost_usd);
-        let total =
-            total.filter(|total| total.cost_usd > last_known || !transcript.replied && total.cost_usd == last_known);
-        Ok((total.as_ref().map(|total| total.since(&start.session)), total))
-    }
-
     pub(super) fn record(
         &mut self,
         run: &Run,

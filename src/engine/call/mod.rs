@@ -1,7 +1,6 @@
 //! One call of the agent, from choosing its session to recording its cost.
 
 mod account;
-mod command;
 mod relay;
 mod session;
 
@@ -12,21 +11,20 @@ use anyhow::{Context, Result};
 pub use self::account::{completion, cost_row};
 use self::relay::observe;
 use self::session::carry_on;
+use crate::agent::{Access, Call, Reply};
 use crate::engine::allowance::Grant;
 use crate::engine::context::Run;
 use crate::engine::lane::Lane;
 use crate::engine::prompt::{self, Assignment};
+use crate::model::cost::Purpose;
 use crate::model::event::CallStarted;
 use crate::model::state::Session;
-use crate::model::transcript::Transcript;
 use crate::policy::retry::Fault;
-use crate::system::claude::{self, Reply};
 use crate::system::records::guarded_log::cannot_record;
 use crate::system::records::logs;
-use crate::system::sandbox::placeholders;
 
 pub struct Called {
-    pub transcript: Transcript,
+    pub transcript: Reply,
     pub fault: Option<Fault>,
     /// The CLI's words on the fault.
     pub message: String,
@@ -51,7 +49,6 @@ impl Lane {
         };
         start.session.named_model = self.named_model(run);
         let prompt = prompt::compose(run, seat, workspace, assignment, &start.session.told)?;
-        let command = self.command(run, &start, grant.share_usd)?;
         let (log, log_path) = logs::create(&run.project, logs::CALL_LOG, &format!("loop{loop_number}"))
             .with_context(|| cannot_record(&run.project.logs_dir()))?;
         run.stop.check()?;
@@ -59,37 +56,35 @@ impl Lane {
 
         let began = Instant::now();
         let raw_log = Some(&log).filter(|_| !run.settings.text_logs);
-        let call = claude::Call {
-            command,
+        let call = Call {
+            dir: &workspace.root,
+            env: &run.child_env(seat.marks(self.number)),
             prompt: &prompt.text,
+            session: &start.session,
+            resumed: start.resumed,
+            model: start.session.named_model.as_deref(),
+            effort: run.settings.effort.as_deref(),
+            budget_usd: grant.share_usd,
+            access: match start.purpose {
+                Purpose::DryRun => Access::Read,
+                Purpose::Review => Access::Review,
+                _ => Access::Work(run.rules()),
+            },
             timeout: run.settings.timeout,
-            stop: Some(&run.stop),
+            stop: &run.stop,
             raw_log,
         };
-        let reply = claude::call(call, |transcript, acts| {
-            observe(run, self.number, &log, transcript, acts)
-        });
+        let mut transcript = run
+            .agent
+            .call(call, &mut |update| observe(run, self.number, &log, update));
         run.sweep(seat.marks(self.number));
-        if run.switches.sandbox {
-            placeholders::sweep(&workspace.root);
-            if self.worktree.is_none() {
-                placeholders::sweep_git_dir(&run.project);
-            }
-        }
-        // A CLI that cannot be started is one more way of not starting.
-        let reply = reply.unwrap_or_else(|error| Reply {
-            last_words: format!("{error:#}"),
-            ..Reply::default()
-        });
-        let Reply {
-            transcript,
-            cut,
-            last_words,
-            log_error,
-        } = reply;
-        let fault = Fault::of(&transcript, cut);
-
-        let (spend, total) = self.find_cost(run, &start, &transcript)?;
+        run.agent.clean_up(&workspace.root);
+        let (fault, spend, total, log_error) = (
+            transcript.fault,
+            transcript.spend.take(),
+            transcript.total.take(),
+            transcript.log_error.take(),
+        );
         grant.charge_usd = spend.as_ref().map_or_else(
             || run.allowance.own().estimate(transcript.tokens_seen),
             |spend| spend.cost_usd,
@@ -107,13 +102,8 @@ impl Lane {
         if let Some(error) = log_error {
             return Err(error).context(cannot_record(&log_path));
         }
-        let message = transcript
-            .failure
-            .as_ref()
-            .map(|failure| failure.message.clone())
-            .filter(|message| !message.is_empty());
         Ok(Called {
-            message: message.unwrap_or(last_words),
+            message: transcript.message.clone(),
             transcript,
             fault,
             resumed: start.resumed,

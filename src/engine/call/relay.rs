@@ -5,21 +5,19 @@ use std::io::Write;
 
 use jiff::Timestamp;
 
-use crate::engine::context::{self, Run};
+use crate::agent::Update;
+use crate::engine::context::Run;
 use crate::model::activity::Activity;
 use crate::model::event::PayerLearned;
-use crate::model::state::Payer;
 use crate::model::text::{one_line, plain};
-use crate::model::transcript::{Act, Transcript};
 use crate::system::records::logs;
 
 const ACTIVITY_LIMIT: usize = 300;
 
 /// None of this is worth ending the call for.
-pub(super) fn observe(run: &Run, worker: u32, mut log: &File, transcript: &Transcript, acts: Vec<Act>) {
-    for act in acts
-        .iter()
-        .filter(|act| act.tool.is_some() || !act.text.trim().is_empty())
+pub(super) fn observe(run: &Run, worker: u32, mut log: &File, update: Update) {
+    if let Update::Act(act) = &update
+        && (act.tool.is_some() || !act.text.trim().is_empty())
     {
         let text = one_line(&act.text, ACTIVITY_LIMIT);
         logs::note_activity(
@@ -38,16 +36,14 @@ pub(super) fn observe(run: &Run, worker: u32, mut log: &File, transcript: &Trans
         }
     }
     let (known_payer, known_usage) = run.recorder.state(|state| (state.payer, state.usage.clone()));
-    if let Some(usage) = transcript.usage.clone().filter(|usage| *usage != known_usage) {
+    if let Update::Usage(usage) = update.clone()
+        && usage != known_usage
+    {
         let _ = run.recorder.emit(usage);
     }
-    let payer = match transcript.api_key_source.as_deref() {
-        None => return,
-        Some(_) if known_payer == Payer::ApiKey => return,
-        Some("none") if context::payer(&run.settings) != Payer::ApiKey => Payer::Subscription,
-        Some(_) => Payer::ApiKey,
-    };
-    if payer != known_payer {
+    if let Update::Payer(payer) = update
+        && payer != known_payer
+    {
         run.allowance.update_all(|ledger| ledger.payer = payer);
         let budget_usd = run.allowance.own().budget_usd();
         let _ = run.recorder.emit(PayerLearned { payer, budget_usd });

@@ -3,13 +3,13 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
+use crate::agent::Reply;
 use crate::engine::context::Run;
 use crate::engine::lane::Lane;
 use crate::model::cost::Purpose;
 use crate::model::event::{CallStarted, SessionReset};
 use crate::model::spend::Spend;
 use crate::model::state::Session;
-use crate::model::transcript::Transcript;
 use crate::policy::retry::later;
 
 impl Lane {
@@ -62,7 +62,7 @@ impl Lane {
 /// The session after a call. One in which the model never answered is not worth resuming.
 pub(super) fn carry_on(
     start: &CallStarted,
-    transcript: &Transcript,
+    transcript: &Reply,
     total: Option<Spend>,
     told: Vec<String>,
 ) -> Option<Session> {

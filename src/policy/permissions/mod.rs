@@ -2,6 +2,7 @@
 
 mod advice;
 mod git;
+mod rules;
 mod shell;
 
 use std::collections::HashSet;
@@ -10,6 +11,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 pub use self::advice::{missing_rules, rule_for};
+pub use self::rules::Rules;
 use crate::config::rules::parts;
 
 /// Claude Code keeps these commands inside the project, except for `chmod`.

@@ -4,14 +4,14 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::Check;
+use crate::agent::claude;
 use crate::config::Settings;
 use crate::config::value::version;
 use crate::model::text::one_line;
-use crate::system::claude;
 use crate::system::process::network_command;
 use crate::system::process::stop::Stop;
 
@@ -57,10 +57,7 @@ fn installed_version(command: Command, least: &str) -> Result<String> {
                 one_line(&said, 80)
             )
         })?;
-    ensure!(
-        version(found) >= version(least),
-        "{found} is older than {least} (CLAUDE_MIN_VERSION). Run `claude update`."
-    );
+    claude::check_version(found, least)?;
     Ok(found.to_owned())
 }
 

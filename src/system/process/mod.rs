@@ -1,5 +1,6 @@
 //! Starts the agent and users' commands, and sees each one to its end.
 
+pub mod child_env;
 pub mod leftovers;
 pub mod network_command;
 #[cfg(target_os = "linux")]

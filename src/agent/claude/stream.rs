@@ -6,7 +6,9 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::text::pattern;
+use crate::model::cost::{Tokens, tidy};
+use crate::model::spend::Spend;
+use crate::model::text::pattern;
 
 /// JavaScript can write half of a surrogate pair, which no Rust string can hold.
 static SURROGATE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"));
@@ -89,6 +91,31 @@ pub fn main_argument(input: &Value) -> String {
         None if input.as_object().is_some_and(|fields| !fields.is_empty()) => input.to_string(),
         None => String::new(),
     }
+}
+
+/// Adds an object shaped like a result's `modelUsage`.
+pub fn add_usage(spend: &mut Spend, model_usage: &Value) {
+    for (model, usage) in model_usage.as_object().into_iter().flatten() {
+        let count = |name: &str| usage[name].as_u64().unwrap_or_default();
+        let cost = usage["costUSD"].as_f64().unwrap_or_default().max(0.0);
+        spend.cost_usd = tidy(spend.cost_usd + cost);
+        let of_model = spend.by_model.entry(model.clone()).or_default();
+        *of_model = tidy(*of_model + cost);
+        spend.tokens = spend.tokens.plus(Tokens {
+            input_tokens: count("inputTokens"),
+            output_tokens: count("outputTokens"),
+            cache_creation_input_tokens: count("cacheCreationInputTokens"),
+            cache_read_input_tokens: count("cacheReadInputTokens"),
+        });
+    }
+}
+
+/// A result's totals, which run on over every call of its session.
+pub fn running_total(result: &Value) -> Option<Spend> {
+    let mut total = Spend::default();
+    add_usage(&mut total, &result["modelUsage"]);
+    total.cost_usd = tidy(result["total_cost_usd"].as_f64().filter(|cost| *cost >= 0.0)?);
+    Some(total)
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Seek, Write};
 
 use serde_json::Value;
 
-use crate::model::stream::{Head, abridged, decode};
+use super::stream::{Head, abridged, decode};
 use crate::system::files::MIB;
 
 const IN_MEMORY: u64 = MIB;
@@ -25,7 +25,9 @@ impl LineSplitter {
     pub fn split(&mut self, mut bytes: &[u8], mut visit: impl FnMut(Value)) {
         while let Some(newline) = memchr::memchr(b'\n', bytes) {
             self.extend(&bytes[..newline]);
-            self.finish().into_iter().for_each(&mut visit);
+            if let Some(event) = self.finish() {
+                visit(event);
+            }
             bytes = &bytes[newline + 1..];
         }
         self.extend(bytes);
@@ -57,7 +59,8 @@ impl LineSplitter {
             None => decode(&self.line),
         };
         self.line.clear();
-        (self.length, self.lost) = (0, false);
+        self.length = 0;
+        self.lost = false;
         event
     }
 }

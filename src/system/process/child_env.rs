@@ -1,0 +1,31 @@
+//! How a child's environment differs from hank's own.
+
+use std::process::Command;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ChildEnv {
+    /// Of two values for one name, the later stands.
+    pub set: Vec<(String, String)>,
+    /// These are withheld, even if they are also set.
+    pub remove: Vec<String>,
+}
+
+impl ChildEnv {
+    pub fn apply(&self, command: &mut Command) {
+        command.envs(self.set.iter().cloned());
+        for name in &self.remove {
+            command.env_remove(name);
+        }
+    }
+
+    /// The value that the child will see.
+    pub fn get(&self, name: &str) -> Option<String> {
+        if self.remove.iter().any(|removed| removed == name) {
+            return None;
+        }
+        match self.set.iter().rfind(|(set, _)| set == name) {
+            Some((_, value)) => Some(value.clone()),
+            None => std::env::var(name).ok(),
+        }
+    }
+}
