@@ -3,6 +3,7 @@
 mod edits;
 pub mod exclude;
 pub mod history;
+pub mod ignored;
 pub mod saved;
 #[cfg(test)]
 pub mod scratch;
@@ -11,6 +12,7 @@ pub mod worktree;
 
 use std::ffi::OsStr;
 use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -191,6 +193,13 @@ impl Invocation {
             bail!("`git {name}` failed: {}", String::from_utf8_lossy(said).trim());
         }
         Ok(output.stdout)
+    }
+
+    /// The paths that the command prints, which must have been given `-z`.
+    pub fn paths(self) -> Result<Vec<PathBuf>> {
+        let listed = self.bytes()?;
+        let names = listed.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+        Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
     }
 
     pub fn text(self) -> Result<String> {
