@@ -81,6 +81,8 @@ pub const GROUPS: &[(&str, &[Key])] = &[
         key("VERIFY_COMMAND", Command, "", "Must pass before work counts as done; detected if unset, off if empty")
             .flag("--verify").guarded(),
         key("VERIFY_TIMEOUT_MINUTES", Period(Minutes), "15", "Time for one verification"),
+        key("VERIFY_REPORT", Text, "", "The JUnit XML that the verify command writes: a file, a folder or a pattern")
+            .guarded(),
         key("WORKERS", Capped(MAX_WORKERS), "1", "Tasks to run side by side, each in a git worktree").flag("--workers"),
         key("WORKTREE_SETUP_COMMAND", Command, "", "Prepares each new worktree, such as `npm ci`").guarded(),
         key("HANK_ORCHESTRATE", Switch, "false", "Run the repositories of .hank/.repos.json")

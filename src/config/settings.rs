@@ -55,6 +55,7 @@ pub struct Settings {
     /// `None` leaves it to detection; an empty command turns verification off.
     pub verify_command: Option<String>,
     pub verify_timeout: Duration,
+    pub verify_report: Option<String>,
     pub budget: Budget,
     pub max_loops: Option<u32>,
     pub max_time: Option<Duration>,
@@ -134,6 +135,7 @@ impl Settings {
             prompt_file: read.text("PROMPT_FILE").map(|path| read.path("PROMPT_FILE", &path)),
             verify_command: read.text_or_empty("VERIFY_COMMAND"),
             verify_timeout: read.time("VERIFY_TIMEOUT_MINUTES"),
+            verify_report: read.text("VERIFY_REPORT"),
             budget: match read.number("MAX_COST_USD") {
                 _ if values["MAX_COST_USD"].source == Source::Default => Budget::Default,
                 0.0 => Budget::Unlimited,

@@ -142,7 +142,15 @@ impl Workspace {
         let (file, path) = logs::create(&run.project, logs::VERIFY_LOG, &format!("loop{loop_number}"))?;
         let mut shell = process::shell(command, &self.root, &file)?;
         run.child_env(marks).apply(&mut shell);
-        let failure = verify::run(shell, &file, run.settings.verify_timeout, &run.stop)?;
+        let failure = verify::run(verify::Suite {
+            command: shell,
+            log: &file,
+            root: &self.root,
+            report: run.settings.verify_report.as_deref(),
+            timeout: run.settings.verify_timeout,
+            stop: &run.stop,
+        })?
+        .failure;
         let log = run.project.relative(&path).display().to_string();
         let (passed, duration_ms) = (failure.is_none(), started.elapsed().as_millis() as u64);
         run.recorder.emit_in(

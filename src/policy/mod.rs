@@ -13,4 +13,5 @@ pub mod plan_change;
 pub mod retry;
 pub mod schedule;
 pub mod tampering;
+pub mod test_output;
 pub mod trust;

@@ -239,12 +239,19 @@ pub fn passes(site: &Site, command_line: &str, interrupts: &Interrupts) -> Resul
     let mut command = process::shell(command_line, &site.project.root, &log)?;
     command.envs(site.settings.exports.iter().cloned());
     let running = interrupts.defer();
-    let failure = verify::run(command, &log, site.settings.verify_timeout, &interrupts.stop);
+    let run = verify::run(verify::Suite {
+        command,
+        log: &log,
+        root: &site.project.root,
+        report: site.settings.verify_report.as_deref(),
+        timeout: site.settings.verify_timeout,
+        stop: &interrupts.stop,
+    });
     drop(running);
     if interrupts.stop.ending().is_some() {
         interrupts.await_exit();
     }
-    let failure = failure?;
+    let failure = run?.failure;
     console::say(match &failure {
         None => paint(GOOD, "It passes."),
         Some(failure) => format!(

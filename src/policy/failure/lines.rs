@@ -38,7 +38,7 @@ const RULES: &[(Kind, Sequel, &str)] = {
         (
             Routine,
             Nothing,
-            r"^test .* \.\.\. (?:ok|ignored)|\.\.\. (?:ok|skipped.*)$| (?:PASSED|SKIPPED|XFAIL)(?: |$)",
+            r"^test .* \.\.\. (?:ok|ignored)|\.\.\. (?:ok|skipped.*)$|(?:^| )(?:PASSED|SKIPPED|XFAIL)(?: |$)",
         ),
         (
             Routine,

@@ -8,30 +8,53 @@ mod tests;
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use lines::{Kind, Sequel};
 use signature::Essence;
 pub use signature::signature;
 
 use crate::model::error_category::ErrorCategory;
-use crate::model::text::{one_line, plain};
+use crate::model::test_results::TestResults;
+use crate::model::text::{digest, listing, one_line, plain};
 
 const LINE_BYTES: usize = 400;
 const NAMES_BYTES: usize = 1200;
 const ERRORS_BYTES: usize = 2200;
 const EXCERPT_BYTES: usize = 4000;
+const MOST_NAMES: usize = 20;
 const TAIL_LINES: usize = 40;
 /// Beside recognised errors, the tail only has to give the totals.
 const SHORT_TAIL_LINES: usize = 8;
 const SEQUEL_LINES: usize = 8;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Failure {
     pub category: ErrorCategory,
     pub signature: String,
     /// One line that names the first failing test or error.
     pub headline: String,
-    /// At most 4 kB: the failing tests' names and first errors, and the end of the output.
+    /// About 4 kB at most: the failing tests' names and first errors, and the end of the output.
     pub excerpt: String,
+    /// The first failing test: its full name where there are per-test results, else as the output gives it.
+    pub test: Option<String>,
+}
+
+impl Failure {
+    /// Takes the failing tests from the runner's results, which are surer than its output.
+    pub fn name_tests(&mut self, results: &TestResults) {
+        // The least name, since tests that run side by side fail in any order.
+        let Some(first) = results.failed().min() else { return };
+        if self.category == ErrorCategory::TestFailure {
+            self.headline = one_line(&format!("{first} failed"), 200);
+        }
+        if self.test.is_none() {
+            let names = listing(results.failed().take(MOST_NAMES), MOST_NAMES);
+            self.signature = digest(format!("{} {names}", self.signature));
+            self.excerpt = format!("Failing tests: {}\n\n{}", start(&names, NAMES_BYTES), self.excerpt);
+        }
+        self.test = Some(first);
+    }
 }
 
 /// Reads output of any length in flat memory.
@@ -107,6 +130,7 @@ impl Digest {
     pub fn finish(mut self) -> Failure {
         let (category, headline) = self.verdict();
         let excerpt = self.excerpt();
+        let test = self.tests.first().map(str::to_owned);
         let signature = if self.tests.essence.is_empty() && self.errors.essence.is_empty() {
             let mut tail = Essence::default();
             self.tail.drain(..).for_each(|line| tail.add(&line));
@@ -119,6 +143,7 @@ impl Digest {
             signature,
             headline: one_line(&headline, 200),
             excerpt,
+            test,
         }
     }
 

@@ -1,0 +1,159 @@
+"""Writes down the result of each pytest or unittest test, beside this file. It is also a pytest plugin."""
+
+import json
+import os
+import sys
+
+HERE = os.path.dirname(os.path.abspath(__file__))
+# Set while a suite runs, so that a runner which one of its tests starts is not taken for a part of it.
+INSIDE = "HANK_INSIDE_SUITE"
+# hank asks pytest for this summary in case the plugin is not found.
+SUMMARY_OPTION = "-rpsxXfE"
+
+
+class Suite:
+    """One run of a runner. It keeps its file open, since tests may mock `open` or the file system."""
+
+    def __init__(self, runner):
+        self.runner = runner
+        self.results = open(os.path.join(HERE, "results"), "ab", 0)
+        self.dumps = json.dumps
+        self.selected = None
+        if os.environ.get("HANK_TEST_FILES"):
+            self.selected = {os.path.realpath(path) for path in os.environ["HANK_TEST_FILES"].split("\n")}
+        os.environ[INSIDE] = "1"
+
+    def record(self, outcome, file, name):
+        name = name.encode("utf-8", "replace").decode("utf-8")
+        self.results.write((self.dumps([self.runner, outcome, file, name]) + "\n").encode("ascii"))
+
+    def includes(self, file):
+        return self.selected is None or os.path.realpath(file) in self.selected
+
+    def end(self):
+        self.results.close()
+        os.environ.pop(INSIDE, None)
+
+
+def pytest_load_initial_conftests(early_config, args):
+    if SUMMARY_OPTION in args:
+        args.remove(SUMMARY_OPTION)
+    if INSIDE not in os.environ:
+        suite = Suite("pytest")
+        early_config.add_cleanup(suite.end)
+        early_config.pluginmanager.register(PytestRecorder(suite), "hank-recorder")
+
+
+class PytestRecorder:
+    def __init__(self, suite):
+        self.suite = suite
+        self.outcomes = {}
+
+    def pytest_sessionstart(self, session):
+        self.root = str(getattr(session.config, "rootpath", None) or session.config.rootdir)
+
+    def pytest_collection_modifyitems(self, items):
+        items[:] = [item for item in items if self.suite.includes(self.file_of(item.nodeid))]
+
+    def pytest_sessionfinish(self, session):
+        if self.suite.selected is not None and session.exitstatus == 5:
+            session.exitstatus = 0  # The selected tests belong to another runner, which must still get its turn.
+
+    def pytest_collectreport(self, report):
+        if not report.passed:
+            self.record(report.outcome, report.nodeid)
+
+    def pytest_runtest_logreport(self, report):
+        if report.outcome == "rerun":
+            self.outcomes.pop(report.nodeid, None)
+        elif report.failed:
+            self.outcomes[report.nodeid] = "failed"
+        elif not hasattr(report, "context") and (report.skipped or report.when == "call"):  # No subtest.
+            self.outcomes.setdefault(report.nodeid, report.outcome)
+
+    def pytest_runtest_logfinish(self, nodeid):
+        if nodeid in self.outcomes:
+            self.record(self.outcomes.pop(nodeid), nodeid)
+
+    def pytest_unconfigure(self):
+        # A test that took its xdist worker down never finishes.
+        for nodeid, outcome in self.outcomes.items():
+            self.record(outcome, nodeid)
+
+    def file_of(self, nodeid):
+        return os.path.join(self.root, nodeid.partition("::")[0])
+
+    def record(self, outcome, nodeid):
+        self.suite.record(outcome, self.file_of(nodeid), nodeid.partition("::")[2])
+
+
+UNITTEST_OUTCOMES = {
+    "addSuccess": "passed",
+    "addFailure": "failed",
+    "addError": "failed",
+    "addUnexpectedSuccess": "failed",
+    "addSkip": "skipped",
+    "addExpectedFailure": "skipped",
+}
+
+
+def watch_unittest(runner_module):
+    """Records what the outermost text runner's result is told, whichever subclass it is."""
+    make_result = runner_module.TextTestRunner._makeResult
+
+    def make_recorded_result(runner):
+        result = make_result(runner)
+        if INSIDE not in os.environ:
+            UnittestRecorder(Suite("unittest")).watch(result)
+        return result
+
+    runner_module.TextTestRunner._makeResult = make_recorded_result
+
+
+class UnittestRecorder:
+    def __init__(self, suite):
+        self.suite = suite
+        self.running = None
+        self.outcome = None
+
+    def watch(self, result):
+        for method, outcome in UNITTEST_OUTCOMES.items():
+            before(result, method, lambda test, *_, outcome=outcome: self.note(test, outcome))
+        before(result, "addSubTest", lambda test, _, error: error and self.note(test, "failed"))
+        before(result, "startTest", self.start)
+        before(result, "stopTest", self.stop)
+        before(result, "stopTestRun", self.suite.end)
+
+    def start(self, test):
+        self.running = test
+        self.outcome = None
+
+    def note(self, test, outcome):
+        if self.running is None:  # The set-up of a class or a module.
+            self.record(test, outcome)
+        elif self.outcome != "failed":
+            self.outcome = outcome
+
+    def stop(self, test):
+        if self.running is not None:
+            self.record(test, self.outcome or "skipped")
+        self.running = None
+
+    def record(self, test, outcome):
+        module = type(test).__module__
+        if module.startswith(("unittest.", "doctest")) or not test.id().startswith(module + "."):
+            self.suite.record(outcome, "", test.id())
+        else:
+            file = os.path.abspath(getattr(sys.modules.get(module), "__file__", module))
+            self.suite.record(outcome, file, test.id()[len(module) + 1 :].replace(".", "::", 1))
+
+
+def before(target, method, action):
+    original = getattr(target, method, None)
+
+    def both(*args, **named):
+        action(*args, *named.values())
+        return original(*args, **named)
+
+    if original:
+        setattr(target, method, both)
