@@ -20,6 +20,7 @@ mod phased_runs;
 mod plan_commands;
 mod plan_sources;
 mod real_cli;
+mod real_runners;
 mod reference;
 mod reports;
 mod review;

@@ -1,0 +1,30 @@
+//! Proof against the real test runners. `.ci/run real-runners` installs them and runs these tests.
+
+mod results;
+
+use std::path::Path;
+
+use crate::support::Scratch;
+
+/// A repository with these files committed, in which every runner is at hand.
+fn project(files: &[(&str, &str)]) -> Scratch {
+    let mut p = Scratch::new();
+    let home = std::env::var("HOME").unwrap();
+    // Version managers look for their programs in the home folder, which the scratch one replaces.
+    for (name, folder) in [("RUSTUP_HOME", ".rustup"), ("PYENV_ROOT", ".pyenv")] {
+        p.set(name, std::env::var(name).unwrap_or(format!("{home}/{folder}")));
+    }
+    p.set("GOCACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("go").display());
+    p.set("NPM_CONFIG_UPDATE_NOTIFIER", "false");
+    let modules = std::env::var("HANK_TEST_NODE_MODULES").expect("the node_modules with jest, vitest and mocha");
+    std::os::unix::fs::symlink(modules, p.path("node_modules")).unwrap();
+    p.write(
+        ".gitignore",
+        "node_modules\n__pycache__\n.pytest_cache\ntarget\nCargo.lock\nout\n",
+    );
+    for (name, text) in files {
+        p.write(name, text);
+    }
+    p.sh("git add -A && git commit -qm project");
+    p
+}
