@@ -5,7 +5,7 @@ pub mod lines;
 pub mod plan_text;
 
 use std::io::{ErrorKind, Read, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -35,6 +35,13 @@ fn not_utf8(path: &Path, good: &[u8]) -> anyhow::Error {
 }
 
 fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>> {
+    // Opening a named pipe waits for a writer. The shell's own pipes, such as `<(…)`, have one.
+    let is_pipe = path.metadata().is_ok_and(|found| found.file_type().is_fifo());
+    ensure!(
+        !is_pipe || path.starts_with("/dev") || path.starts_with("/proc"),
+        "{} is a named pipe. Replace it with an ordinary file.",
+        path.display()
+    );
     let file = match fs_err::File::open(path) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(None),
         file => file?,
@@ -96,6 +103,17 @@ pub fn read_state<T: serde::de::DeserializeOwned>(path: &Path) -> Option<T> {
 
 pub fn write_state(path: &Path, state: &impl serde::Serialize) -> Result<()> {
     write_atomic(path, serde_json::to_string_pretty(state)? + "\n")
+}
+
+/// Fails, saying how to fix it, if temporary files cannot be made.
+pub fn require_temp_dir() -> Result<()> {
+    tempfile::tempfile().map(drop).map_err(|error| {
+        anyhow!(
+            "cannot make a temporary file in {}: {}. Create that folder, or set TMPDIR to one that you can write to.",
+            std::env::temp_dir().display(),
+            error.kind()
+        )
+    })
 }
 
 /// Where hank keeps this user's state that belongs to no one project.

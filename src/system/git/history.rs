@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::Git;
+use super::{Git, Invocation, NO_HOOKS};
 use crate::model::event::Commit;
 use crate::model::text::one_line;
 use crate::system::secrets;
@@ -42,6 +42,7 @@ impl Git {
         ]);
         let log = log
             .args([MOST_COMMITS, "--reverse", &range, "--"])
+            .never_prompts()
             .text()
             .unwrap_or_default();
         let mut history = History::default();
@@ -88,8 +89,13 @@ impl Git {
 
     /// The names that a command prints, which must have been given `-z`.
     pub fn names<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
-        let listed = self.command(args).env("GIT_LITERAL_PATHSPECS", "1").text()?;
+        let listed = self.literal(args).text()?;
         Ok(listed.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    /// For a command whose paths are names, not patterns. No hook runs, as it would inherit that.
+    pub fn literal<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Invocation {
+        self.command(NO_HOOKS).args(args).env("GIT_LITERAL_PATHSPECS", "1")
     }
 
     /// What to diff against when there was no commit yet.

@@ -86,6 +86,7 @@ impl Scanner {
             (
                 status
                     .args(["--untracked-files=all", "--no-renames", "--ignore-submodules=none"])
+                    .never_prompts()
                     .bytes(),
                 index.join(),
             )
@@ -142,6 +143,7 @@ impl Scanner {
         let objects = self
             .git
             .command(["hash-object", "--stdin-paths"])
+            .never_prompts()
             .input(paths.join(&b'\n'))
             .output()?
             .stdout;
@@ -158,7 +160,7 @@ fn list_index(git: &Git, listed: &mut Option<(u64, Arc<Vec<u8>>)>) -> Result<Arc
     let now = git_dir_of(&git.dir).and_then(|git_dir| Some(xxh3_64(&std::fs::read(git_dir.join("index")).ok()?)));
     let listing = match listed.take() {
         Some((then, listing)) if Some(then) == now => listing,
-        _ => Arc::new(git.command(["ls-files", "--stage", "-z"]).bytes()?),
+        _ => Arc::new(git.command(["ls-files", "--stage", "-z"]).never_prompts().bytes()?),
     };
     *listed = now.map(|now| (now, Arc::clone(&listing)));
     Ok(listing)

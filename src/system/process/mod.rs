@@ -111,7 +111,8 @@ pub fn supervise(mut command: Command, input: &[u8], watcher: &mut impl Watcher)
     attended.and(status)
 }
 
-fn attend(child: &mut dyn ChildWrapper, input: &[u8], watcher: &mut impl Watcher) -> io::Result<()> {
+/// Feeds and reads a child that has been started, until it exits. It is left unreaped.
+pub fn attend(child: &mut dyn ChildWrapper, input: &[u8], watcher: &mut impl Watcher) -> io::Result<()> {
     let exited = exit_notice(child.id())?;
     let mut pipes = Pipes::of(child, input)?;
     let mut escalation = ESCALATION.into_iter();

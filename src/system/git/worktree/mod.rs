@@ -11,16 +11,14 @@ use parking_lot::Mutex;
 
 pub use self::replay::Replayed;
 pub use self::unfinished::UNFINISHED;
-use super::Git;
 use super::exclude::is_record;
+use super::{Git, NO_HOOKS};
 use crate::model::text::digest;
 use crate::system::files::{user_state_dir, write_atomic};
 use crate::system::project::Project;
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
 static REGISTRY: Mutex<()> = Mutex::new(());
-/// Replaying commits is not the user's committing: their hooks have seen each one already, and so has git's upkeep.
-const NO_HOOKS: [&str; 4] = ["-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false"];
 /// Where the user's prompts, specs and phases are.
 const OWN_FOLDERS: [&str; 2] = [".hank", ".plan"];
 /// Claude Code's own files for a project, which are often kept out of git. Their rules must hold for workers too.

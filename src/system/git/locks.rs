@@ -1,0 +1,105 @@
+//! Waits for git's lock files, and names one that nobody holds.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::child::Limits;
+use crate::system::process::stop::POLL;
+use crate::system::project::Project;
+
+/// A lock of this age is stale, unless a git process is at work in the repository, as when an editor is open.
+const STALE_AFTER: Duration = Duration::from_secs(60);
+
+/// The error for a lock that did not go away. It is never a task's fault.
+#[derive(Debug)]
+pub struct Locked(PathBuf);
+
+impl std::fmt::Display for Locked {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let lock = self.0.display();
+        write!(
+            formatter,
+            "git cannot work while {lock} is there. If no git command is running, one that was killed left it: delete it."
+        )
+    }
+}
+
+impl std::error::Error for Locked {}
+
+/// The locks that would fail a commit in the checkout now.
+pub fn held(project: &Project) -> Vec<PathBuf> {
+    let mut locks = vec![
+        project.git_dir().join("index.lock"),
+        project.git_dir().join("HEAD.lock"),
+    ];
+    let head = std::fs::read_to_string(project.git_dir().join("HEAD")).unwrap_or_default();
+    if let Some(branch) = head.trim().strip_prefix("ref: ") {
+        locks.push(project.common_git_dir().join(format!("{branch}.lock")));
+    }
+    locks.retain(|lock| lock.exists());
+    locks
+}
+
+/// The lock that a failed command complains of, in any language.
+pub fn named_in(complaint: &[u8]) -> Option<PathBuf> {
+    complaint.split(|&byte| byte == b'\n').find_map(|line| {
+        let end = memchr::memmem::rfind(line, b".lock")? + ".lock".len();
+        let opens_path = |&index: &usize| index == 0 || !line[index - 1].is_ascii_alphanumeric();
+        let start = memchr::memchr_iter(b'/', &line[..end]).find(opens_path)?;
+        let lock = Path::new(OsStr::from_bytes(&line[start..end]));
+        let is_git_dir = |folder: &Path| folder.join("HEAD").is_file();
+        lock.ancestors().any(is_git_dir).then(|| lock.to_owned())
+    })
+}
+
+/// Returns when the lock has gone. `work_tree` is where its holder would be.
+pub fn wait_for(lock: &Path, work_tree: &Path, limits: &Limits) -> Result<()> {
+    let started = Instant::now();
+    while let Ok(metadata) = lock.metadata() {
+        let age = metadata
+            .modified()?
+            .elapsed()
+            .unwrap_or_default()
+            .max(started.elapsed());
+        if started.elapsed() >= limits.after_stop {
+            limits.stop.check()?;
+        }
+        if started.elapsed() >= limits.time || age >= STALE_AFTER && !git_runs_in(work_tree) && lock.exists() {
+            return Err(Locked(lock.to_owned()).into());
+        }
+        std::thread::sleep(POLL);
+    }
+    Ok(())
+}
+
+/// Whether a git command that takes locks runs there. Only Linux tells.
+fn git_runs_in(work_tree: &Path) -> bool {
+    const LOCKING: [&[u8]; 9] = [
+        b"add",
+        b"am",
+        b"checkout",
+        b"commit",
+        b"merge",
+        b"pull",
+        b"rebase",
+        b"stash",
+        b"switch",
+    ];
+    let mut processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    processes.any(|process| {
+        let read = |name: &str| std::fs::read(process.path().join(name)).unwrap_or_default();
+        read("comm") == b"git\n"
+            && process
+                .path()
+                .join("cwd")
+                .read_link()
+                .is_ok_and(|folder| folder == work_tree)
+            && read("cmdline")
+                .split(|&byte| byte == 0)
+                .any(|word| LOCKING.contains(&word))
+    })
+}

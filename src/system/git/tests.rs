@@ -1,0 +1,73 @@
+use std::time::Duration;
+
+use super::scratch::Scratch;
+use super::{Locked, Supervision};
+use crate::system::process::signals::interruption;
+use crate::system::process::stop::{Stop, Stopped};
+
+const COMMIT: [&str; 5] = ["commit", "-q", "--allow-empty", "-m", "next"];
+
+fn supervise(repo: &Scratch, stop: &Stop, hook_limit: Duration) -> std::sync::Arc<Supervision> {
+    let supervision = Supervision {
+        folders: vec![repo.git.dir.clone()],
+        stop: stop.clone(),
+        hook_limit,
+    };
+    supervision.begin()
+}
+
+#[test]
+fn a_hook_has_no_terminal_and_its_background_job_holds_nothing() {
+    let repo = Scratch::with("");
+    repo.hook("pre-commit", "sleep 1000 & head -c 200000 /dev/zero; ! (: < /dev/tty)");
+    repo.git.with_hooks(COMMIT).text().unwrap();
+}
+
+#[test]
+fn a_hook_that_hangs_is_ended_at_the_limit_and_leaves_no_lock() {
+    let repo = Scratch::with("echo 1 > file");
+    repo.sh("echo 2 > file");
+    repo.hook("pre-commit", "sleep 1000");
+    let _run = supervise(&repo, &Stop::default(), Duration::from_millis(300));
+    let error = repo.git.with_hooks(COMMIT).args(["-a"]).text().unwrap_err();
+    assert!(
+        format!("{error:#}").starts_with("`git commit` was ended: no answer"),
+        "{error:#}"
+    );
+    assert!(!repo.git.dir.join(".git/index.lock").exists());
+}
+
+#[test]
+fn a_stop_ends_a_hook_and_git_still_works_after_it() {
+    let repo = Scratch::with("");
+    repo.hook("pre-commit", "sleep 1000");
+    let stop = Stop::default();
+    let _run = supervise(&repo, &stop, Duration::MAX);
+    stop.request(interruption(15, ""));
+    assert!(repo.git.with_hooks(COMMIT).text().unwrap_err().is::<Stopped>());
+    assert_eq!(repo.git.run(["log", "--format=%s"]).unwrap(), "start");
+}
+
+#[test]
+fn a_lock_is_waited_for_and_a_stale_one_is_named() {
+    let repo = Scratch::with("");
+    for lock in [".git/index.lock", ".git/refs/heads/main.lock"] {
+        repo.sh(&format!("touch {lock}; (sleep 0.5; rm {lock}) > /dev/null 2>&1 &"));
+        repo.git.with_hooks(COMMIT).text().unwrap();
+        repo.sh(&format!("touch -t 200001010000 {lock}"));
+        let error = repo.git.with_hooks(COMMIT).text().unwrap_err();
+        assert!(error.is::<Locked>() && error.to_string().contains(lock), "{error}");
+        repo.sh(&format!("rm {lock}"));
+    }
+}
+
+#[test]
+fn a_fast_forward_is_one_whatever_the_merge_options() {
+    for options in ["--squash", "--no-ff", "--no-commit", "--verify-signatures"] {
+        let repo = Scratch::with("");
+        repo.sh("git checkout -qb task; touch made; git add -A; git commit -qm task; git checkout -q main");
+        repo.sh(&format!("git config branch.main.mergeoptions {options}"));
+        repo.git.fast_forward("task").unwrap();
+        assert_eq!(repo.git.resolve("main"), repo.git.resolve("task"), "{options}");
+    }
+}
