@@ -1,6 +1,7 @@
 //! Processes, git, files and the network.
 
 pub mod console;
+pub mod dependencies;
 pub mod detect;
 pub mod files;
 pub mod git;

@@ -1,5 +1,7 @@
 //! Keeps hank's records out of git, without adding a file to the project.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 
 use super::Git;
@@ -14,11 +16,21 @@ pub fn is_record(path: &str) -> bool {
     let inner = path
         .strip_prefix(".hank/")
         .or_else(|| Some(path.rsplit_once("/.hank/")?.1));
-    inner.is_some_and(|inner| {
-        RECORDS
-            .iter()
-            .any(|record| std::path::Path::new(inner).starts_with(record))
-    })
+    inner.is_some_and(|inner| RECORDS.iter().any(|record| Path::new(inner).starts_with(record)))
+}
+
+/// Where the records really are, from the top, if `.hank` is a link to another folder of the work tree.
+pub fn real_records(project: &Project) -> Vec<PathBuf> {
+    let real = project.hank_dir().canonicalize().unwrap_or_default();
+    match real.strip_prefix(&project.work_tree) {
+        Ok(folder) if !folder.ends_with(".hank") => RECORDS.map(|name| folder.join(name)).to_vec(),
+        _ => Vec::new(),
+    }
+}
+
+/// A line of `.gitignore` for this path alone.
+pub fn pattern_for(path: &Path) -> String {
+    format!("/{}", path.to_string_lossy().replace(['[', '\\'], "?"))
 }
 
 pub fn ignore_records(project: &Project) -> Result<()> {
@@ -27,7 +39,8 @@ pub fn ignore_records(project: &Project) -> Result<()> {
     let patterns = RECORDS
         .iter()
         .map(|name| format!("**/.hank/{name}"))
-        .chain([".hank-tmp-*".to_owned()]);
+        .chain([".hank-tmp-*".to_owned()])
+        .chain(real_records(project).into_iter().map(|path| pattern_for(&path)));
     let present = String::from_utf8_lossy(&content).into_owned();
     let missing: Vec<_> = patterns
         .filter(|pattern| !present.lines().any(|line| line == pattern))

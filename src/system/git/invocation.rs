@@ -37,7 +37,7 @@ impl Invocation {
     pub(super) fn new(dir: &Path) -> Self {
         let limits = Limits {
             time: TIME_LIMIT,
-            stop: Supervision::of(dir).map(|run| run.stop.clone()).unwrap_or_default(),
+            stop: Supervision::stop_for(dir),
             after_stop: AFTER_STOP,
         };
         Self {

@@ -36,10 +36,7 @@ pub fn held(project: &Project) -> Vec<PathBuf> {
         project.git_dir().join("index.lock"),
         project.git_dir().join("HEAD.lock"),
     ];
-    let head = std::fs::read_to_string(project.git_dir().join("HEAD")).unwrap_or_default();
-    if let Some(branch) = head.trim().strip_prefix("ref: ") {
-        locks.push(project.common_git_dir().join(format!("{branch}.lock")));
-    }
+    locks.push(project.common_git_dir().join(format!("{}.lock", project.checked_out())));
     locks.retain(|lock| lock.exists());
     locks
 }

@@ -1,17 +1,23 @@
 //! Runs the user's own `git`, so that their hooks, signing and credentials apply.
 
 mod child;
+pub mod departure;
+mod draft;
 mod edits;
 pub mod exclude;
 pub mod history;
 pub mod ignored;
+mod index;
 mod invocation;
+mod kept;
 mod locks;
 mod readiness;
 pub mod saved;
+pub mod saved_history;
 #[cfg(test)]
 pub mod scratch;
 pub mod snapshot;
+pub mod sparse;
 mod supervision;
 #[cfg(test)]
 mod tests;

@@ -1,11 +1,11 @@
 //! Saves the user's uncommitted changes under a private ref, touching neither their files nor their index.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use anyhow::Result;
 
 use super::Git;
+use super::draft::Draft;
 use super::snapshot::{LARGE_FILE, Snapshot};
 
 const PREFIX: &str = "refs/hank/saved";
@@ -23,57 +23,50 @@ pub fn reference(run_id: &str) -> String {
 }
 
 pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<Saved> {
-    let scratch = tempfile::tempdir_in(git_dir)?;
-    let index = scratch.path().join("index");
-    let with_index = |args: &[&str]| git.command(args).env("GIT_INDEX_FILE", &index);
-    if git_dir.join("index").exists() {
-        fs_err::copy(git_dir.join("index"), &index)?;
-    }
-    let commit = |message: &str, parent: Option<&str>| {
-        let commit = git.command([
-            "commit-tree",
-            "--no-gpg-sign",
-            "-m",
-            message,
-            &with_index(&["write-tree"]).text()?,
-        ]);
-        // Planning needs no identity of the user's, so saving must not either.
-        let commit = [
-            "GIT_AUTHOR_NAME",
-            "GIT_AUTHOR_EMAIL",
-            "GIT_COMMITTER_NAME",
-            "GIT_COMMITTER_EMAIL",
-        ]
-        .into_iter()
-        .fold(commit, |commit, name| commit.env(name, "hank"));
-        commit.args(parent.into_iter().flat_map(|parent| ["-p", parent])).text()
-    };
+    let draft = Draft::of_index(git, git_dir)?;
     // An index with conflicts in it cannot be written as a tree.
-    let staged = commit("Staged before a run of hank", snapshot.head.as_deref())
-        .ok()
-        .or(snapshot.head.clone());
-    let (mut paths, mut too_large) = (Vec::new(), Vec::new());
+    let staged = draft.commit("Staged before a run of hank", snapshot.head.as_deref());
+    let staged = staged.ok().or(snapshot.head.clone());
+    let mut files = Vec::new();
+    let mut too_large = Vec::new();
     for &name in names {
-        let path = &snapshot.dirty[name].path;
-        match git.dir.join(path).symlink_metadata() {
-            Ok(metadata) if metadata.is_dir() => {}
+        let file = &snapshot.dirty[name];
+        match git.dir.join(&file.path).symlink_metadata() {
             Ok(metadata) if metadata.len() > LARGE_FILE => too_large.push(name.to_owned()),
-            _ => paths.extend([path.as_os_str().as_bytes(), b"\0"].concat()),
+            _ => files.push(file),
         }
     }
-    with_index(&["update-index", "--add", "--remove", "--replace", "-z", "--stdin"])
-        .input(paths)
-        .text()?;
+    draft.take(&files)?;
     let reference = reference(run_id);
-    git.run([
-        "update-ref",
-        &reference,
-        &commit("Uncommitted before a run of hank", staged.as_deref())?,
-    ])?;
+    let commit = draft.commit("Uncommitted before a run of hank", staged.as_deref())?;
+    git.run(["update-ref", &reference, &commit])?;
     let all = git.run(["for-each-ref", "--sort=-refname", "--format=delete %(refname)", PREFIX])?;
     let stale: String = all.lines().skip(REFS_KEPT).map(|line| format!("{line}\n")).collect();
     if !stale.is_empty() {
         git.command(["update-ref", "--stdin"]).input(stale).text()?;
     }
     Ok(Saved { reference, too_large })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::system::git::scratch::Scratch;
+    use crate::system::git::snapshot::Scanner;
+
+    #[test]
+    fn edits_that_git_was_told_to_overlook_are_saved() {
+        let repo = Scratch::with("echo 1 | tee assumed skipped same");
+        repo.sh("git update-index --assume-unchanged assumed same; git update-index --skip-worktree skipped");
+        repo.sh("echo mine | tee assumed skipped");
+        let snapshot = Scanner::new(&repo.git.dir).scan(&|_| true).unwrap();
+        let names: Vec<_> = snapshot.dirty.keys().map(String::as_str).collect();
+        assert_eq!(names, ["assumed", "skipped"]);
+        let saved = save(&repo.git, &repo.git.dir.join(".git"), &snapshot, &names, "run").unwrap();
+        let show = format!(
+            "git show {0}:assumed {0}:skipped | uniq; git status -s",
+            saved.reference
+        );
+        assert_eq!(repo.sh(&show), "mine");
+    }
 }

@@ -12,6 +12,7 @@ use anyhow::{Result, anyhow};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::Git;
+use super::index::{Index, readable};
 use crate::system::files::MIB;
 use crate::system::project::git_dir_of;
 
@@ -25,6 +26,8 @@ pub struct Dirty {
     /// The same value that the file would have once committed. 0 if it is deleted.
     pub hash: u64,
     pub untracked: bool,
+    /// It is marked `assume-unchanged` or `skip-worktree`, so `git status` does not show it.
+    pub unwatched: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -35,19 +38,15 @@ pub struct Snapshot {
     pub branch: Option<String>,
     /// By path from the top of the work tree.
     pub dirty: BTreeMap<String, Dirty>,
-    /// The output of `git ls-files --stage -z`.
-    index: Arc<Vec<u8>>,
+    pub(super) index: Arc<Index>,
 }
 
 impl Snapshot {
     /// A hash of the files that `counts` accepts, which is the same whether or not they are committed.
     pub fn fingerprint(&self, counts: impl Fn(&str) -> bool) -> u64 {
-        let indexed = self.index.split(|&byte| byte == 0).filter_map(|entry| {
-            let (description, path) = entry.split_at(memchr::memchr(b'\t', entry)?);
-            let name = String::from_utf8_lossy(&path[1..]);
-            // The description ends in a space and the merge stage.
-            let mode_and_object = description.get(..description.len().checked_sub(2)?)?;
-            (counts(&name) && !self.dirty.contains_key(&*name)).then(|| file_hash(&path[1..], mode_and_object))
+        let indexed = self.index.entries().filter_map(|entry| {
+            let name = readable(entry.path);
+            (counts(&name) && !self.dirty.contains_key(&*name)).then(|| file_hash(entry.path, entry.mode_and_object))
         });
         let dirty = self
             .dirty
@@ -64,7 +63,7 @@ pub struct Scanner {
     /// A file's hash, by the hash of its name, size and times.
     known: HashMap<u64, u64>,
     /// The hash of the index file, and its listing. A verify command seldom changes it.
-    listed: Option<(u64, Arc<Vec<u8>>)>,
+    listed: Option<(u64, Arc<Index>)>,
 }
 
 impl Scanner {
@@ -93,8 +92,36 @@ impl Scanner {
         });
         let mut snapshot = parse_status(&status?);
         snapshot.index = index.map_err(|_| anyhow!("cannot read git's index"))??;
+        let unwatched = self.add_unwatched(&mut snapshot, matters);
         self.hash_dirty(&mut snapshot.dirty, matters)?;
+        snapshot
+            .dirty
+            .retain(|name, file| unwatched.get(name) != Some(&file.hash));
         Ok(snapshot)
+    }
+
+    /// Counts as dirty the files that `git status` does not look at. Returns the hash that each has if it is unchanged.
+    fn add_unwatched(&self, snapshot: &mut Snapshot, matters: &impl Fn(&str) -> bool) -> HashMap<String, u64> {
+        let mut unchanged = HashMap::new();
+        for (path, mode_and_object) in &snapshot.index.unwatched {
+            let bytes = path.as_os_str().as_bytes();
+            let name = readable(bytes).into_owned();
+            let metadata = self.git.dir.join(path).symlink_metadata();
+            if metadata.is_ok_and(|found| can_hash(bytes, &found))
+                && matters(&name)
+                && !snapshot.dirty.contains_key(&name)
+            {
+                let file = Dirty {
+                    path: path.clone(),
+                    hash: 0,
+                    untracked: false,
+                    unwatched: true,
+                };
+                unchanged.insert(name.clone(), file_hash(bytes, mode_and_object));
+                snapshot.dirty.insert(name, file);
+            }
+        }
+        unchanged
     }
 
     fn hash_dirty(
@@ -118,17 +145,13 @@ impl Scanner {
                 }
                 None => stamp,
             };
-            let readable = metadata.is_file() && metadata.len() <= LARGE_FILE && !name.contains(['\n', '\r', '"']);
-            if readable && !earlier.contains_key(&stamp) && matters(name) {
-                unread.push((
-                    file,
-                    stamp,
-                    if metadata.mode() & 0o100 == 0 {
-                        "100644"
-                    } else {
-                        "100755"
-                    },
-                ));
+            if can_hash(path, &metadata) && !earlier.contains_key(&stamp) && matters(name) {
+                let mode = if metadata.mode() & 0o100 == 0 {
+                    "100644"
+                } else {
+                    "100755"
+                };
+                unread.push((file, stamp, mode));
             }
         }
         if unread.is_empty() {
@@ -155,12 +178,20 @@ impl Scanner {
     }
 }
 
+/// `git hash-object` takes one name a line, and reads quotes in it.
+fn can_hash(path: &[u8], metadata: &Metadata) -> bool {
+    metadata.is_file() && metadata.len() <= LARGE_FILE && memchr::memchr3(b'\n', b'\r', b'"', path).is_none()
+}
+
 /// Hashing the index file is far quicker than having git list it, and unlike its times cannot miss a change.
-fn list_index(git: &Git, listed: &mut Option<(u64, Arc<Vec<u8>>)>) -> Result<Arc<Vec<u8>>> {
-    let now = git_dir_of(&git.dir).and_then(|git_dir| Some(xxh3_64(&std::fs::read(git_dir.join("index")).ok()?)));
+fn list_index(git: &Git, listed: &mut Option<(u64, Arc<Index>)>) -> Result<Arc<Index>> {
+    let git_dir = git_dir_of(&git.dir);
+    let now = git_dir
+        .as_ref()
+        .and_then(|git_dir| Some(xxh3_64(&std::fs::read(git_dir.join("index")).ok()?)));
     let listing = match listed.take() {
         Some((then, listing)) if Some(then) == now => listing,
-        _ => Arc::new(git.command(["ls-files", "--stage", "-z"]).never_prompts().bytes()?),
+        _ => Arc::new(Index::read(git, git_dir.as_deref())?),
     };
     *listed = now.map(|now| (now, Arc::clone(&listing)));
     Ok(listing)
@@ -206,8 +237,9 @@ fn parse_status(status: &[u8]) -> Snapshot {
             path: OsStr::from_bytes(path).into(),
             hash: 0,
             untracked: entry[0] == b'?',
+            unwatched: false,
         };
-        snapshot.dirty.insert(String::from_utf8_lossy(path).into_owned(), file);
+        snapshot.dirty.insert(readable(path).into_owned(), file);
     }
     snapshot
 }

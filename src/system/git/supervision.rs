@@ -28,6 +28,11 @@ impl Supervision {
         supervision
     }
 
+    /// One that is never requested, outside a run.
+    pub fn stop_for(dir: &Path) -> Stop {
+        Self::of(dir).map(|run| run.stop.clone()).unwrap_or_default()
+    }
+
     /// Of a repository inside another, the inner one's.
     pub fn of(dir: &Path) -> Option<Arc<Self>> {
         let runs = RUNS.lock();

@@ -108,6 +108,12 @@ impl Project {
             .unwrap_or_else(|_| self.git_dir().to_owned())
     }
 
+    /// The ref or commit that is checked out, read without starting git.
+    pub fn checked_out(&self) -> String {
+        let head = std::fs::read_to_string(self.git_dir().join("HEAD")).unwrap_or_default();
+        head.trim().trim_start_matches("ref: ").to_owned()
+    }
+
     /// The folder's name.
     pub fn name(&self) -> String {
         self.root.file_name().unwrap_or_default().to_string_lossy().into_owned()

@@ -15,7 +15,7 @@ use anyhow::{Context, Result};
 pub use self::environment::environment_for;
 pub use self::own_code::reaches_checkout;
 use self::relocation::Relocation;
-pub use self::selection::{INCLUDE_FILE, hooks_folder};
+pub use self::selection::INCLUDE_FILE;
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 

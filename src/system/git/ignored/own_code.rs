@@ -1,8 +1,6 @@
 //! Looks for the ways by which tests in a copy of the project would run the checkout's code.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -14,6 +12,7 @@ use super::environment::environment_for;
 use super::relocation::Relocation;
 use super::selection::{holds_packages, select};
 use crate::system::git::Git;
+use crate::system::git::index::Index;
 use crate::system::process::network_command;
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
@@ -46,19 +45,12 @@ pub fn reaches_checkout(project: &Project, top: &Path, verify_command: &str, sto
         let reason = "the verify command names your checkout by its full path. Use a relative path";
         return Ok(Some(reason.to_owned()));
     }
-    let tracked = Git::new(&checkout.from)
-        .command(["ls-files", "-z", "--stage"])
-        .bytes()?;
     let mut has_python = false;
-    for entry in tracked.split(|&byte| byte == 0) {
-        let Some(tab) = memchr::memchr(b'\t', entry) else {
-            continue;
-        };
-        let path = Path::new(OsStr::from_bytes(&entry[tab + 1..]));
-        has_python |= entry.ends_with(b".py");
-        let is_link = entry.starts_with(b"120000");
+    for entry in Index::read(&Git::new(&checkout.from), None)?.entries() {
+        let path = entry.path();
+        has_python |= entry.path.ends_with(b".py");
         let is_read = SETTINGS.iter().any(|name| path.ends_with(name)) || words.iter().any(|word| word.ends_with(path));
-        if is_link && leads_into(&checkout, &top.join(path)) || is_read && names(&checkout, &top.join(path)) {
+        if entry.is_link() && leads_into(&checkout, &top.join(path)) || is_read && names(&checkout, &top.join(path)) {
             let path = path.display();
             return Ok(Some(format!(
                 "{path} leads to your checkout by its full path. Use a relative path"

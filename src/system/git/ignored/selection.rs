@@ -14,11 +14,10 @@ use crate::system::project::Project;
 /// Names more files, in the syntax of `.gitignore`.
 pub const INCLUDE_FILE: &str = ".worktreeinclude";
 
-const NAMES: [&str; 27] = [
+const NAMES: [&str; 25] = [
     ".bundle",
     ".cargo",
     ".direnv",
-    ".husky",
     ".npmrc",
     ".nvmrc",
     ".python-version",
@@ -35,13 +34,18 @@ const NAMES: [&str; 27] = [
     "deps",
     "go.work",
     "go.work.sum",
-    "lefthook-local.yml",
     "package-lock.json",
     "pnpm-lock.yaml",
     "poetry.lock",
     "uv.lock",
     "vendor",
     "yarn.lock",
+];
+const HOOK_FILES: [&str; 4] = [
+    ".husky",
+    ".pre-commit-config.yaml",
+    "lefthook-local.yml",
+    "lefthook.yml",
 ];
 const PREFIXES: [&str; 2] = [".env", ".pnp."];
 /// What an editable install leaves among the sources.
@@ -53,7 +57,7 @@ pub fn select(project: &Project) -> Result<Vec<PathBuf>> {
     let status = status.args(["--ignored=matching", "--untracked-files=all"]).bytes()?;
     let hooks = hooks_folder(&git);
     let mut selected = BTreeSet::new();
-    let mut ignored = HashSet::new();
+    let mut untracked = HashSet::new();
     for entry in status.split(|&byte| byte == 0) {
         let Some((mark @ (b"!! " | b"?? "), name)) = entry.split_at_checked(3) else {
             continue;
@@ -64,15 +68,15 @@ pub fn select(project: &Project) -> Result<Vec<PathBuf>> {
         if let Some(folder) = installed {
             selected.insert(folder.to_owned());
         }
-        if mark == b"!! " {
-            if path.iter().any(is_needed) || hooks.as_ref().is_some_and(|hooks| path.starts_with(hooks)) {
-                selected.insert(path.clone());
-            }
-            ignored.insert(path);
+        let is_hook = HOOK_FILES.iter().any(|name| path.starts_with(name))
+            || hooks.as_ref().is_some_and(|hooks| path.starts_with(hooks));
+        if is_hook || mark == b"!! " && path.iter().any(is_needed) {
+            selected.insert(path.clone());
         }
+        untracked.insert(path);
     }
     let named = included(project)?.into_iter().chain(hooks);
-    selected.extend(named.filter(|path| path.ancestors().any(|above| ignored.contains(above))));
+    selected.extend(named.filter(|path| path.ancestors().any(|above| untracked.contains(above))));
     selected.retain(|path| !is_record(&path.to_string_lossy()));
     // A folder sorts just before what is in it.
     let mut selected: Vec<_> = selected.into_iter().collect();
@@ -81,7 +85,7 @@ pub fn select(project: &Project) -> Result<Vec<PathBuf>> {
 }
 
 /// Where the hooks are, if each work tree has its own.
-pub fn hooks_folder(git: &Git) -> Option<PathBuf> {
+fn hooks_folder(git: &Git) -> Option<PathBuf> {
     let setting = PathBuf::from(git.run(["config", "--type=path", "core.hooksPath"]).ok()?);
     let folder: PathBuf = setting.iter().filter(|part| *part != ".").collect();
     let is_inside = folder.is_relative() && folder.iter().all(|part| part != ".." && part != ".git");

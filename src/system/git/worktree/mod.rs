@@ -1,9 +1,17 @@
 //! A worktree of hank's own, outside the project. It is reused from task to task, so that build caches stay warm.
 
+mod copies;
+mod kept_folders;
+mod park;
 mod replay;
+mod setup_files;
 pub mod submodules;
+#[cfg(test)]
+mod tests;
 mod unfinished;
 
+use std::ffi::OsString;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -11,23 +19,15 @@ use parking_lot::Mutex;
 
 pub use self::replay::Replayed;
 pub use self::unfinished::UNFINISHED;
-use super::exclude::is_record;
+use super::ignored::{IgnoredFiles, environment_for};
 use super::{Git, NO_HOOKS};
 use crate::model::text::digest;
 use crate::system::files::{user_state_dir, write_atomic};
 use crate::system::project::Project;
+use crate::system::project::plan_tree::CHECKLIST;
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
 static REGISTRY: Mutex<()> = Mutex::new(());
-/// Where the user's prompts, specs and phases are.
-const OWN_FOLDERS: [&str; 2] = [".hank", ".plan"];
-/// Claude Code's own files for a project, which are often kept out of git. Their rules must hold for workers too.
-const CLAUDE_FILES: [&str; 4] = [
-    "CLAUDE.md",
-    "CLAUDE.local.md",
-    ".claude/settings.json",
-    ".claude/settings.local.json",
-];
 
 pub struct Worktree {
     pub git: Git,
@@ -35,12 +35,18 @@ pub struct Worktree {
     pub root: PathBuf,
     /// Its commits are pushed as they are, so nothing that is copied in may get into them.
     pub publishes: bool,
+    /// The user's checkout.
+    project: Project,
     /// The plan's files, from the top. Like the `copied` ones, they never go into a landing.
     plan_paths: Vec<String>,
-    /// hank's files that are untracked or edited in the user's checkout, and so have to be copied in.
+    /// Files that are untracked or edited in the user's checkout, and so have to be copied in.
     copied: Vec<String>,
+    /// `None` until the worktree is first used.
+    ignored: Option<IgnoredFiles>,
     /// What the set-up command made that git would offer to track, and an agent may therefore commit.
     setup_files: Vec<String>,
+    /// What [`Self::kept_folder`] named when the branch was noted.
+    kept: Option<PathBuf>,
 }
 
 impl Worktree {
@@ -51,15 +57,16 @@ impl Worktree {
             .join(name)
             .join(project.work_tree.file_name().unwrap_or_default());
         let inner = project.root.strip_prefix(&project.work_tree).unwrap_or(Path::new(""));
-        let root = top.join(inner).components().collect();
-        let (copied, setup_files) = Default::default();
         Self {
-            root,
+            root: top.join(inner).components().collect(),
             git: Git::new(top),
             publishes: false,
+            project: project.clone(),
             plan_paths: plan_paths.to_vec(),
-            copied,
-            setup_files,
+            copied: Vec::new(),
+            ignored: None,
+            setup_files: Vec::new(),
+            kept: None,
         }
     }
 
@@ -71,21 +78,27 @@ impl Worktree {
             .collect()
     }
 
-    fn home(project: &Project) -> PathBuf {
-        let state_dir = user_state_dir();
-        let state_dir = state_dir.canonicalize().unwrap_or(state_dir);
-        state_dir
-            .join("worktrees")
-            .join(digest(project.root.as_os_str().as_encoded_bytes()))
+    /// The folder of the project's worktrees.
+    pub fn home(project: &Project) -> PathBuf {
+        state_folder("worktrees", project)
+    }
+
+    fn kept_home(project: &Project) -> PathBuf {
+        state_folder("kept", project)
+    }
+
+    /// The folders with work that no branch could hold.
+    pub fn kept_folders(project: &Project) -> Vec<PathBuf> {
+        let entries = std::fs::read_dir(Self::kept_home(project))
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries.map(|entry| entry.path()).collect()
     }
 
     /// Whether a task's work is in it, and has not been parked.
     pub fn holds_work(&self) -> bool {
-        self.beside("branch").exists() && Project::at(&self.git.dir).is_ok_and(|found| found.work_tree == self.git.dir)
-    }
-
-    fn exists(&self) -> bool {
-        self.git.dir.join(".git").exists()
+        self.noted_branch().is_some() && Project::at(&self.git.dir).is_ok_and(|found| found.work_tree == self.git.dir)
     }
 
     /// A file of hank's that goes with this worktree but is not in it.
@@ -93,114 +106,41 @@ impl Worktree {
         self.git.dir.with_file_name(format!(".{name}"))
     }
 
+    /// The variables that a command needs in order to use this worktree's code and tools.
+    pub fn environment(&self) -> Vec<(OsString, OsString)> {
+        environment_for(&self.project.work_tree, &self.git.dir)
+    }
+
     /// Checks out a branch or a commit, dropping uncommitted edits: [`Self::park`] first to keep them.
     pub fn switch(&mut self, project: &Project, target: &str) -> Result<()> {
-        let (checkout, alone) = (Git::new(&project.work_tree), REGISTRY.lock());
-        if !self.exists() {
-            let add = checkout.command(["worktree", "add", "--force", "--detach", "--no-checkout"]);
+        if !self.git.dir.join(".git").exists() {
+            let _alone = REGISTRY.lock();
+            let add = Git::new(&project.work_tree).command(["worktree", "add", "--force", "--detach", "--no-checkout"]);
             add.args([self.git.dir.as_os_str(), target.as_ref()]).text()?;
         }
-        drop(alone);
-        for path in self.copied.drain(..) {
-            let _ = std::fs::remove_file(self.git.dir.join(path));
-        }
+        self.remove_copies();
         self.spare_setup_files()?;
-        self.git
-            .command(NO_HOOKS)
-            .args([
-                "checkout",
-                "--quiet",
-                "--force",
-                "--ignore-other-worktrees",
-                target,
-                "--",
-            ])
-            .text()?;
-        let own = OWN_FOLDERS.map(|name| project.root.join(name).into_os_string());
-        // A pull request starts from the remote's files, and gets only those of the user's that it lacks.
-        let (kind, plans) = if self.publishes {
-            ("--cached", &[][..])
-        } else {
-            ("--modified", &self.plan_paths[..])
-        };
-        let list = ["ls-files", "-z", "--others", kind, "--"]
-            .map(std::ffi::OsString::from)
-            .into_iter();
-        self.copied = checkout.names(list.chain(own).chain(plans.iter().map(Into::into)))?;
-        let only_ignored = ["--ignored", "--exclude-standard"]
-            .into_iter()
-            .filter(|_| self.publishes);
-        let list = ["ls-files", "-z", "--full-name", "--others"]
-            .into_iter()
-            .chain(only_ignored)
-            .chain(CLAUDE_FILES);
-        self.copied.extend(Git::new(&project.root).names(list)?);
-        self.copied
-            .retain(|path| !(is_record(path) || self.publishes && self.git.dir.join(path).exists()));
+        let checkout = self.git.command(NO_HOOKS).args(["checkout", "--quiet", "--force"]);
+        checkout.args(["--ignore-other-worktrees", target, "--"]).text()?;
+        self.copied = self.list_copies()?;
+        self.add_ignored_files()?;
+        self.kept = None;
+        if Self::kept_home(project).exists() {
+            self.kept = self.git.resolve("HEAD").map(|tip| self.kept_folder(target, &tip));
+        }
         Ok(())
     }
 
-    /// Adds what a checkout lacks: submodules, and the user's uncommitted prompts, specs and plan.
+    /// Adds what a checkout lacks: submodules, ignored files, the user's uncommitted prompts, specs and plan, and what
+    /// was kept for the branch.
     pub fn complete(&mut self, project: &Project) -> Result<()> {
         submodules::update(&self.git, &Git::new(&project.work_tree))?;
-        for path in self.copied.iter().filter(|path| project.work_tree.join(path).is_file()) {
-            let copy = self.git.dir.join(path);
-            fs_err::create_dir_all(copy.parent().unwrap_or(&copy))?;
-            fs_err::copy(project.work_tree.join(path), copy)?;
-        }
-        if self.publishes {
-            OWN_FOLDERS.iter().try_for_each(|name| self.ignore_copies_in(name))?;
+        self.add_ignored_files()?;
+        self.make_copies()?;
+        if let Some(kept) = self.kept.take() {
+            kept_folders::put_back(&kept, &self.git.dir)?;
         }
         Ok(fs_err::create_dir_all(&self.root)?)
-    }
-
-    /// `info/exclude` is shared with the user's checkout, so this takes a `.gitignore`, which names itself too.
-    fn ignore_copies_in(&mut self, folder: &str) -> Result<()> {
-        let folder = self.root.strip_prefix(&self.git.dir)?.join(folder);
-        let file = folder.join(".gitignore").to_string_lossy().into_owned();
-        let copies: Vec<_> = self
-            .copied
-            .iter()
-            .filter_map(|path| Path::new(path).strip_prefix(&folder).ok())
-            .collect();
-        let is_tracked = self.git.dir.join(&file).exists() && !self.copied.contains(&file);
-        if copies.is_empty() || is_tracked {
-            return Ok(());
-        }
-        let mut patterns = std::fs::read_to_string(self.git.dir.join(&file)).unwrap_or_default() + "\n/.gitignore\n";
-        for copy in copies {
-            patterns += &format!("/{}\n", copy.to_string_lossy().replace(['[', '\\'], "?"));
-        }
-        fs_err::create_dir_all(self.git.dir.join(folder))?;
-        fs_err::write(self.git.dir.join(&file), patterns)?;
-        self.copied.push(file);
-        Ok(())
-    }
-
-    /// Call this after the set-up command.
-    pub fn note_setup_files(&mut self) -> Result<()> {
-        self.setup_files = self.untracked()?;
-        self.setup_files.retain(|path| !self.copied.contains(path));
-        Ok(())
-    }
-
-    pub fn lacks_setup_files(&self) -> bool {
-        self.setup_files
-            .iter()
-            .any(|path| self.git.dir.join(path).symlink_metadata().is_err())
-    }
-
-    /// Once they are committed, moving to another commit would delete them.
-    fn spare_setup_files(&self) -> Result<()> {
-        if !self.setup_files.is_empty() {
-            let forget = self.git.command(["update-index", "--force-remove", "-z", "--stdin"]);
-            forget.input(self.setup_files.join("\0") + "\0").text()?;
-        }
-        Ok(())
-    }
-
-    fn untracked(&self) -> Result<Vec<String>> {
-        self.git.names(["ls-files", "-z", "--others", "--exclude-standard"])
     }
 
     /// Notes whose work this holds, since the agent may leave the branch and hank may be killed.
@@ -208,63 +148,53 @@ impl Worktree {
         write_atomic(&self.beside("branch"), branch)
     }
 
-    /// Leaves all of the work on the noted branch, committing the `unfinished` paths, and lets go of that branch.
-    pub fn park(&self, unfinished: &[String]) -> Result<()> {
-        let Ok(branch) = std::fs::read_to_string(self.beside("branch")) else {
-            return Ok(());
-        };
-        let git_dir = Project::at(&self.git.dir)?.git_dir().to_owned();
-        // Nothing is at work here any more, so a lock is one that a killed git left.
-        let _ = std::fs::remove_file(git_dir.join("index.lock"));
-        submodules::keep_commits(&self.git)?;
-        // Mid-rebase, HEAD lacks commits that the branch still has.
-        if ["rebase-merge", "rebase-apply"]
-            .iter()
-            .any(|name| git_dir.join(name).exists())
-        {
-            self.git.run(["rebase", "--abort"])?;
-        } else if !unfinished.is_empty() {
-            let add = self
-                .git
-                .command(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
-            add.input(unfinished.join("\0") + "\0").text()?;
-            let commit = self
-                .git
-                .command(NO_HOOKS)
-                .args(["commit", "--quiet", "--allow-empty", "--no-gpg-sign"]);
-            commit.args(["-m", UNFINISHED]).text()?;
-        }
-        let head = self.git.run(["rev-parse", "HEAD"])?;
-        self.git.run(["update-ref", "--no-deref", "HEAD", &head])?;
-        self.move_branch(&branch, &head)?;
-        Ok(fs_err::remove_file(self.beside("branch"))?)
+    fn noted_branch(&self) -> Option<String> {
+        std::fs::read_to_string(self.beside("branch")).ok()
     }
 
-    /// The agent may have left its branch: to look at an older commit, or to begin again. That loses no commit.
-    fn move_branch(&self, branch: &str, head: &str) -> Result<()> {
-        let reference = format!("refs/heads/{branch}");
-        match self.git.resolve(&reference) {
-            Some(tip) if tip == head || self.git.is_ancestor(head, &tip) => return Ok(()),
-            Some(tip) if !self.git.is_ancestor(&tip, head) => {
-                self.git.run(["update-ref", &format!("refs/hank/kept/{tip}"), &tip])?;
-            }
-            _ => {}
-        }
-        self.git
-            .run(["update-ref", "--create-reflog", &reference, head])
-            .map(drop)
+    /// Of a plan that is a folder, only the ticks are hank's. Decisions and specs land like any other file.
+    fn holds_ticks(&self, path: &str) -> bool {
+        let is_checklist = ["overview.md", CHECKLIST].iter().any(|name| path.ends_with(name));
+        let mut plans = self.plan_paths.iter();
+        plans.any(|plan| plan == path || is_checklist && Path::new(path).starts_with(plan))
     }
 
-    /// Call [`Self::park`] first if it holds work.
+    /// Work that has not been parked, as when its agent broke the worktree, keeps its folder.
     pub fn remove(self, project: &Project) -> Result<()> {
+        if let Some(branch) = self.noted_branch().filter(|_| self.git.dir.exists()) {
+            let kept = kept_folders::free_name(self.kept_folder(&branch, "worktree"));
+            kept_folders::move_to(&self.git.dir, &kept)?;
+        }
         let _alone = REGISTRY.lock();
         // git refuses to remove a worktree that has submodules, but forgets one whose folder is gone.
-        fs_err::remove_dir_all(self.git.dir.parent().unwrap_or(&self.git.dir))?;
-        let _ = Git::new(&project.work_tree)
-            .command(["worktree", "remove", "--force", "--force"])
-            .args([&self.git.dir])
-            .text();
+        remove_folder(self.git.dir.parent().unwrap_or(&self.git.dir))?;
+        let forget = Git::new(&project.work_tree).command(["worktree", "remove", "--force", "--force"]);
+        let _ = forget.args([&self.git.dir]).text();
         let _ = std::fs::remove_dir(Self::home(project));
+        let _ = std::fs::remove_dir(Self::kept_home(project));
         Ok(())
     }
+}
+
+/// Spelled the same whether or not the state folder exists yet.
+fn state_folder(kind: &str, project: &Project) -> PathBuf {
+    let state_dir = user_state_dir();
+    let resolved = state_dir
+        .ancestors()
+        .find_map(|above| Some(above.canonicalize().ok()?.join(state_dir.strip_prefix(above).ok()?)));
+    let name = digest(project.root.as_os_str().as_encoded_bytes());
+    resolved.unwrap_or(state_dir).join(kind).join(name)
+}
+
+/// Some tools, such as Go's, make their folders read-only.
+fn remove_folder(folder: &Path) -> Result<()> {
+    if std::fs::remove_dir_all(folder).is_ok() {
+        return Ok(());
+    }
+    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
+        if entry.file_type().is_dir() {
+            let _ = std::fs::set_permissions(entry.path(), PermissionsExt::from_mode(0o700));
+        }
+    }
+    Ok(fs_err::remove_dir_all(folder)?)
 }

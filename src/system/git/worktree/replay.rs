@@ -5,10 +5,10 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::{NO_HOOKS, Worktree};
+use super::Worktree;
 use crate::policy::ownership::is_bookkeeping;
+use crate::system::git::NO_HOOKS;
 use crate::system::git::exclude::is_record;
-use crate::system::project::plan_tree::CHECKLIST;
 
 /// Every worker adds to the end of these, which is no conflict worth a call.
 const SHARED_NOTES: &str = "**/.plan/decisions.md merge=union\n**/.plan/errors.md merge=union\n\
@@ -42,18 +42,21 @@ impl Worktree {
         // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
         let steps = match commits.iter().find(|ids| ids.len() <= 2) {
             Some(first) if commits.iter().any(|ids| ids.len() > 2) => {
-                vec![(["merge", "--squash", "--ff", branch], first[0])]
+                vec![(
+                    vec!["merge", "--squash", "--ff", "--no-verify-signatures", branch],
+                    first[0],
+                )]
             }
             _ => commits
                 .iter()
-                .map(|ids| (["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0]))
+                .map(|ids| (vec!["cherry-pick", "--no-commit", "--allow-empty", ids[0]], ids[0]))
                 .collect(),
         };
         self.make_way_for(branch)?;
         fs_err::write(self.beside("attributes"), SHARED_NOTES)?;
         let attributes = format!("core.attributesFile={}", self.beside("attributes").display());
         for (apply, message_from) in steps {
-            let conflicts = match self.git.command(["-c", &attributes]).args(apply).text() {
+            let conflicts = match self.git.command(NO_HOOKS).args(["-c", &attributes]).args(apply).text() {
                 Ok(_) => Vec::new(),
                 Err(error) => {
                     let unmerged = self.git.names(["diff", "--name-only", "-z", "--diff-filter=U"])?;
@@ -128,12 +131,6 @@ impl Worktree {
     }
 
     fn keeps_out(&self, path: &str) -> bool {
-        // Of a plan that is a folder, only the ticks are hank's. Decisions and specs land like any other file.
-        let holds_ticks = |plan: &String| {
-            plan == path
-                || Path::new(path).starts_with(plan)
-                    && ["overview.md", CHECKLIST].iter().any(|name| path.ends_with(name))
-        };
-        is_record(path) || self.plan_paths.iter().any(holds_ticks) || self.copied.iter().any(|copied| copied == path)
+        is_record(path) || self.holds_ticks(path) || self.copied.iter().any(|copied| copied == path)
     }
 }

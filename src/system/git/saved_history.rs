@@ -1,0 +1,169 @@
+//! Holds on to the user's branches and stash entries while an agent is at work, and finds what was dropped from them.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::Git;
+use crate::model::text::{digest, one_line};
+use crate::system::project::Project;
+
+/// The most recently used, in a repository that has very many.
+const BRANCHES_SAVED: &str = "--count=100";
+/// Commits that hank has moved to a task's branch are not dropped.
+const TASK_BRANCHES: [&str; 2] = ["--branches=hank/*", "--branches=hank-task-*"];
+
+/// Its refs outlive a run that is killed, so the next run can still tell.
+pub struct SavedHistory {
+    git: Git,
+    prefix: String,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Dropped {
+    /// `None` for a stash entry.
+    pub branch: Option<String>,
+    /// Newest first.
+    pub subjects: Vec<String>,
+    /// Where it is kept from now on.
+    pub reference: String,
+}
+
+impl SavedHistory {
+    pub fn of(project: &Project) -> Self {
+        Self {
+            git: Git::new(&project.work_tree),
+            prefix: format!(
+                "refs/hank/before/{}/",
+                digest(project.root.as_os_str().as_encoded_bytes())
+            ),
+        }
+    }
+
+    /// Saves the branches and stash entries as they are now. First it lets go of the last saving, and returns what has
+    /// been dropped since then.
+    pub fn renew(&self) -> Result<Vec<Dropped>> {
+        let now = self.present()?;
+        let saved = self.saved()?;
+        let dropped = self.dropped(&saved, &now)?;
+        self.replace(&saved, &now)?;
+        Ok(dropped)
+    }
+
+    /// Lets go of the last saving, and returns what has been dropped since then.
+    pub fn close(&self) -> Result<Vec<Dropped>> {
+        let saved = self.saved()?;
+        let dropped = self.dropped(&saved, &self.present()?)?;
+        self.replace(&saved, &BTreeMap::new())?;
+        Ok(dropped)
+    }
+
+    /// Commits by name: `heads/BRANCH`, or `stash/COMMIT`.
+    fn present(&self) -> Result<BTreeMap<String, String>> {
+        let mut present = self.list(
+            "refs/",
+            &["--sort=-committerdate", BRANCHES_SAVED, "refs/heads", "refs/stash"],
+        )?;
+        present.retain(|name, _| !name.starts_with("heads/hank/") && !name.starts_with("heads/hank-task-"));
+        present.remove("stash");
+        // The count may have left the stash out.
+        let stash = self
+            .git
+            .command(["rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--"]);
+        for commit in stash.never_prompts().text().unwrap_or_default().lines() {
+            present.insert(format!("stash/{commit}"), commit.to_owned());
+        }
+        Ok(present)
+    }
+
+    fn saved(&self) -> Result<BTreeMap<String, String>> {
+        self.list(&self.prefix, &[&self.prefix])
+    }
+
+    fn list(&self, prefix: &str, which: &[&str]) -> Result<BTreeMap<String, String>> {
+        let list = self.git.command(["for-each-ref", "--format=%(refname) %(objectname)"]);
+        let listed = list.args(which).never_prompts().text()?;
+        let refs = listed
+            .lines()
+            .filter_map(|line| line.strip_prefix(prefix)?.split_once(' '));
+        Ok(refs
+            .map(|(name, commit)| (name.to_owned(), commit.to_owned()))
+            .collect())
+    }
+
+    fn dropped(&self, saved: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Result<Vec<Dropped>> {
+        let mut dropped = Vec::new();
+        for (name, commit) in saved.iter().filter(|(name, commit)| now.get(*name) != Some(commit)) {
+            let branch = name.strip_prefix("heads/");
+            let log = self.git.command(["log", "--no-show-signature", "--format=%s", commit]);
+            let log = match (branch, now.get(name)) {
+                (None, _) => log.args(["-1"]),
+                (Some(_), Some(tip)) => log.args(["--not", tip]).args(TASK_BRANCHES),
+                (Some(_), None) => log.args(["--not", "--branches", "--remotes"]),
+            };
+            let subjects: Vec<_> = log
+                .args(["--"])
+                .text()?
+                .lines()
+                .map(|line| one_line(line, 100))
+                .collect();
+            if !subjects.is_empty() {
+                dropped.push(Dropped {
+                    branch: branch.map(str::to_owned),
+                    subjects,
+                    reference: self.git.keep(commit)?,
+                });
+            }
+        }
+        Ok(dropped)
+    }
+
+    /// Deleting goes first and alone, as `a/b` may take the place of `a`.
+    fn replace(&self, saved: &BTreeMap<String, String>, now: &BTreeMap<String, String>) -> Result<()> {
+        let prefix = &self.prefix;
+        let gone = saved.keys().filter(|name| !now.contains_key(*name));
+        let moved = now.iter().filter(|(name, commit)| saved.get(*name) != Some(commit));
+        let deletions: String = gone.map(|name| format!("delete {prefix}{name}\n")).collect();
+        let updates: String = moved
+            .map(|(name, commit)| format!("update {prefix}{name} {commit}\n"))
+            .collect();
+        for commands in [deletions, updates] {
+            if !commands.is_empty() {
+                self.git.command(["update-ref", "--stdin"]).input(commands).text()?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::system::git::scratch::Scratch;
+
+    const HISTORY: &str = "git checkout -qb side; git commit -q --allow-empty -m aside; git checkout -q main
+        git commit -q --allow-empty -m mine; echo 2 > file; git stash push -qm older; echo 3 > file; git stash push -qm newer";
+
+    #[test]
+    fn what_is_dropped_is_named_and_outlives_pruning() {
+        let cases = [
+            ("git commit -q --allow-empty -m more; git branch -m side other", ""),
+            ("git branch hank/task-a; git reset -q HEAD^", ""),
+            ("git commit -q --allow-empty --amend -m theirs", "mine"),
+            ("git branch -qD side", "aside"),
+            ("git stash drop -q 'stash@{1}'", "On main: older"),
+        ];
+        for (agent, named) in cases {
+            let repo = Scratch::with("echo 1 > file");
+            repo.sh(HISTORY);
+            let history = SavedHistory::of(&Project::at(&repo.git.dir).unwrap());
+            assert_eq!(history.renew().unwrap(), []);
+            repo.sh(agent);
+            repo.sh("git reflog expire --expire=now HEAD main; git prune");
+            let dropped = history.close().unwrap();
+            let subjects: Vec<_> = dropped.iter().flat_map(|it| it.subjects.clone()).collect();
+            assert_eq!(subjects.join(","), named, "{agent}");
+            assert_eq!(repo.sh("git for-each-ref --format='%(subject)' refs/hank"), named);
+        }
+    }
+}
