@@ -13,7 +13,10 @@ const MANAGERS: [(&str, &[(&str, &str)]); 5] = [
     (
         "package.json",
         &[
-            ("pnpm-lock.yaml", "pnpm install --frozen-lockfile --config.confirmModulesPurge=false"),
+            (
+                "pnpm-lock.yaml",
+                "pnpm install --frozen-lockfile --config.confirmModulesPurge=false",
+            ),
             ("yarn.lock", "yarn install --frozen-lockfile"),
             ("bun.lock", "bun install --frozen-lockfile"),
             ("bun.lockb", "bun install --frozen-lockfile"),
@@ -22,10 +25,16 @@ const MANAGERS: [(&str, &[(&str, &str)]); 5] = [
     ),
     (
         "pyproject.toml",
-        &[("uv.lock", "uv sync --frozen --inexact"), ("poetry.lock", "poetry install --no-interaction")],
+        &[
+            ("uv.lock", "uv sync --frozen --inexact"),
+            ("poetry.lock", "poetry install --no-interaction"),
+        ],
     ),
     ("Gemfile", &[("Gemfile.lock", "BUNDLE_FROZEN=true bundle install")]),
-    ("composer.json", &[("composer.lock", "composer install --no-interaction")]),
+    (
+        "composer.json",
+        &[("composer.lock", "composer install --no-interaction")],
+    ),
     ("mix.exs", &[("mix.lock", "mix deps.get --check-locked")]),
 ];
 const NPM: &str = "npm install --no-save --no-audit --no-fund";
@@ -38,7 +47,16 @@ pub struct Install {
 
 /// What to run in the work tree of `git`, whose dependencies are those of the commit `installed`.
 pub fn installs_since(git: &Git, installed: &str) -> Result<BTreeSet<Install>> {
-    let diff = git.command(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=d", installed, "HEAD", "--"]);
+    let diff = git.command([
+        "diff-tree",
+        "-r",
+        "-z",
+        "--name-only",
+        "--diff-filter=d",
+        installed,
+        "HEAD",
+        "--",
+    ]);
     let changed = diff.never_prompts().paths()?;
     Ok(changed.iter().filter_map(|path| install_for(&git.dir, path)).collect())
 }
@@ -46,7 +64,8 @@ pub fn installs_since(git: &Git, installed: &str) -> Result<BTreeSet<Install>> {
 fn install_for(top: &Path, changed: &Path) -> Option<Install> {
     let name = changed.file_name()?.to_str()?;
     let folders: Vec<_> = changed.ancestors().skip(1).map(|folder| top.join(folder)).collect();
-    let concerns = |(manifest, locks): &(&str, &[(&str, &str)])| *manifest == name || locks.iter().any(|lock| lock.0 == name);
+    let concerns =
+        |(manifest, locks): &(&str, &[(&str, &str)])| *manifest == name || locks.iter().any(|lock| lock.0 == name);
     if let Some((_, locks)) = MANAGERS.into_iter().find(concerns) {
         // A member of a workspace has its lock file at the root.
         for folder in &folders {
@@ -66,7 +85,8 @@ fn install_for(top: &Path, changed: &Path) -> Option<Install> {
 fn pip_install(changed: &Path, folders: &[PathBuf]) -> Option<Install> {
     let name = changed.file_name()?.to_str()?;
     let folder = changed.parent()?;
-    let lists_requirements = name.ends_with(".txt") && (name.contains("requirements") || folder.ends_with("requirements"));
+    let lists_requirements =
+        name.ends_with(".txt") && (name.contains("requirements") || folder.ends_with("requirements"));
     let declares = |word: &str| std::fs::read_to_string(changed).is_ok_and(|text| text.contains(word));
     let target = match name {
         "pyproject.toml" if declares("dependencies") => ["-e", "."],
@@ -110,16 +130,28 @@ mod tests {
             ("", "app/package.json", "TOP/app npm install"),
             ("", "package-lock.json", "TOP npm install"),
             ("touch uv.lock", "pyproject.toml", "TOP uv sync"),
-            (venv, "app/requirements.txt", "TOP/app TOP/env/bin/python -m pip install --quiet -r requirements.txt"),
-            (venv, "pyproject.toml", "TOP TOP/env/bin/python -m pip install --quiet -e ."),
+            (
+                venv,
+                "app/requirements.txt",
+                "TOP/app TOP/env/bin/python -m pip install --quiet -r requirements.txt",
+            ),
+            (
+                venv,
+                "pyproject.toml",
+                "TOP TOP/env/bin/python -m pip install --quiet -e .",
+            ),
             ("", "requirements.txt", "nothing"),
             (venv, "Cargo.toml", "nothing"),
         ];
         for (present, changed, expected) in cases {
             let repo = Scratch::with(present);
-            repo.sh(&format!("mkdir app; echo dependencies > {changed}; git add -A; git commit -qm change"));
+            repo.sh(&format!(
+                "mkdir app; echo dependencies > {changed}; git add -A; git commit -qm change"
+            ));
             let install = installs_since(&repo.git, "HEAD^").unwrap().pop_first();
-            let found = install.map_or("nothing".to_owned(), |it| format!("{} {}", it.folder.display(), it.command));
+            let found = install.map_or("nothing".to_owned(), |it| {
+                format!("{} {}", it.folder.display(), it.command)
+            });
             let found = found.replace(repo.git.dir.to_str().unwrap(), "TOP");
             assert!(found.starts_with(expected), "{changed}: {found}");
         }

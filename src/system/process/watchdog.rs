@@ -11,7 +11,7 @@ use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 
 use crate::system::process::leftovers;
 use crate::system::process::table::ProcessTable;
-use crate::system::project::Project;
+use crate::system::project::{Project, backup};
 
 /// The first argument that makes `hank` a watchdog. The run's id and its guard marker follow.
 pub const COMMAND: &str = "watchdog";
@@ -55,9 +55,10 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
         .context("the watchdog needs a run's id")?;
     std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
     leftovers::end(&ProcessTable::default(), run_id, None);
-    args.get(1)
-        .into_iter()
-        .for_each(|marker| mark_gone_at(Path::new(marker), SystemTime::now()));
+    if let Some(marker) = args.get(1).map(Path::new) {
+        mark_gone_at(marker, SystemTime::now());
+        backup::keep_only_losses(marker)?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -88,7 +88,7 @@ impl Backup {
                     keep(&copy_of(&self.project, path), &content, metadata.permissions())?;
                 }
                 let hash = xxh3_64(&content);
-self.kept.insert(path.to_owned(), Version { stamp, hash });
+                self.kept.insert(path.to_owned(), Version { stamp, hash });
             }
         }
         Ok(())
@@ -100,7 +100,11 @@ self.kept.insert(path.to_owned(), Version { stamp, hash });
         if now != self.checked_out {
             let gone = self.files().filter(|path| self.left_with_branch(path));
             self.forget(gone.cloned().collect());
-            keep(&branch_note(&self.project), now.as_bytes(), PermissionsExt::from_mode(0o644))?;
+            keep(
+                &branch_note(&self.project),
+                now.as_bytes(),
+                PermissionsExt::from_mode(0o644),
+            )?;
             self.checked_out = now;
         }
         Ok(())
@@ -195,7 +199,12 @@ pub fn recover(project: &Project) -> Result<Vec<PathBuf>> {
     let mut lost = stored_files(project);
     lost.retain(|path| is_lost(path, Some(&copy_of(project, path))) && !left_with(project, &checked_out, path));
     // After a power cut every copy is still there, and only its folder's time tells when a spec went.
-    let changed_since = |folder: &Path| folder.metadata().and_then(|it| it.modified()).is_ok_and(|at| at > gone_at);
+    let changed_since = |folder: &Path| {
+        folder
+            .metadata()
+            .and_then(|it| it.modified())
+            .is_ok_and(|at| at > gone_at)
+    };
     let has_every_copy = lost.len() < stored_files(project).len();
     lost.retain(|path| {
         !(has_every_copy && path.starts_with(project.specs_dir()) && path.parent().is_some_and(changed_since))

@@ -2,33 +2,113 @@
 //! them, and outlive them, under refs in the repository itself.
 
 use std::ffi::OsStr;
+use std::path::Path;
 
 use anyhow::Result;
 
 use super::REGISTRY;
-use crate::system::git::Git;
+use crate::system::git::{Git, NO_HOOKS};
+use crate::system::process::stop::Stopped;
 
 const KEPT: &str = "refs/hank/submodules";
 
+struct Submodule {
+    name: String,
+    path: String,
+}
+
 /// Checks out the commits that `worktree` names, whether they were made by a worker or in the user's `checkout`.
 pub fn update(worktree: &Git, checkout: &Git) -> Result<()> {
-    if !has_any(worktree) {
-        return Ok(());
+    update_below(worktree, &checkout.dir, checkout)
+}
+
+/// `users` is the folder in the checkout that corresponds to `parent`.
+fn update_below(parent: &Git, users: &Path, checkout: &Git) -> Result<()> {
+    for submodule in listed(parent) {
+        let own = Git::new(parent.dir.join(&submodule.path));
+        let users = users.join(&submodule.path);
+        let mut updated = check_out(parent, &submodule, &users);
+        if updated.is_err() && own.dir.join(".git").exists() {
+            fetch_from_everywhere(&own, &users, checkout)?;
+            updated = check_out(parent, &submodule, &users);
+        }
+        match updated {
+            Ok(()) => update_below(&own, &users, checkout)?,
+            // The user works without it.
+            Err(error) if !users.join(".git").exists() && !error.is::<Stopped>() => {}
+            Err(error) => return Err(error),
+        }
     }
-    // This writes the configuration that all worktrees share.
-    let alone = REGISTRY.lock();
-    worktree.run(["submodule", "init"])?;
-    drop(alone);
-    let update = || {
-        worktree
-            .run(["submodule", "update", "--init", "--recursive", "--force"])
-            .map(drop)
+    Ok(())
+}
+
+fn listed(git: &Git) -> Vec<Submodule> {
+    if !has_any(git) {
+        return Vec::new();
+    }
+    let paths = git.names([
+        "config",
+        "-z",
+        "--file=.gitmodules",
+        "--get-regexp",
+        r"^submodule\..*\.path$",
+    ]);
+    let parse = |setting: &String| {
+        let (key, path) = setting.split_once('\n')?;
+        Some(Submodule {
+            name: key.strip_prefix("submodule.")?.strip_suffix(".path")?.to_owned(),
+            path: path.to_owned(),
+        })
     };
-    update().or_else(|_| {
-        keep_commits(checkout)?;
-        fetch_kept(worktree)?;
-        update()
-    })
+    let submodules = paths.unwrap_or_default();
+    submodules
+        .iter()
+        .filter_map(parse)
+        .filter(|it| git.dir.join(&it.path).is_dir())
+        .collect()
+}
+
+/// Clones from the user's own copy where there is one, which needs no network and no passphrase.
+fn check_out(parent: &Git, submodule: &Submodule, users: &Path) -> Result<()> {
+    let mut command = parent.command(NO_HOOKS);
+    let mut _alone = None;
+    if users.join(".git").exists() {
+        let url = format!("submodule.{}.url={}", submodule.name, users.display());
+        command = command.args(["-c", &url, "-c", "protocol.file.allow=always"]);
+    } else {
+        // This writes the configuration that all worktrees share.
+        _alone = Some(REGISTRY.lock());
+    }
+    command
+        .args([
+            "submodule",
+            "update",
+            "--init",
+            "--force",
+            "--checkout",
+            "--",
+            &submodule.path,
+        ])
+        .text()?;
+    Ok(())
+}
+
+/// The commit may be a worker's, the user's, or one that only the submodule's remote has.
+fn fetch_from_everywhere(own: &Git, users: &Path, checkout: &Git) -> Result<()> {
+    keep_commits(checkout)?;
+    fetch(own, checkout, &format!("{KEPT}/*:{KEPT}/*"))?;
+    if users.join(".git").exists()
+        && let Ok(remote) = Git::new(users).run(["remote", "get-url", "origin"])
+    {
+        let _ = own.run([
+            "fetch",
+            "--quiet",
+            "--",
+            &remote,
+            "+refs/heads/*:refs/remotes/upstream/*",
+        ]);
+    }
+    Ok(())
 }
 
 pub fn keep_commits(git: &Git) -> Result<()> {

@@ -80,7 +80,11 @@ fn unfinished_work_of_every_kind_comes_back_uncommitted() {
         task.sh(work);
         task.park_and_remove();
         task.take_up();
-        assert_eq!(task.sh("grep -rhx WORK .; git log --format=%s"), "WORK\nstart", "{work}");
+        assert_eq!(
+            task.sh("grep -rhx WORK .; git log --format=%s"),
+            "WORK\nstart",
+            "{work}"
+        );
         assert!(Worktree::kept_folders(&task.project).is_empty(), "{work}");
     }
 }
