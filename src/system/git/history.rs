@@ -89,7 +89,7 @@ impl Git {
 
     /// The names that a command prints, which must have been given `-z`.
     pub fn names<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
-        let listed = self.literal(args).text()?;
+        let listed = self.command(args).env("GIT_LITERAL_PATHSPECS", "1").text()?;
         Ok(listed.split_terminator('\0').map(str::to_owned).collect())
     }
 
