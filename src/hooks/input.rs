@@ -28,6 +28,11 @@ struct Edit {
     file_path: PathBuf,
 }
 
+#[derive(Deserialize)]
+struct Bash {
+    command: String,
+}
+
 impl Input {
     /// `None` unless stdin holds a JSON object.
     pub fn read() -> Option<Self> {
@@ -43,6 +48,15 @@ impl Input {
     pub fn conversation(&self) -> Option<String> {
         let session = self.session_id.as_deref().filter(|id| !id.is_empty())?;
         Some(format!("{session}\n{}", self.agent_id.as_deref().unwrap_or_default()))
+    }
+
+    /// The command line of a call to the shell.
+    pub fn command(&self) -> Option<String> {
+        let input = self
+            .tool_input
+            .as_ref()
+            .filter(|_| self.tool_name.as_deref() == Some("Bash"))?;
+        Some(serde_json::from_str::<Bash>(input.get()).ok()?.command)
     }
 
     pub fn has_background_work(&self) -> bool {

@@ -1,10 +1,11 @@
-//! The planning hooks that Claude Code calls, and the utilities that look after their `.plan/`.
+//! The hooks that Claude Code calls: the judge of commands, and the planning hooks with the utilities for `.plan/`.
 //!
 //! A hook runs around every tool call, so nothing on its path compiles a regex, starts a process or syncs a file.
 
 mod context;
 mod input;
 pub mod install;
+mod judge;
 mod memory;
 pub mod scaffold;
 mod settings_file;
@@ -14,6 +15,7 @@ pub mod validate;
 
 use std::ffi::OsString;
 use std::io::Write;
+use std::panic::UnwindSafe;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -25,6 +27,7 @@ use self::input::Input;
 use self::memory::Memory;
 use crate::model::phases::overview::Overview;
 use crate::model::text::digest;
+use crate::policy::commands::HOOK_NAME;
 use crate::system::console;
 use crate::system::project::plan_tree::PlanTree;
 
@@ -52,6 +55,7 @@ struct Call {
 /// Always succeeds: any other exit code would drop the user's prompt, deny a tool or show an error.
 pub fn run(args: &[OsString]) -> ExitCode {
     let event = match args {
+        [name, rules] if name == HOOK_NAME => return respond(|| judge::answer(rules)),
         [name] => name.to_str().and_then(|name| name.parse::<HookEvent>().ok()),
         _ => None,
     };
@@ -63,7 +67,11 @@ pub fn run(args: &[OsString]) -> ExitCode {
         ));
         return ExitCode::SUCCESS;
     };
-    match std::panic::catch_unwind(|| answer(event)) {
+    respond(|| answer(event))
+}
+
+fn respond(answer: impl FnOnce() -> Result<Option<serde_json::Value>> + UnwindSafe) -> ExitCode {
+    match std::panic::catch_unwind(answer) {
         Ok(Ok(Some(answer))) => drop(std::io::stdout().write_all(format!("{answer}\n").as_bytes())),
         Ok(Err(error)) => console::warn(format_args!("{error:#}")),
         Ok(Ok(None)) | Err(_) => {}

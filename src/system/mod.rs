@@ -1,5 +1,6 @@
 //! Processes, git, files and the network.
 
+pub mod commands;
 pub mod console;
 pub mod dependencies;
 pub mod detect;

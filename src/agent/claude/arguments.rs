@@ -6,6 +6,7 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::Value;
 
+use super::judge_hook;
 use crate::agent::call::{Access, Call};
 use crate::policy::permissions::{Permissions, Rules};
 use crate::system::process::child_env::ChildEnv;
@@ -90,7 +91,9 @@ impl Arguments {
         if self.teams {
             rules.extra_tools.extend(TEAM_TOOLS.map(str::to_owned));
         }
-        rules.permissions(dir)
+        let mut permissions = rules.permissions(dir);
+        permissions.judge.in_sandbox = self.sandbox;
+        permissions
     }
 
     fn headless(&self, dir: &Path, env: &ChildEnv) -> Command {
@@ -103,6 +106,9 @@ impl Arguments {
     fn permit(&self, command: &mut Command, rules: &Rules, dir: &Path) -> Result<()> {
         let mut permissions = self.permissions(rules, dir);
         let mut settings = permissions.settings_json();
+        if permissions.uses_judge() {
+            settings["hooks"] = judge_hook::settings(&permissions.judge)?;
+        }
         if self.sandbox {
             permissions.allow.push(sandbox::ANY_COMMAND.to_owned());
             if let Value::Object(confinement) = sandbox::settings(&self.project, &Project::at(dir)?)? {

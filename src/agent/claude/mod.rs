@@ -3,6 +3,7 @@
 mod arguments;
 mod cost;
 mod fault;
+mod judge_hook;
 mod line_splitter;
 mod payer;
 mod process;
@@ -33,6 +34,7 @@ use crate::model::state::Payer;
 use crate::model::text::one_line;
 use crate::policy::permissions::rule_for;
 use crate::policy::retry::Fault;
+use crate::system::commands::ThisMachine;
 use crate::system::process::child_env::ChildEnv;
 use crate::system::project::Project;
 use crate::system::sandbox::{self, placeholders};
@@ -100,13 +102,15 @@ impl Claude {
     }
 
     fn denials(&self, call: &Call, transcript: &Transcript) -> Vec<Denial> {
-        let allowed = match &call.access {
-            Access::Work(rules) => Some(self.arguments.permissions(rules, call.dir).allow),
+        let permissions = match &call.access {
+            Access::Work(rules) => Some(self.arguments.permissions(rules, call.dir)),
             Access::Read | Access::Review => None,
         };
         let mut denials = IndexSet::new();
         for (tool, input) in &transcript.denials {
-            let rule = allowed.as_ref().and_then(|allowed| rule_for(tool, input, allowed));
+            let rule = permissions
+                .as_ref()
+                .and_then(|permissions| rule_for(tool, input, permissions, &ThisMachine(call.env)));
             denials.insert(Denial {
                 tool: tool.clone(),
                 input: one_line(&stream::main_argument(input), 200),

@@ -1,49 +1,66 @@
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use std::path::Path;
+
+use serde_json::json;
 
 use super::*;
-use crate::config::rules::parse_list;
+use crate::config::rules::{parse_list, parts};
+use crate::policy::commands::{NoMachine, rule_matches};
 
 fn with_list(list: &str) -> Permissions {
-    Permissions::new(
-        Path::new("/p"),
-        Some(&parse_list(list).unwrap()),
-        &[],
-        &["Bash(cargo *)".into()],
-        Some("make"),
-    )
+    let rules = Rules {
+        allowed_tools: parse_list(list).ok(),
+        detected_tools: vec!["Bash(cargo *)".into()],
+        verify_command: Some("make".into()),
+        ..Rules::default()
+    };
+    rules.permissions(Path::new("/p"))
 }
 
 fn by_default(root: &str, extra: &str, verify_command: &str) -> Permissions {
-    Permissions::new(
-        Path::new(root),
-        None,
-        &parse_list(extra).unwrap(),
-        &["Bash(cargo *)".into()],
-        Some(verify_command),
-    )
+    let rules = Rules {
+        extra_tools: parse_list(extra).unwrap(),
+        detected_tools: vec!["Bash(cargo *)".into()],
+        verify_command: Some(verify_command.into()),
+        ..Rules::default()
+    };
+    rules.permissions(Path::new(root))
 }
 
 fn denies(permissions: &Permissions, command: &str) -> bool {
     permissions
         .deny
         .iter()
-        .any(|rule| matches!(parts(rule), ("Bash", Some(it)) if shell::matches(it, command)))
+        .any(|rule| matches!(parts(rule), ("Bash", Some(it)) if rule_matches(it, command)))
 }
 
 #[test]
 fn the_default_covers_the_toolchain_and_each_part_of_the_verify_command() {
     let verify = "cargo test && (cd web && FOO=1 ./check.sh 'a; b' 2>&1 | tail -5)";
-    let permissions = by_default("/p", "WebSearch", verify);
-    let added = &permissions.allow[BASIC_RULES.len() - 1..];
-    assert_eq!(added, ["Bash(cargo *)", "Bash(FOO=1 ./check.sh 'a; b' *)", "WebSearch"]);
-    assert!(missing_rules(verify, &permissions.allow).is_empty());
+    let rules = default_rules(&["Bash(cargo *)".into()], Some(verify));
+    assert_eq!(
+        rules[rules.len() - 2..],
+        ["Bash(cargo *)", "Bash(FOO=1 ./check.sh 'a; b' *)"]
+    );
+}
+
+#[test]
+fn only_the_default_list_is_judged_and_its_denials_spare_commit_messages() {
+    let permissions = by_default("/p", "", "");
+    assert!(permissions.uses_judge() && denies(&permissions, "git push origin main"));
+    for command in [
+        "git commit -m use head -n",
+        "git -C . commit -m fix push bug",
+        "git commit -m drop --no-verify",
+    ] {
+        assert!(!denies(&permissions, command), "{command}");
+    }
+    assert!(!with_list("Bash(git *)").uses_judge() && !by_default("/p", "Bash", "").uses_judge());
 }
 
 #[test]
 fn a_users_list_replaces_the_default_and_edits_stay_in_the_project() {
     let permissions = with_list("Write,Read,Edit,Write(./docs/**),Edit(*.md),Edit(//tmp/**)");
-    assert_eq!(permissions.mode, "dontAsk");
+    assert_eq!(permissions.cli_args()[1], "dontAsk");
     assert_eq!(
         permissions.allow,
         [
@@ -114,7 +131,7 @@ fn rules_with_parentheses_go_through_the_settings() {
 
 #[test]
 fn the_advice_names_only_what_is_missing() {
-    let allow = with_list("Read,Bash(git *),Bash(npm:*),Bash(pytest)").allow;
+    let permissions = with_list("Read,Bash(git *),Bash(npm:*),Bash(pytest)");
     for (command, rule) in [
         ("terraform apply", "Bash(terraform *)"),
         (
@@ -123,7 +140,7 @@ fn the_advice_names_only_what_is_missing() {
         ),
         ("pytest -q", "Bash(pytest *)"),
         ("FOO=1 npm test", "Bash(FOO=1 npm *)"),
-        ("for f in a b; do jq . $f; done", "Bash(jq *)"),
+        ("for f in a b; do jq . $f; done", ""),
         (
             "psql <<'SQL' >out.txt\ndrop table;\nSQL\nsh run.sh",
             "Bash(psql *),Bash(sh run.sh *)",
@@ -133,23 +150,18 @@ fn the_advice_names_only_what_is_missing() {
         ("cat /etc/passwd; $TOOL x; \"a b\"", ""),
     ] {
         assert_eq!(
-            rule_for("Bash", &json!({"command": command}), &allow).unwrap_or_default(),
+            rule_for("Bash", &json!({"command": command}), &permissions, &NoMachine).unwrap_or_default(),
             rule,
             "{command}"
         );
     }
-    let fetch = rule_for("WebFetch", &json!({"url": "https://example.com/a"}), &allow);
+    let fetch = rule_for(
+        "WebFetch",
+        &json!({"url": "https://example.com/a"}),
+        &permissions,
+        &NoMachine,
+    );
     assert_eq!(fetch.unwrap(), "WebFetch(domain:example.com)");
-    assert_eq!(rule_for("Write", &json!({}), &allow).unwrap(), "Edit");
-    assert_eq!(rule_for("Write", &json!({}), &with_list("Write").allow), None);
-}
-
-proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-    #[test]
-    fn advice_on_any_command_is_a_valid_list(command in r#"(git |push|<<E|sh |a=|[ -~é\n])*"#) {
-        let advice = missing_rules(&command, &[]);
-        prop_assert_eq!(parse_list(&advice.join(",")), Ok(advice));
-    }
+    assert_eq!(rule_for("Write", &json!({}), &permissions, &NoMachine).unwrap(), "Edit");
+    assert_eq!(rule_for("Write", &json!({}), &with_list("Write"), &NoMachine), None);
 }

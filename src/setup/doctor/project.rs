@@ -10,15 +10,17 @@ use crate::config::{Settings, TaskSource};
 use crate::hooks::install::{self, Installation};
 use crate::model::task::Board;
 use crate::model::text::one_line;
-use crate::policy::permissions::{Permissions, missing_rules};
+use crate::policy::permissions::Rules;
 use crate::policy::schedule;
 use crate::sources::plan_file::PlanFile;
+use crate::system::commands;
 use crate::system::detect::detect;
 use crate::system::files;
 use crate::system::files::read_document;
 use crate::system::git::Git;
 use crate::system::git::exclude::tracked_records;
 use crate::system::github::Access;
+use crate::system::process::child_env::ChildEnv;
 use crate::system::project::lock;
 use crate::system::project::repos;
 use crate::system::project::settings_guard;
@@ -104,18 +106,29 @@ pub fn setup(project: &Project, settings: &Settings, sandboxed: bool) -> Vec<Che
         can_start(&command, project, settings).map(|()| format!("{}{origin}", one_line(&command, 200))),
     ));
 
-    let (own, extra) = (settings.allowed_tools.as_deref(), &settings.extra_tools);
-    let permissions = Permissions::new(&project.root, own, extra, &detected.tools, Some(&command));
-    checks.push(match missing_rules(&command, &permissions.allow) {
-        missing if missing.is_empty() || sandboxed => Check::ok("tools", "they cover the verify command"),
-        missing => {
-            let line = assignment("EXTRA_TOOLS", &[extra.clone(), missing].concat().join(","));
-            Check::problem(
+    let rules = Rules {
+        allowed_tools: settings.allowed_tools.clone(),
+        extra_tools: settings.extra_tools.clone(),
+        detected_tools: detected.tools,
+        verify_command: Some(command.clone()),
+        ..Rules::default()
+    };
+    checks.push(
+        match commands::refusal(&rules, &project.root, &project.root, &command, &ChildEnv::default()) {
+            Some(refusal) if !sandboxed && !refusal.rules.is_empty() => {
+                let line = assignment("EXTRA_TOOLS", &[rules.extra_tools, refusal.rules].concat().join(","));
+                Check::problem(
+                    "tools",
+                    format!("the agent may not run the verify command. Put this in .hankrc: {line}"),
+                )
+            }
+            Some(refusal) if !sandboxed => Check::warning(
                 "tools",
-                format!("the agent may not run the verify command. Put this in .hankrc: {line}"),
-            )
-        }
-    });
+                &format!("the agent may not run the verify command: {}.", refusal.reason),
+            ),
+            _ => Check::ok("tools", "they cover the verify command"),
+        },
+    );
     checks
 }
 

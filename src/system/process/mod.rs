@@ -13,8 +13,9 @@ pub mod watchdog;
 use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader, Read, Seek, Write};
 use std::os::fd::AsFd;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
@@ -131,6 +132,16 @@ pub fn attend(child: &mut dyn ChildWrapper, input: &[u8], watcher: &mut impl Wat
     }
     pipes.drain(LAST_READS, watcher);
     Ok(())
+}
+
+/// The path of this program, as it was when first asked for. Linux reports another once an update replaces the file.
+pub fn own_program() -> io::Result<&'static Path> {
+    static PROGRAM: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(program) = PROGRAM.get() {
+        return Ok(program);
+    }
+    let program = std::env::current_exe()?;
+    Ok(PROGRAM.get_or_init(|| program))
 }
 
 /// `None` for a number that can name no process.

@@ -9,8 +9,8 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 
-use crate::system::process::leftovers;
 use crate::system::process::table::ProcessTable;
+use crate::system::process::{leftovers, own_program};
 use crate::system::project::{Project, backup};
 
 /// The first argument that makes `hank` a watchdog. The run's id and its guard marker follow.
@@ -25,7 +25,7 @@ pub struct Watchdog(Box<dyn ChildWrapper>);
 impl Watchdog {
     pub fn start(project: &Project, run_id: &str) -> Result<Self> {
         heartbeat(project);
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(own_program()?);
         command.args([COMMAND, run_id]).arg(project.guard_marker());
         command
             .stdin(Stdio::piped())

@@ -1,6 +1,6 @@
 //! The permission rules hold in the real CLI, whose matching is its own.
 
-use hank::policy::permissions::Permissions;
+use hank::policy::permissions::Rules;
 
 use super::*;
 
@@ -17,7 +17,12 @@ fn denied(
     p.root = p.base.join(root);
     let replies = [replies(&p), vec![Reply::text("Done.")]].concat();
     let _model = connect(&mut p, move |_| replies.clone());
-    let permissions = Permissions::new(&p.root, rules, &[], &[], Some(verify));
+    let rules = Rules {
+        allowed_tools: rules.map(<[String]>::to_vec),
+        verify_command: Some(verify.to_owned()),
+        ..Rules::default()
+    };
+    let permissions = rules.permissions(&p.root);
     let args = [
         permissions.cli_args(),
         vec!["--settings".into(), permissions.settings_json().to_string()],
@@ -54,20 +59,18 @@ fn bare_write_means_inside_the_project_whatever_its_folder_is_called() {
 
 #[test]
 #[ignore = "needs the real CLI"]
-fn the_default_allows_the_work_and_denies_the_hazards() {
+fn without_the_judge_the_default_rules_allow_the_work_and_deny_the_hazards() {
     const VERIFY: &str = "sh -c 'cd sub && test -f file' && sh -c '(true) && true'";
-    const ALLOWED: [&str; 4] = [
+    const ALLOWED: [&str; 3] = [
         VERIFY,
         "mkdir a && touch a/b && mv a/b a/c && rm -r a",
         "git commit --allow-empty -m 'push and clean up'",
-        "git stash push",
     ];
-    const DENIED: [&str; 8] = [
+    const DENIED: [&str; 7] = [
         "git -C . push origin main",
         "git reset HEAD --hard",
         "git clean -fd",
-        "git commit -m x -n",
-        "git commit -m x --no-verify",
+        "git commit --no-verify -m x",
         "echo A=1 >> .hankrc",
         "mv README.md ../moved",
         "sh -c true",
