@@ -50,7 +50,7 @@ jobs:
           cp -R "target/$TARGET/release/hank" install.sh uninstall.sh README.md CHANGELOG.md LICENSE docs "$name"
           cp assets/vendor/uplot/LICENSE "$name/LICENSE-uPlot"
           tar -czf "$name.tar.gz" "$name"
-      - uses: actions/upload-artifact@v5
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: hank-*.tar.gz
@@ -63,7 +63,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v6
+      - uses: actions/download-artifact@v7
         with:
           merge-multiple: true
       - name: Publish the archives with their checksums

@@ -261,6 +261,8 @@ events! {
     "review" => Reviewed { round: u32, findings: Vec<String> }
     "issue_closed" => IssueClosed { issue_number: String, #[serde(rename = "loop")] number: u32, summary: String }
     "pull_request_opened" => PullRequestOpened { issue_number: String, url: String }
+    /// A round on a pull request ended with a reply.
+    "pull_request_updated" => PullRequestUpdated { issue_number: String, pull_request: u64, round: usize, pushed: bool }
     /// Something that the user should know in the morning.
     "notice" => Notice { topic: Topic, message: String }
     "orchestration_started" => OrchestrationStarted { repo_count: usize }

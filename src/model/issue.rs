@@ -63,11 +63,24 @@ pub struct Dependencies {
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
 pub struct Comment {
     pub id: u64,
     pub body: Option<String>,
     #[serde(flatten)]
     pub author: Author,
+    pub html_url: String,
+    pub created_at: Option<Timestamp>,
+}
+
+/// An issue's text as GraphQL gives it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct IssueText {
+    pub title: String,
+    pub body: String,
+    /// Of the body alone. `None` if it never was.
+    pub last_edited_at: Option<Timestamp>,
 }
 
 /// Something that happened to an issue.
@@ -103,18 +116,23 @@ pub struct Permissions {
     pub triage: bool,
 }
 
-#[derive(Clone, Debug, Default, Deserialize)]
-pub struct PullRequest {
-    pub html_url: String,
-}
-
 impl Author {
     pub fn login(&self) -> Option<&str> {
         self.user.as_ref().map(|user| user.login.as_str())
     }
 
+    pub fn is_app(&self) -> bool {
+        self.user.as_ref().is_some_and(|user| user.kind == "Bot")
+    }
+
     pub fn owns_repository(&self) -> bool {
         self.user.is_some() && self.author_association.as_deref() == Some("OWNER")
+    }
+}
+
+impl Comment {
+    pub fn text(&self) -> &str {
+        self.body.as_deref().unwrap_or_default().trim()
     }
 }
 

@@ -2,6 +2,7 @@
 
 pub mod activity;
 pub mod breaker;
+pub mod ci_check;
 pub mod cost;
 pub mod ending;
 pub mod error_category;
@@ -11,9 +12,11 @@ pub mod issue;
 pub mod phases;
 pub mod plan;
 pub mod proof;
+pub mod pull_request;
 pub mod record;
 pub mod remote;
 pub mod repos;
+pub mod round;
 pub mod session;
 pub mod spend;
 pub mod state;

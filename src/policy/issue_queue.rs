@@ -32,6 +32,11 @@ pub fn is_queued(issue: &Issue, label: &str) -> bool {
     is_ours(issue, label) && !issue.has(BLOCKED) && !issue.has(IN_REVIEW)
 }
 
+/// Whether hank follows the issue's pull request.
+pub fn is_in_review(issue: &Issue, label: &str) -> bool {
+    is_ours(issue, label) && !issue.has(BLOCKED) && issue.has(IN_REVIEW)
+}
+
 /// By priority, then oldest first. An issue that slid onto a second page while they were read is kept once.
 pub fn order(issues: &mut Vec<Issue>) {
     issues.sort_by_key(|issue| issue.number);

@@ -1,16 +1,21 @@
 //! Decides whose words may reach an agent that has a shell.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::model::issue::{Issue, IssueEvent, Role};
+use crate::model::issue::{Issue, IssueEvent, IssueText, Role};
 
-/// A stranger's issue as hank first saw it.
+/// GitHub may stamp an issue as updated this long after the labelling that updated it.
+const STAMP_LAG: Duration = Duration::from_secs(5);
+
+/// A stranger's issue as hank first saw it, for a server that does not say when a body was edited.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct FirstSeen {
     fingerprint: String,
     updated_at: Timestamp,
-    /// The labelling that this sighting followed, once that has been looked up.
+    /// The labelling that came before it, once that has been looked up.
     labelling: Option<u64>,
 }
 
@@ -45,7 +50,24 @@ pub fn labelling<'a>(events: &'a [IssueEvent], label: &str) -> Option<&'a IssueE
         .filter(|event| event.event == "labeled")
 }
 
-impl Sighting {
+pub fn was_renamed_after(events: &[IssueEvent], labelling: &IssueEvent) -> bool {
+    let is_later_rename = |event: &IssueEvent| event.event == "renamed" && event.created_at > labelling.created_at;
+    events.iter().any(is_later_rename)
+}
+
+/// Judges the issue's body by GitHub's record of edits, given that a trusted person made this labelling. `latest` was
+/// read after `issue`, so its time of editing holds for `issue` only if their texts are the same.
+pub fn judge_by_edits(issue: &Issue, latest: &IssueText, labelling: &IssueEvent) -> Result<(), Distrust> {
+    let is_same = issue.title == latest.title && issue.body.as_deref().unwrap_or_default() == latest.body;
+    let was_edited = latest.last_edited_at.is_some_and(|at| at > labelling.created_at);
+    if is_same && !was_edited {
+        Ok(())
+    } else {
+        Err(Distrust::Changed)
+    }
+}
+
+impl FirstSeen {
     pub fn of(issue: &Issue) -> Self {
         Self {
             fingerprint: fingerprint(issue),
@@ -54,7 +76,7 @@ impl Sighting {
         }
     }
 
-    /// Judges the issue's text, given that a trusted person made this labelling. A new labelling starts a new sighting.
+    /// Judges the issue's text, given that a trusted person made this labelling. After a new one, it is seen afresh.
     pub fn judge(&mut self, issue: &Issue, labelling: &IssueEvent) -> Result<(), Distrust> {
         let followed_it = self
             .labelling
@@ -63,7 +85,7 @@ impl Sighting {
             *self = Self::of(issue);
         }
         self.labelling = Some(labelling.id);
-        let approved = self.updated_at <= labelling.created_at && self.fingerprint == fingerprint(issue);
+        let approved = self.updated_at <= labelling.created_at + STAMP_LAG && self.fingerprint == fingerprint(issue);
         if approved { Ok(()) } else { Err(Distrust::Changed) }
     }
 }
@@ -101,15 +123,15 @@ mod tests {
     }
 
     /// Each look is the text, when it was last updated, and the id and time of the labelling.
-    fn verdicts(first: (&str, i64), looks: &[(&str, i64, u64, i64)]) -> Vec<bool> {
+    fn approvals(first: (&str, i64), looks: &[(&str, i64, u64, i64)]) -> Vec<bool> {
         let issue = |body: &str, second| Issue {
             body: Some(body.into()),
             updated_at: at(second),
             ..Issue::default()
         };
-        let mut sighting = Sighting::of(&issue(first.0, first.1));
+        let mut first_seen = FirstSeen::of(&issue(first.0, first.1));
         let mut judge = |&(body, updated, id, labelled): &(&str, i64, u64, i64)| {
-            sighting
+            first_seen
                 .judge(&issue(body, updated), &event(id, "labeled", "hank", labelled))
                 .is_ok()
         };
@@ -124,20 +146,54 @@ mod tests {
             ("good", 70, 1, 10),
             ("evil", 10, 1, 10),
         ];
-        assert_eq!(verdicts(("good", 10), &looks), [true, false, true, false]);
+        assert_eq!(approvals(("good", 10), &looks), [true, false, true, false]);
     }
 
     #[test]
     fn text_first_seen_after_an_update_needs_the_label_again() {
         assert_eq!(
-            verdicts(("text", 11), &[("text", 11, 1, 10), ("text", 20, 2, 20)]),
+            approvals(("text", 16), &[("text", 16, 1, 10), ("text", 20, 2, 20)]),
             [false, true]
         );
     }
 
     #[test]
-    fn a_sighting_from_before_the_labelling_approves_nothing() {
-        assert_eq!(verdicts(("evil", 5), &[("evil", 12, 1, 10)]), [false]);
+    fn text_seen_before_the_labelling_approves_nothing() {
+        assert_eq!(approvals(("evil", 5), &[("evil", 20, 1, 10)]), [false]);
+    }
+
+    #[test]
+    fn an_issue_may_be_stamped_a_few_seconds_after_its_labelling() {
+        assert_eq!(approvals(("text", 15), &[("text", 15, 1, 10)]), [true]);
+    }
+
+    #[test]
+    fn the_record_of_edits_approves_the_text_that_it_is_about() {
+        let issue = Issue {
+            body: Some("read".into()),
+            updated_at: at(900),
+            ..Issue::default()
+        };
+        let labelling = event(1, "labeled", "hank", 10);
+        for (body, edited, approved) in [
+            ("read", None, true),
+            ("read", Some(10), true),
+            ("read", Some(11), false),
+            ("other", Some(9), false),
+        ] {
+            let latest = IssueText {
+                body: body.into(),
+                last_edited_at: edited.map(at),
+                ..IssueText::default()
+            };
+            assert_eq!(
+                judge_by_edits(&issue, &latest, &labelling).is_ok(),
+                approved,
+                "{latest:?}"
+            );
+        }
+        assert!(was_renamed_after(&[event(2, "renamed", "", 11)], &labelling));
+        assert!(!was_renamed_after(&[event(2, "renamed", "", 9)], &labelling));
     }
 
     #[test]

@@ -146,6 +146,17 @@ pub fn describe(record: &Record) -> Line {
         )),
         Event::IssueClosed(issue) => Good.line(joined(format!("Closed #{}", issue.issue_number), &issue.summary)),
         Event::PullRequestOpened(pull) => Good.line(format!("Pull request for #{}: {}", pull.issue_number, pull.url)),
+        Event::PullRequestUpdated(update) => Good.line(format!(
+            "Pull request #{}, for #{}: round {} {}",
+            update.pull_request,
+            update.issue_number,
+            update.round,
+            if update.pushed {
+                "pushed"
+            } else {
+                "answered without a change"
+            }
+        )),
         Event::Notice(notice) => if notice.topic == Topic::Info { Plain } else { Warn }.line(&notice.message),
         Event::OrchestrationStarted(OrchestrationStarted { repo_count: 1 }) => Plain.line("Orchestrating 1 repository"),
         Event::OrchestrationStarted(start) => Plain.line(format!("Orchestrating {} repositories", start.repo_count)),

@@ -24,14 +24,19 @@ pub fn enable(project: &Project, label: Option<&str>) -> Result<Vec<String>> {
         console::say(format_args!("Waiting until {until:.0}: {reason}."));
         Ok(Stop::default().sleep_until(until)?)
     }));
+    queue.connect(project)?;
     // What is remembered between runs is about the label `hank` alone.
-    queue.connect(project, label != QUEUED)?;
+    if label != QUEUED {
+        queue.saved.never_save();
+    }
     queue
         .github
         .attempt(create_labels)
         .context("cannot create hank's labels, which takes write access")?;
     let found = queue.read(label, usize::MAX, |_| false)?;
-    explain(&found.skipped, label).for_each(|(_, message)| console::warn(message));
+    for (_, message) in explain(&found.skipped, label) {
+        console::warn(message);
+    }
     Ok(found
         .ready
         .iter()

@@ -1,4 +1,4 @@
-//! Keeps a copy of the queue in a marked section of the plan file.
+//! Keeps a copy of the queue in a marked section of the plan file, between runs.
 
 use std::ops::Range;
 use std::path::Path;
@@ -6,17 +6,22 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::queue::Listing;
+use crate::model::plan::splice::Splice;
 use crate::model::text::count;
-use crate::system::files::{DOCUMENT_LIMIT, read_text, write_atomic};
+use crate::system::files::plan_text;
 
 const BEGIN: &str = "<!-- hank:issues:begin (hank rewrites everything up to the end marker) -->";
 const END: &str = "<!-- hank:issues:end -->";
 const MOST_LISTED: usize = 1000;
 
 pub fn write(plan: &Path, listing: &Listing) -> Result<()> {
-    let old = read_text(plan, DOCUMENT_LIMIT)?.unwrap_or_default();
-    let new = splice(&old, &section(listing));
-    if new == old { Ok(()) } else { write_atomic(plan, new) }
+    let section = section(listing);
+    plan_text::edit(plan, "", |text| vec![splice(text, &section)])?;
+    Ok(())
+}
+
+pub fn remove(plan: &Path) -> Result<()> {
+    write(plan, &Listing::default())
 }
 
 /// The list is in a code block, so that a run with `--source plan` takes none of it for tasks.
@@ -36,17 +41,16 @@ fn section(listing: &Listing) -> String {
 }
 
 /// Changes no byte of the user's text, except to end its last line before a new section.
-fn splice(text: &str, section: &str) -> String {
-    let section = if text.contains("\r\n") {
-        section.replace('\n', "\r\n")
-    } else {
-        section.to_owned()
-    };
-    match find(text) {
-        Some(old) => [&text[..old.start], &section, &text[old.end..]].concat(),
-        None if section.is_empty() || text.is_empty() || text.ends_with('\n') => [text, &section].concat(),
-        None => [text, if text.contains("\r\n") { "\r\n" } else { "\n" }, &section].concat(),
+fn splice(text: &str, section: &str) -> Splice {
+    let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
+    let mut section = section.replace('\n', newline);
+    if let Some(old) = find(text) {
+        return Splice::replace(old, section);
     }
+    if !(section.is_empty() || text.is_empty() || text.ends_with('\n')) {
+        section.insert_str(0, newline);
+    }
+    Splice::insert(text.len(), section)
 }
 
 /// The first whole section. What follows a marker that has lost its partner is the user's.
@@ -68,6 +72,10 @@ fn find(text: &str) -> Option<Range<usize>> {
 mod tests {
     use super::*;
     use crate::model::issue::Issue;
+
+    fn splice(text: &str, section: &str) -> String {
+        crate::model::plan::splice::apply_to_text(text, vec![super::splice(text, section)])
+    }
 
     fn of(title: &str) -> String {
         section(&Listing {

@@ -1,17 +1,22 @@
 //! Reads the labelled issues, and sorts those that may be worked from those that may not.
 
 use std::collections::{BTreeMap, HashSet};
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex::Regex;
 
-use super::ledger::Ledger;
+use super::saved::SavedIssues;
 use super::vetting::Vetting;
 use crate::model::issue::{Issue, Repository};
-use crate::model::text::listing;
-use crate::policy::issue_queue::{self};
-use crate::policy::trust::{Distrust, Sighting};
+use crate::model::text::{listing, pattern};
+use crate::policy::issue_queue;
+use crate::policy::trust::{Distrust, FirstSeen};
 use crate::system::github::RetryingClient;
 use crate::system::project::Project;
+
+/// What GitHub does not show, so that whoever approved the issue cannot have read it.
+static UNSEEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?(?:-->|\z)|[\x{E0000}-\x{E007F}]"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Skip {
@@ -22,8 +27,10 @@ pub enum Skip {
 
 #[derive(Default)]
 pub struct Listing {
-    /// In the order they are to be worked.
+    /// In the order they are to be worked, with only the text that may reach the agent.
     pub ready: Vec<Issue>,
+    /// Those whose pull requests are followed. Their text has not been vetted.
+    pub in_review: Vec<Issue>,
     pub skipped: Vec<(u64, Skip)>,
     /// How many are so far down the queue that their authors have not been looked up.
     pub unchecked: usize,
@@ -31,29 +38,28 @@ pub struct Listing {
 
 pub struct Queue {
     pub github: RetryingClient,
-    pub repository: Repository,
-    pub ledger: Ledger,
-    pub vetting: Vetting,
+    pub(super) repository: Repository,
+    pub saved: SavedIssues,
+    pub(super) vetting: Vetting,
     has_dependencies: bool,
 }
 
 impl Queue {
     /// Makes no request.
     pub fn new(github: RetryingClient) -> Self {
-        let (repository, ledger, vetting) = Default::default();
         Self {
             github,
-            repository,
-            ledger,
-            vetting,
+            repository: Repository::default(),
+            saved: SavedIssues::default(),
+            vetting: Vetting::default(),
             has_dependencies: true,
         }
     }
 
     /// Comes before anything else.
-    pub fn connect(&mut self, project: &Project, read_only: bool) -> Result<()> {
+    pub fn connect(&mut self, project: &Project) -> Result<()> {
         self.repository = self.github.attempt(|client| client.repository())?;
-        self.ledger = Ledger::load(project, self.repository.id, read_only);
+        self.saved = SavedIssues::load(project, self.repository.id);
         Ok(())
     }
 
@@ -63,30 +69,59 @@ impl Queue {
         self.vetting.forget_old_answers();
         let mut listing = Listing::default();
         for issue in self.labelled(label)? {
-            let is_settled = self.ledger.unsent(issue.number).is_some();
-            if !issue_queue::is_queued(&issue, label) || is_settled || passed_over(issue.number) {
+            if self.saved.unsent(issue.number).is_some() {
                 continue;
             }
-            let blocked = issue
-                .issue_dependencies_summary
-                .as_ref()
-                .map(|summary| summary.blocked_by > 0);
-            let costs_nothing =
-                self.vetting.is_known_to_trust(&issue.author) && (blocked.is_some() || !self.has_dependencies);
-            if blocked == Some(true) {
-                listing.skipped.push((issue.number, Skip::Waiting));
-            } else if listing.ready.len() >= enough && !costs_nothing {
-                listing.unchecked += 1;
-            } else if let Err(distrust) = self.vetting.judge(&mut self.github, &mut self.ledger, &issue, label)? {
-                listing.skipped.push((issue.number, Skip::Distrusted(distrust)));
-            } else if blocked.is_none() && self.has_open_blocker(issue.number)? {
-                listing.skipped.push((issue.number, Skip::Waiting));
-            } else {
-                listing.ready.push(issue);
+            if issue_queue::is_in_review(&issue, label) {
+                listing.in_review.push(issue);
+            } else if issue_queue::is_queued(&issue, label) && !passed_over(issue.number) {
+                self.add_to(&mut listing, issue, label, enough)?;
             }
         }
-        self.ledger.save()?;
+        self.saved.save()?;
         Ok(listing)
+    }
+
+    /// The issue with only the text that may reach the agent, if any may.
+    pub(super) fn approved(&mut self, mut issue: Issue, label: &str) -> Result<Result<Issue, Distrust>> {
+        if self.vetting.trusts(&mut self.github, &issue.author)? {
+            return Ok(Ok(issue));
+        }
+        let first_seen = self
+            .saved
+            .issue(issue.number)
+            .first_seen
+            .get_or_insert_with(|| FirstSeen::of(&issue));
+        let approval = self
+            .vetting
+            .judge_strangers(&mut self.github, &issue, first_seen, label)?;
+        issue.title = without_unseen(&issue.title);
+        issue.body = issue.body.as_deref().map(without_unseen);
+        Ok(approval.map(|()| issue))
+    }
+
+    fn add_to(&mut self, listing: &mut Listing, issue: Issue, label: &str, enough: usize) -> Result<()> {
+        let number = issue.number;
+        let summary = issue.issue_dependencies_summary.as_ref();
+        let is_blocked = summary.map(|summary| summary.blocked_by > 0);
+        if is_blocked == Some(true) {
+            listing.skipped.push((number, Skip::Waiting));
+            return Ok(());
+        }
+        let needs_no_request =
+            self.vetting.is_known_to_trust(&issue.author) && (is_blocked.is_some() || !self.has_dependencies);
+        if listing.ready.len() >= enough && !needs_no_request {
+            listing.unchecked += 1;
+            return Ok(());
+        }
+        match self.approved(issue, label)? {
+            Err(distrust) => listing.skipped.push((number, Skip::Distrusted(distrust))),
+            Ok(_) if is_blocked.is_none() && self.has_open_blocker(number)? => {
+                listing.skipped.push((number, Skip::Waiting))
+            }
+            Ok(issue) => listing.ready.push(issue),
+        }
+        Ok(())
     }
 
     /// In order. Notes how each stranger's issue read at first sight, and forgets the issues that have left.
@@ -99,14 +134,11 @@ impl Queue {
         }
         issue_queue::order(&mut issues);
         let listed: HashSet<_> = issues.iter().map(|issue| issue.number).collect();
-        self.ledger
-            .entries
-            .retain(|number, entry| listed.contains(number) || entry.unsent.is_some() || entry.claim.is_some());
+        self.saved.forget_unless(|number| listed.contains(&number));
+        self.vetting.forget_unless(|number| listed.contains(&number));
         for issue in issues.iter().filter(|issue| !issue.author.owns_repository()) {
-            self.ledger
-                .entry(issue.number)
-                .sighting
-                .get_or_insert_with(|| Sighting::of(issue));
+            let first_seen = &mut self.saved.issue(issue.number).first_seen;
+            first_seen.get_or_insert_with(|| FirstSeen::of(issue));
         }
         Ok(issues)
     }
@@ -119,6 +151,10 @@ impl Queue {
         self.has_dependencies = answer.is_some();
         Ok(answer == Some(true))
     }
+}
+
+pub(super) fn without_unseen(text: &str) -> String {
+    UNSEEN.replace_all(text, "").into_owned()
 }
 
 /// One message for each reason. It gives numbers alone, as a skipped issue's title is a stranger's text.
@@ -147,7 +183,7 @@ impl Skip {
                  issue, read it, remove the label `{label}` and apply it again"
             ),
             Self::Distrusted(Distrust::Changed) => format!(
-                "not trusted, as the author has no triage access and there was an update after the label was applied. \
+                "not trusted, as the author has no triage access and it changed after the label was applied. \
                  To approve an issue, read it, remove the label `{label}` and apply it again"
             ),
         }

@@ -1,4 +1,4 @@
-//! Looks up who wrote and labelled an issue, asking GitHub about each person and each labelling once.
+//! Looks up who wrote, labelled and edited an issue, asking GitHub about each person and each change once.
 
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
@@ -6,21 +6,34 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::ledger::Ledger;
-use crate::model::issue::{Author, Issue, IssueEvent};
-use crate::policy::trust::{self, Distrust, Sighting};
-use crate::system::github::{Fault, RetryingClient};
+use crate::model::issue::{Author, Issue, IssueEvent, IssueText};
+use crate::policy::trust::{self, Distrust, FirstSeen};
+use crate::system::github::{Client, RetryingClient};
 
 /// How long an answer is relied on, and so how long a person who loses their access stays trusted.
-const MEMORY: Duration = Duration::from_secs(10 * 60);
+const ACCESS_KEPT_FOR: Duration = Duration::from_secs(10 * 60);
+/// GitHub's times are in whole seconds, so a very recent one may yet cover another change.
+const TOO_RECENT: Duration = Duration::from_secs(2);
 
 pub struct Vetting {
     since: Instant,
     trusted: HashMap<String, bool>,
-    /// By issue: when it had last been updated, and the event that labelled it.
-    labellings: HashMap<u64, (Timestamp, Option<IssueEvent>)>,
-    /// Set when GitHub would not say what access someone has.
-    pub refusal: Option<String>,
+    /// By issue.
+    histories: HashMap<u64, History>,
+    /// Once asked for. An app's token has none.
+    own_login: Option<Option<String>>,
+}
+
+/// What has happened to a stranger's issue.
+#[derive(Clone)]
+struct History {
+    /// The issue's `updated_at` when this was read.
+    as_of: Timestamp,
+    /// The event that put the label where it is now.
+    labelling: Option<IssueEvent>,
+    renamed_since: bool,
+    /// `None` if the server does not say when a body was edited.
+    text: Option<IssueText>,
 }
 
 impl Default for Vetting {
@@ -28,46 +41,66 @@ impl Default for Vetting {
         Self {
             since: Instant::now(),
             trusted: HashMap::new(),
-            labellings: HashMap::new(),
-            refusal: None,
+            histories: HashMap::new(),
+            own_login: None,
         }
     }
 }
 
 impl Vetting {
     pub fn forget_old_answers(&mut self) {
-        if self.since.elapsed() > MEMORY {
-            *self = Self::default();
+        if self.since.elapsed() > ACCESS_KEPT_FOR {
+            self.since = Instant::now();
+            self.trusted.clear();
         }
+    }
+
+    pub fn forget_unless(&mut self, is_wanted: impl Fn(u64) -> bool) {
+        self.histories.retain(|&number, _| is_wanted(number));
     }
 
     /// Whether the author is trusted, as far as is known without asking.
     pub fn is_known_to_trust(&self, author: &Author) -> bool {
-        author.owns_repository()
-            || author
-                .login()
-                .is_some_and(|login| self.trusted.get(login) == Some(&true))
+        let is_known = |login| self.trusted.get(login) == Some(&true);
+        author.owns_repository() || author.login().is_some_and(is_known)
     }
 
     pub fn trusts(&mut self, github: &mut RetryingClient, author: &Author) -> Result<bool> {
         Ok(author.owns_repository() || self.may_triage(github, author.login())?)
     }
 
-    pub fn judge(
+    /// Anyone can post hank's markers. A runner posts as an app, as a trusted person, or with this very token.
+    pub fn may_be_hank(&mut self, github: &mut RetryingClient, author: &Author) -> Result<bool> {
+        if author.is_app() || self.trusts(github, author)? {
+            return Ok(true);
+        }
+        if self.own_login.is_none() {
+            self.own_login = Some(github.attempt(Client::own_login)?);
+        }
+        let own_login = self.own_login.as_ref().and_then(Option::as_deref);
+        Ok(own_login.is_some() && own_login == author.login())
+    }
+
+    /// Judges an issue whose author is not trusted.
+    pub fn judge_strangers(
         &mut self,
         github: &mut RetryingClient,
-        ledger: &mut Ledger,
         issue: &Issue,
+        first_seen: &mut FirstSeen,
         label: &str,
     ) -> Result<Result<(), Distrust>> {
-        if self.trusts(github, &issue.author)? {
-            return Ok(Ok(()));
-        }
-        let Some(labelling) = self.labelling(github, issue, label)? else {
+        let history = self.history(github, issue, label)?;
+        let Some(labelling) = history.labelling else {
             return Ok(Err(Distrust::Unapproved));
         };
         if !self.may_triage(github, labelling.actor.as_ref().map(|actor| actor.login.as_str()))? {
             return Ok(Err(Distrust::Unapproved));
+        }
+        if history.renamed_since {
+            return Ok(Err(Distrust::Changed));
+        }
+        if let Some(text) = &history.text {
+            return Ok(trust::judge_by_edits(issue, text, &labelling));
         }
         // The list may have been read before the label went on, and show text that the labeller never saw.
         if issue.updated_at < labelling.created_at {
@@ -76,30 +109,33 @@ impl Vetting {
                 return Ok(Err(Distrust::Changed));
             }
         }
-        let sighting = ledger
-            .entry(issue.number)
-            .sighting
-            .get_or_insert_with(|| Sighting::of(issue));
-        Ok(sighting.judge(issue, &labelling))
+        Ok(first_seen.judge(issue, &labelling))
     }
 
-    fn labelling(&mut self, github: &mut RetryingClient, issue: &Issue, label: &str) -> Result<Option<IssueEvent>> {
-        if let Some((_, known)) = self
-            .labellings
-            .get(&issue.number)
-            .filter(|(as_of, _)| *as_of == issue.updated_at)
+    fn history(&mut self, github: &mut RetryingClient, issue: &Issue, label: &str) -> Result<History> {
+        if let Some(known) = self.histories.get(&issue.number)
+            && known.as_of == issue.updated_at
         {
             return Ok(known.clone());
         }
-        // GitHub's times are in whole seconds, so a very recent one may yet cover another change.
-        let is_settled = issue.updated_at < Timestamp::now() - Duration::from_secs(2);
+        let may_be_kept = issue.updated_at < Timestamp::now() - TOO_RECENT;
         let events = github.attempt(|client| client.events(issue.number))?;
-        let labelling = trust::labelling(&events, label).cloned();
-        if is_settled {
-            self.labellings
-                .insert(issue.number, (issue.updated_at, labelling.clone()));
+        let labelling = trust::labelling(&events, label);
+        let mut history = History {
+            as_of: issue.updated_at,
+            labelling: labelling.cloned(),
+            renamed_since: labelling.is_some_and(|labelling| trust::was_renamed_after(&events, labelling)),
+            text: None,
+        };
+        let labeller = labelling.and_then(|labelling| labelling.actor.as_ref());
+        // GraphQL has no conditional requests, so it is spared the issues that nobody has approved.
+        if self.may_triage(github, labeller.map(|user| user.login.as_str()))? {
+            history.text = github.attempt(|client| client.issue_text(issue.number))?;
         }
-        Ok(labelling)
+        if may_be_kept {
+            self.histories.insert(issue.number, history.clone());
+        }
+        Ok(history)
     }
 
     fn may_triage(&mut self, github: &mut RetryingClient, login: Option<&str>) -> Result<bool> {
@@ -107,13 +143,7 @@ impl Vetting {
         if let Some(&known) = self.trusted.get(login) {
             return Ok(known);
         }
-        let trusted = match github.attempt(|client| client.role(login)) {
-            Err(error) if Fault::of(&error) == Some(Fault::Forbidden) => {
-                self.refusal.get_or_insert(error.to_string());
-                false
-            }
-            role => trust::may_triage(&role?),
-        };
+        let trusted = trust::may_triage(&github.attempt(|client| client.role(login))?);
         self.trusted.insert(login.to_owned(), trusted);
         Ok(trusted)
     }

@@ -4,22 +4,22 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use http::header::{ACCEPT, ETAG, IF_NONE_MATCH, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode};
 use jiff::Timestamp;
 use octocrab::{FromResponse, Octocrab, Page};
-use serde::de::DeserializeOwned;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::access::Access;
-use super::failure::Fault;
+use super::error::{Cause, advice, complaint};
 use crate::model::issue::Repository;
 use crate::model::text::one_line;
-use crate::policy::github_limits::Signals;
-use crate::system::network::http::{block_on, builder};
+use crate::policy::github_limits::LimitHeaders;
+use crate::system::network::http::{self as network, block_on};
 use crate::system::process::stop::{POLL, Stop, Stopped};
-use crate::system::secrets;
 
 pub(super) const PAGE_SIZE: usize = 100;
 const MOST_CACHED: usize = 4096;
@@ -33,7 +33,11 @@ pub struct Client {
     /// Set while the run is ending: requests then go out in spite of `stop`, until this time.
     pub(super) deadline: Option<Instant>,
     pub(super) quiet_until: Option<Timestamp>,
-    strikes: u32,
+    limited_in_a_row: u32,
+    /// When each optional path was last refused.
+    pub(super) refused_at: HashMap<String, Instant>,
+    /// What the token may not read, with GitHub's reason, until the user has been told.
+    pub(super) unreadable: Vec<(&'static str, String)>,
 }
 
 pub(super) struct Cached {
@@ -52,12 +56,10 @@ struct Reply<T> {
 impl Client {
     pub fn new(access: Access, stop: Stop) -> Result<Self> {
         // reqwest would resend a redirected POST as a GET, and follow an issue into another repository.
-        let http = builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .build()
-            .context("cannot set up HTTPS")?;
+        let http = network::build(network::builder().redirect(reqwest::redirect::Policy::none()))?;
+        // Given the API's path too, octocrab would put it before that of GraphQL. Every address here is whole.
         let octocrab = Octocrab::builder()
-            .base_uri(access.api.as_str())?
+            .base_uri(access.api.join("/")?.as_str())?
             .personal_token(access.token.clone())
             .add_header(ACCEPT, "application/vnd.github+json".to_owned())
             .add_header(USER_AGENT, concat!("hank/", env!("CARGO_PKG_VERSION")).to_owned());
@@ -69,7 +71,9 @@ impl Client {
             stop,
             deadline: None,
             quiet_until: None,
-            strikes: 0,
+            limited_in_a_row: 0,
+            refused_at: HashMap::new(),
+            unreadable: Vec::new(),
         })
     }
 
@@ -101,6 +105,23 @@ impl Client {
         self.content(reply, method.as_str(), path)
     }
 
+    pub(super) fn write(&mut self, method: Method, path: &str, body: Value) -> Result<()> {
+        self.request::<IgnoredAny>(method, path, Some(body)).map(drop)
+    }
+
+    /// Empty if what it belongs to is gone.
+    pub(super) fn list<T: DeserializeOwned + Clone + Send + 'static>(&mut self, path: &str) -> Result<Vec<T>> {
+        Ok(Cause::Missing.tolerate(self.whole_list(path))?.unwrap_or_default())
+    }
+
+    pub(super) fn whole_list<T: DeserializeOwned + Clone + Send + 'static>(&mut self, path: &str) -> Result<Vec<T>> {
+        let (items, last_page) = self.pages(path)?;
+        if ends_on_full_page(&items) {
+            self.cache.remove(&last_page);
+        }
+        Ok(items)
+    }
+
     /// Every page of a list, and the address of the last.
     pub(super) fn pages<T>(&mut self, path: &str) -> Result<(Vec<T>, String)>
     where
@@ -125,7 +146,7 @@ impl Client {
         self.access.api.as_str().trim_end_matches('/')
     }
 
-    fn address(&self, path: &str) -> String {
+    pub(super) fn address(&self, path: &str) -> String {
         if path.starts_with("http") {
             path.to_owned()
         } else {
@@ -147,7 +168,7 @@ impl Client {
         T: FromResponse + Clone + Send + 'static,
     {
         if self.quiet_until.is_some_and(|until| until > Timestamp::now()) {
-            return Err(Fault::Limited.error("GitHub's rate limit has been reached"));
+            return Err(Cause::Limited.error("GitHub's rate limit has been reached"));
         }
         let is_read = method == Method::GET;
         let cached = self
@@ -159,7 +180,7 @@ impl Client {
             cached.used = Instant::now();
             request = request.header(IF_NONE_MATCH, &cached.etag);
         }
-        let mut reply = block_on(self.exchange::<T>(request, body))?;
+        let mut reply = self.unless_stopped(self.exchange::<T>(request, body))?;
         tracing::debug!("{method} {address}: {}", reply.status);
         let cached = self
             .cache
@@ -167,7 +188,8 @@ impl Client {
             .and_then(|cached| cached.value.downcast_ref::<T>());
         match (&reply.content, cached, reply.headers.get(ETAG)) {
             (Err(_), Some(value), _) if reply.status == StatusCode::NOT_MODIFIED => {
-                (reply.status, reply.content) = (StatusCode::OK, Ok(value.clone()));
+                reply.status = StatusCode::OK;
+                reply.content = Ok(value.clone());
             }
             (Ok(value), _, Some(etag)) if is_read => {
                 if self.cache.len() >= MOST_CACHED {
@@ -190,38 +212,51 @@ impl Client {
         request: http::request::Builder,
         body: Option<&Value>,
     ) -> Result<Reply<T>> {
-        let answered = async {
-            let response = self
-                .octocrab
-                .execute(self.octocrab.build_request(request, body)?)
-                .await?;
-            let (status, headers) = (response.status(), response.headers().clone());
-            let content = match status.is_success() {
-                true => Ok(T::from_response(response).await?),
-                false => Err(self.octocrab.body_to_string(response).await.unwrap_or_default()),
-            };
-            anyhow::Ok(Reply {
-                status,
-                headers,
-                content,
-            })
+        let request = self.octocrab.build_request(request, body)?;
+        let response = self.octocrab.execute(request).await?;
+        let status = response.status();
+        let headers = response.headers().clone();
+        let content = if status.is_success() {
+            Ok(T::from_response(response).await?)
+        } else {
+            Err(self.octocrab.body_to_string(response).await.unwrap_or_default())
+        };
+        Ok(Reply {
+            status,
+            headers,
+            content,
+        })
+    }
+
+    /// Runs an exchange with GitHub until it ends, or the run does.
+    pub(super) fn unless_stopped<T>(&self, exchange: impl Future<Output = Result<T>>) -> Result<T> {
+        let may_go_on = || match self.deadline {
+            Some(deadline) => Instant::now() < deadline,
+            None => self.stop.check().is_ok(),
         };
         let cut_short = async {
-            while self
-                .deadline
-                .map_or(self.stop.check().is_ok(), |deadline| Instant::now() < deadline)
-            {
+            while may_go_on() {
                 tokio::time::sleep(POLL).await;
             }
         };
-        let unavailable = |why: &str| Fault::Unavailable.error(format!("no usable answer from {}: {why}", self.root()));
-        tokio::select! {
-            biased;
-            () = cut_short => {
-                Err(if self.deadline.is_some() { unavailable("it took too long") } else { Stopped.into() })
+        let answer = block_on(async {
+            tokio::select! {
+                biased;
+                () = cut_short => None,
+                answer = exchange => Some(answer),
             }
-            reply = answered => reply.map_err(|error| unavailable(&one_line(&error.root_cause().to_string(), 200))),
-        }
+        });
+        let why = match answer {
+            Some(Ok(answer)) => return Ok(answer),
+            Some(Err(error)) => one_line(&error.root_cause().to_string(), 200),
+            None if self.deadline.is_some() => "it took too long".to_owned(),
+            None => return Err(Stopped.into()),
+        };
+        let message = format!("no usable answer from {}: {why}", self.root());
+        Err(match network::certificate_advice(&why) {
+            Some(advice) => Cause::Other.error(format!("{message}. {advice}")),
+            None => Cause::Unavailable.error(message),
+        })
     }
 
     /// Notes what the reply says about rate limits, and turns anything but a success into an error.
@@ -233,48 +268,49 @@ impl Client {
             .err()
             .map(|body| complaint(body))
             .unwrap_or_default();
-        let signals = Signals {
+        let limits = LimitHeaders {
             status: reply.status.as_u16(),
             retry_after: number("retry-after"),
             remaining: number("x-ratelimit-remaining"),
             reset: number("x-ratelimit-reset"),
             message: &message,
         };
-        self.quiet_until = signals.quiet_until(Timestamp::now(), self.strikes);
-        self.strikes = if signals.is_limited() { self.strikes + 1 } else { 0 };
-        reply.content.map_err(|_| {
-            let fault = if signals.is_limited() {
-                Fault::Limited
-            } else {
-                Fault::of_status(signals.status)
-            };
-            let (what, source) = (self.address(path), self.access.token_source);
-            let what = what
-                .trim_start_matches(self.root())
-                .split('?')
-                .next()
-                .unwrap_or_default();
-            let advice = match (signals.status, fault) {
-                (401, _) => format!(". Put a valid token in GH_TOKEN; this one came from {source}."),
-                (_, Fault::Forbidden) => format!(". Check what the token from {source} is allowed to do."),
-                _ => String::new(),
-            };
-            fault.error(format!(
-                "GitHub answered {} to {method} {what} ({message}){advice}",
-                signals.status
-            ))
-        })
+        self.quiet_until = limits.quiet_until(Timestamp::now(), self.limited_in_a_row);
+        self.limited_in_a_row = if limits.is_limited() {
+            self.limited_in_a_row + 1
+        } else {
+            0
+        };
+        if let Ok(content) = reply.content {
+            return Ok(content);
+        }
+        let status = limits.status;
+        let cause = if limits.is_limited() {
+            Cause::Limited
+        } else {
+            Cause::of_status(status)
+        };
+        let address = self.address(path);
+        let path = address
+            .trim_start_matches(self.root())
+            .split('?')
+            .next()
+            .unwrap_or_default();
+        let mut text = format!("GitHub answered {status} to {method} {path} ({message})");
+        if cause != Cause::Limited
+            && let Some(advice) = advice(status, &message, &self.access)
+        {
+            text = format!("{text}. {advice}");
+        }
+        Err(cause.error(text))
     }
 }
 
-/// GitHub's own words for an error, with its details.
-fn complaint(body: &str) -> String {
-    let body: Value = serde_json::from_str(body).unwrap_or_default();
-    let details = body["errors"].as_array().into_iter().flatten();
-    let details = details.filter_map(|detail| detail["message"].as_str().or(detail["code"].as_str()));
-    let words: Vec<_> = [body["message"].as_str().unwrap_or("no reason given")]
-        .into_iter()
-        .chain(details)
-        .collect();
-    one_line(&secrets::hide(&words.join(": ")), 300)
+/// Such a page reads as unchanged when another is added after it.
+pub(super) fn ends_on_full_page<T>(items: &[T]) -> bool {
+    !items.is_empty() && items.len().is_multiple_of(PAGE_SIZE)
+}
+
+pub(super) fn encode(text: &str) -> String {
+    utf8_percent_encode(text, &const { NON_ALPHANUMERIC.remove(b'-').remove(b'_') }).to_string()
 }

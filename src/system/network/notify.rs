@@ -6,10 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::system::network::http;
-
 use crate::config::Settings;
 use crate::model::text::{clip, one_line, plain};
+use crate::system::network::http;
 use crate::system::process;
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(30);
@@ -20,46 +19,55 @@ const MOST_CHARACTERS: usize = 1000;
 /// Notifies whichever of the two is set, and gives a warning for each that failed.
 pub fn send(settings: &Settings, dir: &Path, status_json: &str, text: &str) -> Vec<String> {
     let webhook = settings.notify_webhook.as_deref();
-    let posted = webhook.map(|address| ("NOTIFY_WEBHOOK", post(address, text)));
-    let input = format!("{}\n", status_json.trim_end());
-    let run = |command| {
-        (
-            "NOTIFY_COMMAND",
-            process::shell_with_input(command, dir, input.as_bytes(), COMMAND_LIMIT),
-        )
-    };
-    let warning = |(key, outcome): (&str, Result<()>)| {
-        let reason = format!("{:#}", outcome.err()?);
+    let mut warnings = Vec::new();
+    let mut warn = |key: &str, error: anyhow::Error| {
+        let mut reason = format!("{error:#}");
         // The command may hold the address too.
-        let reason = webhook.map_or(reason.clone(), |address| reason.replace(address, "(the webhook)"));
-        Some(format!("{key} failed: {}", one_line(&reason, 300)))
+        if let Some(address) = webhook {
+            reason = reason.replace(address, "(the webhook)");
+        }
+        warnings.push(format!("{key} failed: {}", one_line(&reason, 300)));
     };
-    posted
-        .into_iter()
-        .chain(settings.notify_command.as_deref().map(run))
-        .filter_map(warning)
-        .collect()
+    if let Some(address) = webhook
+        && let Err(error) = post(address, text)
+    {
+        warn("NOTIFY_WEBHOOK", error);
+    }
+    let input = format!("{}\n", status_json.trim_end());
+    if let Some(command) = &settings.notify_command
+        && let Err(error) = process::shell_with_input(command, dir, input.as_bytes(), COMMAND_LIMIT)
+    {
+        warn("NOTIFY_COMMAND", error);
+    }
+    warnings
 }
 
 fn post(address: &str, text: &str) -> Result<()> {
     // Following a redirect would turn the POST into a GET, which delivers nothing.
-    let client = http::builder()
+    let settings = http::builder()
         .timeout(WEBHOOK_LIMIT)
-        .redirect(reqwest::redirect::Policy::none())
-        .build()?;
+        .redirect(reqwest::redirect::Policy::none());
+    let client = http::build(settings)?;
     let sent = http::block_on(async { client.post(address).json(&body(text)).send().await });
-    let status = sent.map_err(|error| anyhow::anyhow!(describe(&error)))?.status();
+    let status = sent.map_err(|error| anyhow::anyhow!(describe(error)))?.status();
     ensure!(status.is_success(), "the server answered {status}");
     Ok(())
 }
 
 /// In our own words, since the library's name the address or its host.
-fn describe(error: &reqwest::Error) -> &'static str {
-    match error {
-        _ if error.is_builder() => "it is not an http or https address",
-        _ if error.is_timeout() => "the server did not answer in time",
-        _ if error.is_connect() => "cannot connect to the server",
-        _ => "the connection broke",
+fn describe(error: reqwest::Error) -> String {
+    let what = if error.is_builder() {
+        "it is not an http or https address"
+    } else if error.is_timeout() {
+        "the server did not answer in time"
+    } else if error.is_connect() {
+        "cannot connect to the server"
+    } else {
+        "the connection broke"
+    };
+    match http::certificate_advice(&anyhow::Error::from(error).root_cause().to_string()) {
+        Some(advice) => format!("the server's certificate is not trusted. {advice}"),
+        None => what.to_owned(),
     }
 }
 

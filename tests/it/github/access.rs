@@ -1,5 +1,8 @@
 //! Finding the repository and the token, and saying clearly when either is wrong.
 
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+
 use super::*;
 
 #[test]
@@ -76,6 +79,56 @@ fn a_host_that_only_origin_names_is_sent_no_token() {
     fake_gh(&scratch, "echo \"$GH_ENTERPRISE_TOKEN\"");
     scratch.sh("git remote add origin https://elsewhere.invalid/octo/demo.git");
     run(&scratch, &[]).exits(1).says("does not know as a GitHub host");
+}
+
+#[test]
+fn an_apps_expired_token_is_named_as_that() {
+    let (mut scratch, _github) = project();
+    scratch.set("GH_TOKEN", "ghs_expired-secret");
+    run(&scratch, &[]).exits(1).says("expire after an hour");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_machine_without_root_certificates_is_told_what_to_install() {
+    let (mut scratch, _github) = project();
+    let empty = scratch.base.join("tmp");
+    scratch
+        .set("SSL_CERT_DIR", empty.display())
+        .set("SSL_CERT_FILE", "/dev/null");
+    run(&scratch, &[]).exits(1).says("ca-certificates");
+}
+
+#[test]
+fn a_socks_proxy_carries_the_requests() {
+    let (mut scratch, github) = project();
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    scratch.set("ALL_PROXY", format!("socks5h://{}", proxy.local_addr().unwrap()));
+    // Only the proxy knows this name.
+    scratch.set("GITHUB_API_URL", "http://github.invalid");
+    let server = github.url.replace("http://", "");
+    std::thread::spawn(move || {
+        for client in proxy.incoming() {
+            relay_as_socks5(client.unwrap(), TcpStream::connect(&server).unwrap());
+        }
+    });
+    github.file("One", &["hank"]);
+    run(&scratch, &[]).exits(0);
+    assert_eq!(github.closed(), [1]);
+}
+
+fn relay_as_socks5(mut client: TcpStream, server: TcpStream) {
+    let no_login = &[5, 0][..];
+    let connected = &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0][..];
+    for answer in [no_login, connected] {
+        assert_ne!(client.read(&mut [0; 512]).unwrap(), 0);
+        client.write_all(answer).unwrap();
+    }
+    for (from, to) in [(&client, &server), (&server, &client)] {
+        let mut from = from.try_clone().unwrap();
+        let mut to = to.try_clone().unwrap();
+        std::thread::spawn(move || std::io::copy(&mut from, &mut to));
+    }
 }
 
 fn fake_gh(scratch: &Scratch, script: &str) {

@@ -3,8 +3,10 @@
 mod access;
 mod faults;
 mod pull_requests;
+mod pushes;
 mod queue;
 mod requests;
+mod rounds;
 mod setup;
 mod trust;
 
@@ -24,6 +26,25 @@ fn project() -> (Scratch, GitHub) {
     scratch.set("RETRY_MAX_ATTEMPTS", 0).set("RETRY_BACKOFF_INITIAL_SEC", 1);
     scratch.script(&[solving()]);
     (scratch, github)
+}
+
+/// With a bare `origin`, a second clone in `../other`, and one issue.
+fn project_with_origin() -> (Scratch, GitHub) {
+    let (scratch, github) = project();
+    scratch.sh("git clone -q --bare . ../origin.git && git remote add origin \"$PWD/../origin.git\"");
+    scratch.sh("git clone -q ../origin.git ../other");
+    github.hub().origin = scratch.base.join("origin.git");
+    github.file("One", &["hank"]);
+    (scratch, github)
+}
+
+fn run_other(scratch: &Scratch) -> Done {
+    scratch.hank_in("../other", &["--source", "github", "--pr"], "")
+}
+
+/// The subjects of the branch's own commits on `origin`, newest first.
+fn pushed(scratch: &Scratch) -> String {
+    scratch.sh("git -C ../origin.git log --format=%s main..hank/issue-1")
 }
 
 fn solving() -> Turn {

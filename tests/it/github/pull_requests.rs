@@ -7,31 +7,13 @@ use crate::support::github::{Fault, OWNER};
 
 const LONG_AGO: &str = "2020-01-01T00:00:00Z";
 
-/// With a bare `origin`, a second clone in `../other`, and one issue.
-fn project() -> (Scratch, GitHub) {
-    let (scratch, github) = super::project();
-    scratch.sh("git clone -q --bare . ../origin.git && git remote add origin \"$PWD/../origin.git\"");
-    scratch.sh("git clone -q ../origin.git ../other");
-    github.file("One", &["hank"]);
-    (scratch, github)
-}
-
-fn run_other(scratch: &Scratch) -> Done {
-    scratch.hank_in("../other", &["--source", "github", "--pr"], "")
-}
-
-/// The subjects of the branch's own commits on `origin`, newest first.
-fn pushed(scratch: &Scratch) -> String {
-    scratch.sh("git -C ../origin.git log --format=%s main..hank/issue-1")
-}
-
 fn step_forward() -> Turn {
     vec![bash(&[SOLVE, COMMIT]), going_on()]
 }
 
 #[test]
 fn an_issue_becomes_one_pull_request_and_the_checkout_is_left_alone() {
-    let (scratch, github) = project();
+    let (scratch, github) = project_with_origin();
     scratch.sh("cd ../other && touch newer && git add -A && git commit -qm newer && git push -q");
     scratch.sh("git switch -qc mine && touch mine && git add -A && git commit -qm mine && echo draft >> README.md");
     let checkout = "git status --porcelain --branch && git rev-parse HEAD && git branch && git worktree list";
@@ -67,7 +49,7 @@ fn an_issue_becomes_one_pull_request_and_the_checkout_is_left_alone() {
 
 #[test]
 fn prompts_and_specs_that_origin_lacks_are_there_to_read_but_stay_out_of_the_pull_request() {
-    let (scratch, _github) = project();
+    let (scratch, _github) = project_with_origin();
     scratch.write(".hank/specs/unpushed.md", "Committed");
     scratch.sh(COMMIT);
     scratch.write(".hank/specs/[draft].md", "Untracked");
@@ -83,7 +65,7 @@ fn prompts_and_specs_that_origin_lacks_are_there_to_read_but_stay_out_of_the_pul
 
 #[test]
 fn two_machines_with_two_workers_each_never_take_the_same_issue() {
-    let (scratch, github) = project();
+    let (scratch, github) = project_with_origin();
     for n in 2..=8 {
         github.file(&format!("Part {n}"), &["hank"]);
     }
@@ -101,7 +83,7 @@ fn two_machines_with_two_workers_each_never_take_the_same_issue() {
 
 #[test]
 fn a_live_claim_is_skipped_and_a_killed_runner_takes_its_own_back() {
-    let (scratch, github) = project();
+    let (scratch, github) = project_with_origin();
     scratch.script(&[step_forward(), vec![bash(&[SOLVE, COMMIT]), held()], solving()]);
     let mut running = start(&scratch, &["--pr"]);
     until_held(&scratch);
@@ -117,7 +99,7 @@ fn a_live_claim_is_skipped_and_a_killed_runner_takes_its_own_back() {
 
 #[test]
 fn a_dead_runners_claim_expires_and_its_pushed_work_is_picked_up() {
-    let (mut scratch, github) = project();
+    let (mut scratch, github) = project_with_origin();
     scratch.script(&[step_forward(), vec![held()], solving()]);
     let mut running = start(scratch.set("GIT_COMMITTER_DATE", LONG_AGO), &["--pr"]);
     until_held(&scratch);
@@ -134,7 +116,7 @@ fn a_dead_runners_claim_expires_and_its_pushed_work_is_picked_up() {
 
 #[test]
 fn a_runner_that_lost_its_claim_overwrites_nothing_and_keeps_its_work() {
-    let (scratch, github) = project();
+    let (scratch, github) = project_with_origin();
     scratch.script(&[[vec![held()], solving()].concat()]);
     let mut running = start(&scratch, &["--pr"]);
     meanwhile(&scratch, || {
@@ -161,7 +143,7 @@ fn a_runner_that_lost_its_claim_overwrites_nothing_and_keeps_its_work() {
 
 #[test]
 fn a_run_that_ends_early_hands_its_work_to_the_next_runner_at_once() {
-    let (scratch, _github) = project();
+    let (scratch, _github) = project_with_origin();
     scratch.script(&[vec![going_on()], vec![bash(&[SOLVE, COMMIT]), held()], solving()]);
     run(&scratch, &["--pr", "--max-loops", "1"]).exits(4);
     assert_eq!(
@@ -178,16 +160,12 @@ fn a_run_that_ends_early_hands_its_work_to_the_next_runner_at_once() {
 
 #[test]
 fn a_lost_answer_or_an_outage_never_doubles_a_pull_request_or_its_work() {
-    let (mut scratch, github) = project();
+    let (mut scratch, github) = project_with_origin();
     scratch.set("GIT_COMMITTER_DATE", LONG_AGO);
-    github.hub().faults.push(Fault {
-        pattern: "POST /pulls",
-        status: 403,
-        times: 1,
-        ..Fault::default()
-    });
-    run(&scratch, &["--pr"]).exits(1).says("the next run will send it");
-    assert!(pushed(&scratch).starts_with("Claim issue 1"));
+    github.fail("POST /pulls", 503, usize::MAX);
+    run(&scratch, &["--pr"]).exits(1).says("yet to be told about #1");
+    assert!(pushed(&scratch).starts_with("chore: claim issue 1"));
+    github.hub().faults.clear();
     github.hub().faults.push(Fault {
         pattern: "POST /pulls",
         status: 0,
@@ -204,24 +182,8 @@ fn a_lost_answer_or_an_outage_never_doubles_a_pull_request_or_its_work() {
 }
 
 #[test]
-fn work_that_could_not_be_pushed_is_pushed_by_the_next_run() {
-    let (scratch, github) = project();
-    scratch.script(&[[vec![held()], solving()].concat()]);
-    let mut running = start(&scratch, &["--pr"]);
-    meanwhile(&scratch, || drop(scratch.sh("mv ../origin.git ../away.git")));
-    running.wait();
-    assert!(github.pull_requests().is_empty() && scratch.read("../started.log").contains("has not been told"));
-    scratch.sh("mv ../away.git ../origin.git");
-    run(&scratch, &["--pr"]).exits(0);
-    assert_eq!(
-        (github.pull_requests().len(), scratch.calls().len(), pushed(&scratch)),
-        (1, 1, "work".to_owned())
-    );
-}
-
-#[test]
 fn removing_the_review_label_adds_to_the_same_pull_request() {
-    let (scratch, github) = project();
+    let (scratch, github) = project_with_origin();
     run(&scratch, &["--pr"]).exits(0);
     github.edit(1, |issue| issue.unlabel("hank:review", Some(OWNER)));
     run(&scratch, &["--pr"]).exits(0);
@@ -233,7 +195,7 @@ fn removing_the_review_label_adds_to_the_same_pull_request() {
 
 #[test]
 fn an_issue_with_nothing_to_propose_is_left_for_a_person() {
-    let (scratch, github) = project();
+    let (scratch, github) = project_with_origin();
     github.file("Two", &["hank"]);
     scratch.script(&[vec![finished()], vec![bash(&[SOLVE, COMMIT]), blocked("no key")]]);
     run(&scratch, &["--pr"]).exits(3);
@@ -251,18 +213,18 @@ fn an_issue_with_nothing_to_propose_is_left_for_a_person() {
 #[test]
 fn an_issue_that_was_closed_meanwhile_gets_no_pull_request_and_its_claim_is_freed() {
     for turn in [solving(), step_forward()] {
-        let (scratch, github) = project();
+        let (scratch, github) = project_with_origin();
         scratch.script(&[[vec![held()], turn].concat()]);
         let mut running = start(&scratch, &["--pr"]);
         meanwhile(&scratch, || github.edit(1, |issue| issue.closed = true));
         assert_eq!((running.wait(), github.writes().len()), (Some(0), 1));
-        assert_eq!(pushed(&scratch), "Release issue 1 for hank [skip ci]\nwork");
+        assert_eq!(pushed(&scratch), "chore: release issue 1 for hank [skip ci]\nwork");
     }
 }
 
 #[test]
 fn a_remote_that_refuses_the_claim_is_an_error_before_any_call() {
-    let (scratch, github) = project();
+    let (scratch, github) = project_with_origin();
     scratch.sh("printf '#!/bin/sh\\necho no pushes; exit 1\\n' > ../origin.git/hooks/pre-receive");
     scratch.sh("chmod +x ../origin.git/hooks/pre-receive");
     run(&scratch, &["--pr"]).exits(1).says("no pushes");
@@ -273,7 +235,7 @@ fn a_remote_that_refuses_the_claim_is_an_error_before_any_call() {
 
 #[test]
 fn a_remote_that_hangs_does_not_hold_up_a_stop_or_outlive_it() {
-    let (mut scratch, _github) = project();
+    let (mut scratch, _github) = project_with_origin();
     scratch.sh("git remote set-url origin git@example.invalid:octo/demo.git");
     scratch.set("GIT_SSH_VARIANT", "simple").set(
         "GIT_SSH_COMMAND",
@@ -289,7 +251,7 @@ fn a_remote_that_hangs_does_not_hold_up_a_stop_or_outlive_it() {
 
 #[test]
 fn a_worktree_gets_its_submodules_and_then_its_setup() {
-    let (mut scratch, github) = project();
+    let (mut scratch, github) = project_with_origin();
     scratch.sh("git config --global protocol.file.allow always && git submodule add -q \"$PWD/../other\" library");
     scratch.sh("echo installed > .gitignore && git add -A && git commit -qm library && git push -q origin main");
     scratch.set("WORKTREE_SETUP_COMMAND", "cp library/README.md installed");

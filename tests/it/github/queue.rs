@@ -153,7 +153,7 @@ fn a_blocked_issue_asks_its_question_and_the_answer_reaches_the_next_run() {
 }
 
 #[test]
-fn the_plan_holds_the_queue_only_while_there_is_one_and_never_as_tasks() {
+fn the_plan_holds_the_queue_between_runs_and_neither_as_tasks_nor_in_a_commit() {
     let (scratch, github) = project();
     github.file("[ ] One", &["hank"]);
     github.file("Two", &["hank"]);
@@ -167,6 +167,7 @@ fn the_plan_holds_the_queue_only_while_there_is_one_and_never_as_tasks() {
     assert!(!hank::model::plan::parse(&plan).counted);
     run(&scratch, &[]).exits(0);
     assert_eq!(scratch.read(PLAN), "# Plan\n\nMy own notes.\n");
+    assert_eq!(scratch.sh("git log --oneline -S hank:issues"), "");
 }
 
 #[test]

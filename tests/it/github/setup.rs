@@ -44,10 +44,18 @@ fn the_workflow_has_its_runners_and_budget_and_no_expression_in_a_shell_line() {
     let project = hank::system::project::Project::find(&scratch.root).unwrap();
     let write = |runners, budget, force| hank::setup::actions::write(&project, runners, budget, force);
     assert!(write(0, 5.0, false).is_err() && write(1, 0.0, false).is_err() && write(1, f64::NAN, false).is_err());
+    scratch.write(
+        ".github/workflows/a.yml",
+        "\u{feff}name: C++ tests # all\r\non: push\r\n",
+    );
+    scratch.write(".github/workflows/b.yaml", "on: push\nname: 'Lint #1'");
+    scratch.write(".github/workflows/c.yml", "jobs:\n  one:\n    name: A job\n");
     write(3, 7.5, false).unwrap();
     let workflow = scratch.read(WORKFLOW);
+    let others = r#"workflows: [".github/workflows/c.yml","C\\+\\+ tests","Lint #1"]"#;
+    assert!(workflow.contains(others), "{workflow}");
     assert!(workflow.contains("runner: [1, 2, 3]") && workflow.contains("--budget 7.5 ") && !workflow.contains("__"));
-    for step in workflow.split("\n      - ") {
+    for step in workflow.split("\n\n").flat_map(|part| part.split("\n      - ")) {
         assert!(
             step.split_once(" run: ")
                 .is_none_or(|(_, script)| !script.contains("${{")),

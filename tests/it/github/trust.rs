@@ -1,7 +1,7 @@
 //! Whose words reach the agent, and what the agent's words can do.
 
 use super::*;
-use crate::support::github::OWNER;
+use crate::support::github::{Issue, OWNER};
 
 fn approve(github: &GitHub, number: usize) {
     github.edit(number, |issue| {
@@ -57,22 +57,46 @@ fn only_trusted_people_can_queue_an_issue_or_add_to_it() {
 
 #[test]
 fn a_strangers_issue_that_changed_after_its_labelling_needs_the_label_again() {
-    let (scratch, github) = project();
-    approve(&github, github.file_as(Some("eve"), "Harmless", &[]));
-    github.edit(1, |issue| issue.body = Some("Changed".into()));
-    run(&scratch, &[])
-        .exits(0)
-        .says("Skipped #1")
-        .says("after the label was applied");
-    assert!(scratch.calls().is_empty());
-    approve(&github, 1);
-    run(&scratch, &[]).exits(0);
-    assert_eq!(github.closed(), [1]);
+    let edits: [fn(&mut Issue); 2] = [
+        |issue| issue.body = Some("Changed".into()),
+        |issue| issue.title = "Changed".into(),
+    ];
+    for (edit, lacks_graphql) in [(edits[0], false), (edits[1], false), (edits[0], true)] {
+        let (scratch, github) = project();
+        github.hub().lacks_graphql = lacks_graphql;
+        approve(&github, github.file_as(Some("eve"), "Harmless", &[]));
+        github.edit(1, edit);
+        run(&scratch, &[])
+            .exits(0)
+            .says("Skipped #1")
+            .says("after the label was applied");
+        assert!(scratch.calls().is_empty());
+        approve(&github, 1);
+        run(&scratch, &[]).exits(0);
+        assert_eq!(github.closed(), [1]);
+    }
 }
 
 #[test]
-fn approval_outlasts_hanks_own_updates_and_a_restart_but_not_an_edit() {
+fn a_comment_or_another_label_after_the_labelling_leaves_the_approval_standing() {
+    for prefix in ["", "/api/v3"] {
+        let (mut scratch, _) = project();
+        let github = GitHub::start(prefix);
+        scratch.set("GITHUB_API_URL", &github.url);
+        approve(&github, github.file_as(Some("eve"), "Harmless", &[]));
+        github.edit(1, |issue| {
+            issue.comment(Some("eve"), "Thanks");
+            issue.label("hank:p1", Some(OWNER));
+        });
+        run(&scratch, &[]).exits(0);
+        assert_eq!(github.closed(), [1]);
+    }
+}
+
+#[test]
+fn without_graphql_approval_outlasts_hanks_own_updates_and_a_restart_but_not_an_edit() {
     let (scratch, github) = project();
+    github.hub().lacks_graphql = true;
     approve(&github, github.file_as(Some("eve"), "Harmless", &[]));
     let working = || vec![bash(&[SOLVE, COMMIT]), going_on()];
     scratch.script(&[working(), [vec![held()], working()].concat(), solving()]);

@@ -1,18 +1,20 @@
-//! The parts of GitHub's API that hank uses.
+//! The parts of GitHub's API that are about a repository's issues, labels and people.
 
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use http::Method;
 use octocrab::Page;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
-use super::client::{Client, PAGE_SIZE};
-use super::failure::Fault;
-use crate::model::issue::{Comment, Issue, IssueEvent, Label, PullRequest, Repository, Role, User};
+use super::client::{Client, encode, ends_on_full_page};
+use super::error::Cause;
+use crate::model::issue::{Comment, Issue, IssueEvent, IssueText, Label, Repository, Role, User};
+
+const TEXT_QUERY: &str = "query($owner: String!, $name: String!, $number: Int!) { \
+                          repository(owner: $owner, name: $name) { issue(number: $number) { title body lastEditedAt } } }";
 
 #[derive(Clone, Deserialize)]
 struct Blocker {
@@ -22,7 +24,7 @@ struct Blocker {
 impl Client {
     /// Fails unless the repository is there and has issues, since either would otherwise read as an empty queue.
     pub fn repository(&mut self) -> Result<Repository> {
-        let found = Fault::Missing.tolerate(self.locate())?;
+        let found = Cause::Missing.tolerate(self.locate())?;
         let (name, source) = (&self.access.repository, self.access.token_source);
         let Some(repository) = found else {
             anyhow::bail!(
@@ -65,7 +67,7 @@ impl Client {
 
     /// `None` if it was deleted or transferred.
     pub fn issue(&mut self, number: u64) -> Result<Option<Issue>> {
-        let issue = Fault::Missing.tolerate(self.request(Method::GET, &format!("/issues/{number}"), None))?;
+        let issue = Cause::Missing.tolerate(self.request(Method::GET, &format!("/issues/{number}"), None))?;
         if issue.is_none() {
             // A token that has lost the whole repository gets the same answer.
             self.repository()?;
@@ -81,26 +83,40 @@ impl Client {
         self.list(&format!("/issues/{number}/events"))
     }
 
+    /// Only GraphQL says when a body was last edited. `None` if it will not.
+    pub fn issue_text(&mut self, number: u64) -> Result<Option<IssueText>> {
+        let (owner, name) = self.access.repository.split_once('/').unwrap_or_default();
+        let query = json!({ "query": TEXT_QUERY, "variables": { "owner": owner, "name": name, "number": number } });
+        // Enterprise Server has REST under /api/v3, and GraphQL under /api.
+        let address = format!("{}/graphql", self.root().trim_end_matches("/v3"));
+        let ask = |client: &mut Self| client.request::<Value>(Method::POST, &address, Some(query));
+        let Some(answer) = self.unless_refused("when issues were edited", &address, ask)? else {
+            return Ok(None);
+        };
+        // A field that could not be read is null, which would pass for "never edited".
+        if answer.get("errors").is_some() {
+            return Ok(None);
+        }
+        Ok(IssueText::deserialize(&answer["data"]["repository"]["issue"]).ok())
+    }
+
     /// `None` on a server that has no dependencies between issues.
     pub fn has_open_blocker(&mut self, number: u64) -> Result<Option<bool>> {
         let blockers =
-            Fault::Missing.tolerate(self.pages::<Blocker>(&format!("/issues/{number}/dependencies/blocked_by")))?;
+            Cause::Missing.tolerate(self.pages::<Blocker>(&format!("/issues/{number}/dependencies/blocked_by")))?;
         Ok(blockers.map(|(blockers, _)| blockers.iter().any(|blocker| blocker.state == "open")))
     }
 
     pub fn role(&mut self, login: &str) -> Result<Role> {
-        let role = self.request(
-            Method::GET,
-            &format!("/collaborators/{}/permission", encode(login)),
-            None,
-        );
-        Ok(Fault::Missing.tolerate(role)?.unwrap_or_default())
+        let path = format!("/collaborators/{}/permission", encode(login));
+        let role = self.optional("people's access, so it trusts only the repository's owner", &path)?;
+        Ok(role.unwrap_or_default())
     }
 
     /// Whose token this is. `None` for an app's, such as that of GitHub Actions.
     pub fn own_login(&mut self) -> Result<Option<String>> {
         let user = self.request::<User>(Method::GET, &format!("{}/user", self.root()), None);
-        Ok(Fault::Forbidden.tolerate(user)?.map(|user| user.login))
+        Ok(Cause::Forbidden.tolerate(user)?.map(|user| user.login))
     }
 
     pub fn labels(&mut self) -> Result<Vec<Label>> {
@@ -129,7 +145,7 @@ impl Client {
             &format!("/issues/{number}/labels/{}", encode(label)),
             None,
         );
-        Fault::Missing.tolerate(removed).map(drop)
+        Cause::Missing.tolerate(removed).map(drop)
     }
 
     pub fn post_comment(&mut self, number: u64, body: &str) -> Result<Comment> {
@@ -155,40 +171,4 @@ impl Client {
             json!({ "state": "closed", "state_reason": "completed" }),
         )
     }
-
-    pub fn open_pull_request_from(&mut self, branch: &str) -> Result<Option<PullRequest>> {
-        let owner = self.access.repository.split('/').next().unwrap_or_default();
-        let path = format!("/pulls?state=open&head={}", encode(&format!("{owner}:{branch}")));
-        Ok(self.list(&path)?.into_iter().next())
-    }
-
-    pub fn create_pull_request(&mut self, branch: &str, base: &str, title: &str, body: &str) -> Result<PullRequest> {
-        self.request(
-            Method::POST,
-            "/pulls",
-            Some(json!({ "head": branch, "base": base, "title": title, "body": body })),
-        )
-    }
-
-    fn write(&mut self, method: Method, path: &str, body: Value) -> Result<()> {
-        self.request::<IgnoredAny>(method, path, Some(body)).map(drop)
-    }
-
-    /// Empty if what it belongs to is gone.
-    fn list<T: DeserializeOwned + Clone + Send + 'static>(&mut self, path: &str) -> Result<Vec<T>> {
-        let (items, last_page) = Fault::Missing.tolerate(self.pages(path))?.unwrap_or_default();
-        if ends_on_full_page(&items) {
-            self.cache.remove(&last_page);
-        }
-        Ok(items)
-    }
-}
-
-/// Such a page reads as unchanged when another is added after it.
-fn ends_on_full_page<T>(items: &[T]) -> bool {
-    !items.is_empty() && items.len().is_multiple_of(PAGE_SIZE)
-}
-
-fn encode(text: &str) -> String {
-    utf8_percent_encode(text, &const { NON_ALPHANUMERIC.remove(b'-').remove(b'_') }).to_string()
 }
