@@ -83,10 +83,10 @@ pub struct RunArgs {
     /// Have a fresh, read-only session review the work before calling it done
     #[arg(long, conflicts_with = "action")]
     pub review: bool,
-    /// With --source github: one branch and pull request per issue
+    /// With --source github: one pull request per issue, followed through reviews and checks
     #[arg(long, conflicts_with = "action")]
     pub pr: bool,
-    /// With --source github: wait for new issues when the queue is empty
+    /// With --source github: wait for more work when none is left
     #[arg(long, conflicts_with = "action")]
     pub watch: bool,
     /// Allow any command, inside Claude Code's sandbox

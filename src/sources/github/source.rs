@@ -138,6 +138,16 @@ impl Source for Issues {
         Ok(Vec::new())
     }
 
+    fn mark(&mut self, task: &Task, state: TaskState) -> Result<Vec<FileEdit>> {
+        if let Some(number) = task.issue
+            && state == TaskState::Open
+            && !self.options.read_only
+        {
+            self.through_outage(|this| this.queue.queue_again(number))?;
+        }
+        Ok(Vec::new())
+    }
+
     fn is_finished(&self, task: &Task) -> bool {
         let settled = self.board.settled.get(&task.key);
         settled.is_some_and(|task| task.state == TaskState::Done)

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::posts::{self, IssueStatus, PROGRESS_MARKER};
 use super::queue::Queue;
 use crate::model::issue::Issue;
-use crate::policy::issue_queue::{self, QUEUED};
+use crate::policy::issue_queue::{self, BLOCKED, IN_REVIEW, QUEUED};
 use crate::system::github::{Cause, Client};
 
 impl Queue {
@@ -33,6 +33,22 @@ impl Queue {
             Some(_) => client.close(number),
             None => Ok(()),
         })
+    }
+
+    /// Undoes whatever keeps an issue of hank's from being worked. One that was blocked in review gets more rounds.
+    pub(super) fn queue_again(&mut self, number: u64) -> Result<()> {
+        let issue = self.github.attempt(|client| client.issue(number))?;
+        let Some(issue) = issue.filter(|issue| issue.has(QUEUED) && issue.pull_request.is_none()) else {
+            return Ok(());
+        };
+        if !issue.is_open() {
+            self.github.attempt(|client| client.reopen(number))?;
+        }
+        let keeps_pull_request = issue.is_open() && issue.has(BLOCKED);
+        if !keeps_pull_request {
+            self.remove_label(number, IN_REVIEW)?;
+        }
+        self.remove_label(number, BLOCKED)
     }
 
     /// Edits hank's one comment on the issue, or posts it.

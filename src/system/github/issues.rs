@@ -164,6 +164,10 @@ impl Client {
         )
     }
 
+    pub fn reopen(&mut self, number: u64) -> Result<()> {
+        self.write(Method::PATCH, &format!("/issues/{number}"), json!({ "state": "open" }))
+    }
+
     pub fn close(&mut self, number: u64) -> Result<()> {
         self.write(
             Method::PATCH,
