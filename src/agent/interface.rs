@@ -14,6 +14,11 @@ pub trait Agent: Send + Sync {
     /// Who pays, as far as can be told before a call.
     fn payer(&self) -> Payer;
 
+    fn cost_reports(&self) -> CostReports;
+
+    /// What to do when its login or key is refused, as a sentence without its full stop.
+    fn login_advice(&self) -> &str;
+
     /// Never fails: trouble is the reply's `fault`.
     fn call(&self, call: Call, observe: &mut dyn FnMut(Update)) -> Reply;
 
@@ -28,4 +33,15 @@ pub trait Agent: Send + Sync {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub sandbox: bool,
+}
+
+/// When an agent says what it has cost in dollars, and so how well a budget holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CostReports {
+    /// It also stops when a call's share of the budget is spent.
+    WithinEachCall,
+    AfterEachCall,
+    /// Only a call will tell.
+    Perhaps,
+    Never,
 }

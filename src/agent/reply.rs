@@ -36,6 +36,8 @@ pub struct Reply {
     pub tokens_seen: Tokens,
     /// Empty if no session was opened. It may differ from the id that was asked for.
     pub session_id: String,
+    /// A later call can carry the session on.
+    pub resumable: bool,
     pub model: String,
     pub turns: u64,
     pub context_tokens: u64,

@@ -146,6 +146,12 @@ pub struct SettingArgs {
     /// Tasks to run side by side, each in a git worktree [default: 1]
     #[arg(long, value_name = "N")]
     pub workers: Option<String>,
+    /// Who does the work: claude, opencode, gemini, codex, copilot, goose or acp [default: claude]
+    #[arg(long, value_name = "NAME")]
+    pub agent: Option<String>,
+    /// The agent that carries on while Claude is at its usage limit
+    #[arg(long, value_name = "NAME")]
+    pub fallback_agent: Option<String>,
     /// The model: opus, sonnet, haiku or a full name
     #[arg(long, value_name = "MODEL")]
     pub model: Option<String>,

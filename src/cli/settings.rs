@@ -43,6 +43,8 @@ pub fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
         ("--calls", flags.calls.clone()),
         ("--timeout", flags.timeout.clone()),
         ("--workers", flags.workers.clone()),
+        ("--agent", flags.agent.clone()),
+        ("--fallback-agent", flags.fallback_agent.clone()),
         ("--model", flags.model.clone()),
         ("--effort", flags.effort.clone()),
         ("--allowed-tools", flags.allowed_tools.clone()),

@@ -5,6 +5,9 @@ use super::value::Unit::{Days, Hours, Minutes, Seconds};
 use super::value::Value;
 
 pub const MAX_WORKERS: u64 = 64;
+pub const AGENTS: &[&str] = &["claude", "opencode", "gemini", "codex", "copilot", "goose", "acp"];
+/// Those that speak the Agent Client Protocol.
+pub const OTHER_AGENTS: &[&str] = AGENTS.split_at(1).1;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Key {
@@ -98,6 +101,13 @@ pub const GROUPS: &[(&str, &[Key])] = &[
         key("ON_USAGE_LIMIT", Choice(&["wait", "exit"]), "wait", "What to do at a subscription's usage limit"),
     ]),
     ("The agent", &[
+        key("AGENT", Choice(AGENTS), "claude", "Who does the work; acp is the program in AGENT_COMMAND")
+            .flag("--agent").guarded(),
+        key("AGENT_COMMAND", Program, "", "The program of an agent other than Claude, with all its arguments")
+            .guarded(),
+        key("FALLBACK_AGENT", Choice(OTHER_AGENTS), "", "Carries on while Claude is at its usage limit")
+            .flag("--fallback-agent").guarded(),
+        key("FALLBACK_MODEL", Text, "", "The fallback's model, if not its own default"),
         key("CLAUDE_CODE_CMD", Program, "claude", "The Claude Code program, with any first arguments").guarded(),
         key("CLAUDE_MIN_VERSION", Version, "2.1.277", "The oldest Claude Code that is accepted; it can only be raised"),
         key("CLAUDE_MODEL", Text, "", "The model: opus, sonnet, haiku or a full name").flag("--model"),

@@ -63,6 +63,13 @@ pub struct Settings {
     pub timeout: Duration,
     pub workers: u32,
     pub worktree_setup_command: Option<String>,
+    /// `AGENT`, unless that is Claude.
+    pub other_agent: Option<String>,
+    /// The program of the other agent or the fallback. Empty for its usual one.
+    pub agent_command: Vec<String>,
+    /// `None` unless Claude is the agent.
+    pub fallback_agent: Option<String>,
+    pub fallback_model: Option<String>,
     /// The program and its first arguments; never empty.
     pub claude_command: Vec<String>,
     pub model: Option<String>,
@@ -147,6 +154,10 @@ impl Settings {
             timeout: read.time("CLAUDE_TIMEOUT_MINUTES"),
             workers: read.count("WORKERS"),
             worktree_setup_command: read.text("WORKTREE_SETUP_COMMAND"),
+            other_agent: read.text("AGENT").filter(|name| name != "claude"),
+            agent_command: read.program("AGENT_COMMAND"),
+            fallback_agent: read.text("FALLBACK_AGENT").filter(|_| read.is("AGENT", "claude")),
+            fallback_model: read.text("FALLBACK_MODEL"),
             claude_command: read.program("CLAUDE_CODE_CMD"),
             model: read.text("CLAUDE_MODEL"),
             plan_model: read.text("CLAUDE_PLAN_MODEL"),

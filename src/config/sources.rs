@@ -122,6 +122,10 @@ impl Entries {
 
     pub fn add_environment(&mut self, environment: &Environment) {
         for key in keys::all() {
+            // Coding agents set this one to tell their commands who runs them, as in AGENT=1.
+            if key.name == "AGENT" && environment.get(key.name).is_some_and(|name| !names_an_agent(name)) {
+                continue;
+            }
             let set = key
                 .names()
                 .rev()
@@ -158,6 +162,13 @@ pub fn unknown_key_warning(name: &str, source: &Source) -> String {
         _ if edits <= SLIP => format!("{source}: unknown key {name}. Did you mean {nearest}?"),
         _ => format!("{source}: unknown key {name}. Did you mean {nearest}? If it is for the agent, `export` it."),
     }
+}
+
+/// A slip counts, so that it is reported.
+fn names_an_agent(text: &str) -> bool {
+    let text = text.trim().to_lowercase();
+    let is_meant = |name: &&str| *name == text || name.len() > 4 && strsim::osa_distance(name, &text) <= SLIP;
+    keys::AGENTS.iter().any(is_meant)
 }
 
 fn is_slip(name: &str) -> bool {

@@ -105,7 +105,10 @@ pub fn conduct(
 ) -> Result<Outcome> {
     let project = &locked.project;
     let held = hold_for_changed_settings(project, &mut request)?;
-    request.settings.claude_command = crate::agent::claude::locate(&request.settings.claude_command, &project.root)?;
+    if request.settings.other_agent.is_none() {
+        request.settings.claude_command =
+            crate::agent::claude::locate(&request.settings.claude_command, &project.root)?;
+    }
     exclude::ignore_records(project)?;
     let run = assemble(project, request, stop, hub, &plan)?;
     let _watchdog = Watchdog::start(project, &run.id)?;

@@ -16,6 +16,7 @@ mod manual;
 mod monitor;
 mod new_project;
 mod orchestrate;
+mod other_agents;
 mod phased_runs;
 mod plan_commands;
 mod plan_sources;

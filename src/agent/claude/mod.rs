@@ -4,7 +4,6 @@ mod arguments;
 mod cost;
 mod fault;
 mod judge_hook;
-mod line_splitter;
 mod payer;
 mod process;
 mod stream;
@@ -13,7 +12,7 @@ mod version;
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -21,19 +20,18 @@ use indexmap::IndexSet;
 
 use self::arguments::Arguments;
 use self::payer::PayerWatch;
-pub use self::process::locate;
 use self::process::{Ended, Launch};
 use self::transcript::Transcript;
 pub use self::version::check_version;
 use super::call::{Access, Call, Update};
-use super::interface::{Agent, Options};
+use super::interface::{Agent, CostReports, Options};
+use super::program::{self, Starts};
 use super::reply::{self, Denial, Reply};
 use crate::config::Settings;
 use crate::model::spend::Spend;
 use crate::model::state::Payer;
 use crate::model::text::one_line;
 use crate::policy::permissions::rule_for;
-use crate::policy::retry::Fault;
 use crate::system::commands::ThisMachine;
 use crate::system::process::child_env::ChildEnv;
 use crate::system::project::Project;
@@ -43,8 +41,15 @@ pub struct Claude {
     arguments: Arguments,
     least_version: String,
     payer: PayerWatch,
-    has_started: AtomicBool,
+    starts: Starts,
     calls_at_work: AtomicUsize,
+}
+
+/// `words` is `CLAUDE_CODE_CMD`.
+pub fn locate(words: &[String], root: &Path) -> Result<Vec<String>> {
+    let fix =
+        "Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or set CLAUDE_CODE_CMD to its path.";
+    program::locate(words, root, fix)
 }
 
 impl Claude {
@@ -62,7 +67,7 @@ impl Claude {
             },
             least_version: settings.claude_min_version.clone(),
             payer: PayerWatch::new(&settings.exports),
-            has_started: AtomicBool::new(false),
+            starts: Starts::default(),
             calls_at_work: AtomicUsize::new(0),
         })
     }
@@ -90,15 +95,6 @@ impl Claude {
         });
         self.calls_at_work.fetch_sub(1, Ordering::SeqCst);
         ended
-    }
-
-    fn fault(&self, ended: &Ended) -> Option<Fault> {
-        let started_before = self.has_started.fetch_or(ended.transcript.started, Ordering::Relaxed);
-        match fault::of(ended) {
-            // The same command line has worked, so the trouble is likely to pass.
-            Some(Fault::NoStart) if started_before => Some(Fault::Unavailable),
-            fault => fault,
-        }
     }
 
     fn denials(&self, call: &Call, transcript: &Transcript) -> Vec<Denial> {
@@ -130,6 +126,14 @@ impl Agent for Claude {
         self.payer.known()
     }
 
+    fn cost_reports(&self) -> CostReports {
+        CostReports::WithinEachCall
+    }
+
+    fn login_advice(&self) -> &str {
+        "Run `claude auth login`, or correct ANTHROPIC_API_KEY"
+    }
+
     fn call(&self, call: Call, observe: &mut dyn FnMut(Update)) -> Reply {
         let began = SystemTime::now();
         let command = self.arguments.for_call(&call);
@@ -137,7 +141,7 @@ impl Agent for Claude {
             Ok(ended) => ended,
             Err(error) => return Reply::unavailable(&error),
         };
-        let fault = self.fault(&ended);
+        let fault = self.starts.note(ended.transcript.started, fault::of(&ended));
         let message = fault.map(|fault| fault::explain(fault, &ended, call.timeout));
         let transcript = ended.transcript;
         let cost = cost::find(&transcript, call.session, || {
@@ -156,6 +160,7 @@ impl Agent for Claude {
             total: cost.total,
             tokens_seen: transcript.tokens_seen,
             session_id: transcript.session_id,
+            resumable: true,
             model: transcript.model,
             turns: transcript.turns,
             context_tokens: transcript.context_tokens,

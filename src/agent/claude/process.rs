@@ -1,20 +1,20 @@
 //! Runs the `claude` CLI once and reads its stream.
 
 use std::fs::File;
-use std::io::Write;
-use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
-use super::line_splitter::LineSplitter;
+use super::stream;
 use super::transcript::Transcript;
 use super::version::check_version;
 use crate::agent::call::Update;
+use crate::agent::json_lines::LineSplitter;
+use crate::agent::raw_log::RawLog;
 use crate::system::process::stop::Stop;
 use crate::system::process::{self, TimeLimit, Watcher};
-use crate::system::secrets::{self, Redactor};
+use crate::system::secrets;
 
 /// How long the agent may stay after its last result. A background shell would hold it for ten minutes.
 const LINGER: Duration = Duration::from_secs(10);
@@ -52,30 +52,15 @@ pub enum Interruption {
     Outdated(String),
 }
 
-/// Makes the program's path absolute, since workers run it from other folders.
-pub fn locate(words: &[String], root: &Path) -> Result<Vec<String>> {
-    let program = which::which_in(&words[0], std::env::var_os("PATH"), root)
-        .ok()
-        .with_context(|| {
-            format!(
-                "cannot find `{}`. Install Claude Code with `npm install -g @anthropic-ai/claude-code`, or set \
-             CLAUDE_CODE_CMD to its path.",
-                words[0]
-            )
-        })?;
-    Ok([&[program.to_string_lossy().into_owned()], &words[1..]].concat())
-}
-
 /// `observe` sees the transcript after each event, with what was new in it.
 pub fn run(mut launch: Launch, observe: impl FnMut(&Transcript, Vec<Update>)) -> Result<Ended> {
     let stderr = tempfile::tempfile()?;
     launch.command.stdout(Stdio::piped()).stderr(stderr.try_clone()?);
     let mut reader = Reader {
         limit: TimeLimit::new(launch.timeout, launch.stop),
-        raw_log: launch.raw_log,
+        log: RawLog::new(launch.raw_log),
         least_version: launch.least_version,
-        redactor: Redactor::default(),
-        lines: LineSplitter::default(),
+        lines: LineSplitter::new(stream::matters),
         ended: Ended::default(),
         idle_since: None,
         observe,
@@ -87,15 +72,15 @@ pub fn run(mut launch: Launch, observe: impl FnMut(&Transcript, Vec<Update>)) ->
     Ok(Ended {
         status,
         stderr: secrets::hide(&process::last_words(&stderr)).into_owned(),
+        log_error: reader.log.error,
         ..reader.ended
     })
 }
 
 struct Reader<'a, F> {
     limit: TimeLimit<'a>,
-    raw_log: Option<&'a File>,
+    log: RawLog<'a>,
     least_version: &'a str,
-    redactor: Redactor,
     lines: LineSplitter,
     ended: Ended,
     /// Since when it has had a result and nothing at work.
@@ -106,7 +91,8 @@ struct Reader<'a, F> {
 impl<F: FnMut(&Transcript, Vec<Update>)> Reader<'_, F> {
     fn read(&mut self, bytes: &[u8]) {
         let transcript = &mut self.ended.transcript;
-        self.lines.split(bytes, |event| {
+        self.lines.split(bytes, |line| {
+            let Some(event) = stream::decode(line) else { return };
             let updates = transcript.read(&event);
             (self.observe)(transcript, updates);
             if transcript.settled && transcript.subagents_at_work == 0 {
@@ -125,7 +111,7 @@ impl<F: FnMut(&Transcript, Vec<Update>)> Reader<'_, F> {
         match self.idle_since {
             Some(since) if out_of_time || since.elapsed() >= LINGER => Some(Interruption::Lingering),
             _ if out_of_time && self.limit.expired => Some(Interruption::Timeout),
-            _ if out_of_time || self.ended.log_error.is_some() => Some(Interruption::Stopped),
+            _ if out_of_time || self.log.error.is_some() => Some(Interruption::Stopped),
             _ if self.ended.transcript.unauthorized >= REFUSALS_BELIEVED => Some(Interruption::Unauthorized),
             _ => None,
         }
@@ -134,14 +120,8 @@ impl<F: FnMut(&Transcript, Vec<Update>)> Reader<'_, F> {
 
 impl<F: FnMut(&Transcript, Vec<Update>)> Watcher for Reader<'_, F> {
     fn output(&mut self, bytes: &[u8]) {
-        let bytes = &self.redactor.pass(bytes);
-        if let Some(mut log) = self.raw_log
-            && let Err(error) = log.write_all(bytes)
-        {
-            self.raw_log = None;
-            self.ended.log_error = Some(error);
-        }
-        self.read(bytes);
+        let bytes = self.log.pass(bytes);
+        self.read(&bytes);
     }
 
     fn wants_end(&mut self) -> bool {

@@ -4,6 +4,7 @@
 
 mod allowed;
 mod arguments;
+mod edits;
 mod effect;
 mod hazard;
 mod judge;

@@ -108,7 +108,7 @@ impl<'a> Places<'a> {
         self.of_write(folder)
     }
 
-    fn is_granted(&self, path: &Path) -> bool {
+    pub fn is_granted(&self, path: &Path) -> bool {
         let path = path.to_string_lossy();
         let covers = |pattern: &String| wildcard(pattern, &path) || pattern.strip_suffix("/**") == Some(&path);
         self.granted.iter().any(covers)

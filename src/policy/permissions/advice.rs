@@ -22,13 +22,15 @@ pub fn rule_for(tool: &str, input: &Value, permissions: &Permissions, machine: &
             (!may_edit).then(|| "Edit".to_owned())
         }
         _ if permissions.allow.iter().any(|rule| rule == tool) => None,
-        "WebFetch" => {
-            let url = input["url"].as_str().and_then(|url| reqwest::Url::parse(url).ok());
-            match url.as_ref().and_then(|url| url.domain()) {
-                Some(host) => Some(format!("WebFetch(domain:{host})")),
-                None => Some(tool.to_owned()),
-            }
-        }
+        _ => rule_naming(tool, input["url"].as_str()),
+    }
+}
+
+/// The narrowest rule for a tool that neither runs commands nor edits.
+pub fn rule_naming(tool: &str, url: Option<&str>) -> Option<String> {
+    let url = url.and_then(|url| reqwest::Url::parse(url).ok());
+    match url.as_ref().and_then(|url| url.domain()) {
+        Some(host) if tool == "WebFetch" => Some(format!("WebFetch(domain:{host})")),
         _ => (is_plain(tool) && !tool.contains(' ')).then(|| tool.to_owned()),
     }
 }

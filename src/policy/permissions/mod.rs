@@ -8,7 +8,7 @@ mod git_rules;
 mod paths;
 mod rules;
 
-pub use self::advice::rule_for;
+pub use self::advice::{rule_for, rule_naming};
 pub use self::claude::Permissions;
 pub use self::rules::{Rules, default_rules};
 

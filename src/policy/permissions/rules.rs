@@ -63,7 +63,7 @@ impl Rules {
     }
 
     /// The rules that the user's settings give, as opposed to the defaults.
-    pub(super) fn users_own(&self) -> Vec<String> {
+    pub fn users_own(&self) -> Vec<String> {
         let mut rules = self.allowed_tools.clone().unwrap_or_default();
         rules.extend_from_slice(&self.extra_tools);
         if self.allowed_tools.is_none() {

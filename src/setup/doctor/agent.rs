@@ -1,4 +1,4 @@
-//! Whether Claude Code is there, new enough and logged in.
+//! Whether the agent and its fallback are there, new enough and logged in.
 
 use std::path::Path;
 use std::process::Command;
@@ -8,17 +8,38 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::Check;
-use crate::agent::claude;
+use crate::agent::acp::Acp;
+use crate::agent::{Options, claude};
 use crate::config::Settings;
 use crate::config::value::version;
 use crate::model::text::one_line;
+use crate::system::process::child_env::ChildEnv;
 use crate::system::process::network_command;
 use crate::system::process::stop::Stop;
 
 const TIME_LIMIT: Duration = Duration::from_secs(20);
 const INSTALL: &str = "`npm install -g @anthropic-ai/claude-code`";
 
-pub fn checks(settings: &Settings, root: &Path) -> Vec<Check> {
+pub fn checks(settings: &Settings, root: &Path, options: Options) -> Vec<Check> {
+    let other = |name: &str, model: Option<&str>| {
+        let agent = Acp::open(name, settings, root, options)?;
+        let env = ChildEnv {
+            set: settings.exports.clone(),
+            ..ChildEnv::default()
+        };
+        agent.try_out(&env, model)
+    };
+    let mut checks = match &settings.other_agent {
+        Some(name) => vec![Check::of("agent", other(name, settings.model.as_deref()))],
+        None => claude_checks(settings, root),
+    };
+    if let Some(name) = &settings.fallback_agent {
+        checks.push(Check::of("fallback", other(name, settings.fallback_model.as_deref())));
+    }
+    checks
+}
+
+fn claude_checks(settings: &Settings, root: &Path) -> Vec<Check> {
     let words = match claude::locate(&settings.claude_command, root) {
         Ok(words) => words,
         Err(error) => return vec![Check::problem("claude", error)],

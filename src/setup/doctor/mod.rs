@@ -8,6 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::Serialize;
 
+use crate::agent::Options;
 use crate::config::Settings;
 use crate::system::git::Git;
 use crate::system::project::Project;
@@ -84,7 +85,7 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
         .as_ref()
         .is_ok_and(|project| settings_guard::changes(project).is_ok_and(|it| !it.is_empty()));
     let mut checks = if is_trusted {
-        agent::checks(&settings, root)
+        agent::checks(&settings, root, Options { sandbox: sandboxed })
     } else {
         Vec::new()
     };

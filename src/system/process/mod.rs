@@ -85,16 +85,26 @@ impl Watcher for TimeLimit<'_> {
 /// Runs the command in a session of its own, feeding it `input` while reading its output. Nothing in its process group
 /// outlives it; [`leftovers`](crate::system::process::leftovers) finds what left the group.
 pub fn supervise(mut command: Command, input: &[u8], watcher: &mut impl Watcher) -> io::Result<ExitStatus> {
-    tracing::debug!(
-        "starting {:?} {:?}",
-        command.get_program(),
-        command.get_args().collect::<Vec<_>>()
-    );
     command.stdin(if input.is_empty() {
         Stdio::null()
     } else {
         Stdio::piped()
     });
+    start_and_attend(command, input, watcher)
+}
+
+/// The same for a command that the caller writes to while it runs.
+pub fn supervise_with_stdin(mut command: Command, stdin: Stdio, watcher: &mut impl Watcher) -> io::Result<ExitStatus> {
+    command.stdin(stdin);
+    start_and_attend(command, &[], watcher)
+}
+
+fn start_and_attend(command: Command, input: &[u8], watcher: &mut impl Watcher) -> io::Result<ExitStatus> {
+    tracing::debug!(
+        "starting {:?} {:?}",
+        command.get_program(),
+        command.get_args().collect::<Vec<_>>()
+    );
     #[cfg(target_os = "linux")]
     let marker = crate::system::process::rlimit_marker::RlimitMarker::for_command(&command);
     let mut command = CommandWrap::from(command);

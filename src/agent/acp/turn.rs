@@ -1,0 +1,134 @@
+//! What the agent said and did in answer to one prompt. Its size does not grow with the stream's.
+
+use agent_client_protocol::v1::schema::{
+    ContentBlock, ContentChunk, MessageId, SessionUpdate, ToolCallId, ToolCallStatus, ToolCallUpdate, UsageUpdate,
+};
+use indexmap::{IndexMap, IndexSet};
+
+use super::tool::Tool;
+use crate::agent::call::Act;
+use crate::agent::reply::{Closing, Denial};
+use crate::agent::written::Written;
+use crate::model::cost::tidy;
+
+/// Of a longer message, the end is kept.
+const MESSAGE_LIMIT: usize = 256 * 1024;
+/// An agent need not say when a tool call is over.
+const MOST_OPEN_TOOLS: usize = 200;
+
+#[derive(Default)]
+pub struct Turn {
+    /// The prompt has been sent. Updates before that are not about this call.
+    pub prompted: bool,
+    /// hank is ending the call, so nothing more is allowed.
+    pub cancelled: bool,
+    pub closing: Closing,
+    pub last_message: String,
+    pub tool_calls: u64,
+    pub written: Written,
+    pub denials: IndexSet<Denial>,
+    pub context_tokens: u64,
+    /// The session's running total, if it was given in dollars.
+    pub total_usd: Option<f64>,
+    /// What has not been shown yet.
+    pub acts: Vec<Act>,
+    message: String,
+    message_id: Option<MessageId>,
+    open_tools: IndexMap<ToolCallId, OpenTool>,
+}
+
+#[derive(Default)]
+struct OpenTool {
+    tool: Tool,
+    shown: bool,
+}
+
+impl Turn {
+    pub fn read(&mut self, update: SessionUpdate) {
+        match update {
+            _ if !self.prompted => {}
+            SessionUpdate::AgentMessageChunk(chunk) => self.read_chunk(chunk),
+            SessionUpdate::ToolCall(call) => drop(self.read_tool(&call.into())),
+            SessionUpdate::ToolCallUpdate(update) => drop(self.read_tool(&update)),
+            SessionUpdate::UsageUpdate(usage) => self.read_usage(usage),
+            _ => {}
+        }
+    }
+
+    /// Gives all that is known of the tool call.
+    pub fn read_tool(&mut self, update: &ToolCallUpdate) -> Tool {
+        let mut open = self.open_tools.shift_remove(&update.tool_call_id).unwrap_or_else(|| {
+            self.end_message();
+            self.tool_calls += 1;
+            OpenTool::default()
+        });
+        open.tool.update(&update.fields);
+        let tool = open.tool.clone();
+        let status = update.fields.status.unwrap_or_default();
+        // While it is pending, its input may be still to come.
+        if status != ToolCallStatus::Pending && !open.shown {
+            open.shown = true;
+            self.show(Some(tool.rule_name().to_owned()), tool.main_argument());
+        }
+        match status {
+            ToolCallStatus::Completed if tool.changes_files() => {
+                for path in &tool.paths {
+                    self.written.attempted(path);
+                }
+            }
+            ToolCallStatus::Completed | ToolCallStatus::Failed => {}
+            _ => self.keep_open(update.tool_call_id.clone(), open),
+        }
+        tool
+    }
+
+    pub fn end_message(&mut self) {
+        let message = std::mem::take(&mut self.message);
+        if !message.trim().is_empty() {
+            self.closing.read(&message);
+            self.show(None, message.clone());
+            self.last_message = message;
+        }
+    }
+
+    fn keep_open(&mut self, id: ToolCallId, open: OpenTool) {
+        if self.open_tools.len() >= MOST_OPEN_TOOLS {
+            self.open_tools.shift_remove_index(0);
+        }
+        self.open_tools.insert(id, open);
+    }
+
+    fn read_chunk(&mut self, chunk: ContentChunk) {
+        if chunk.message_id != self.message_id {
+            self.end_message();
+            self.message_id = chunk.message_id;
+        }
+        if let ContentBlock::Text(content) = chunk.content {
+            self.message.push_str(&content.text);
+        }
+        if self.message.len() > MESSAGE_LIMIT {
+            self.closing.read(&self.message);
+            let start = self.message.ceil_char_boundary(self.message.len() - MESSAGE_LIMIT / 2);
+            self.message.drain(..start);
+        }
+    }
+
+    fn read_usage(&mut self, usage: UsageUpdate) {
+        self.context_tokens = usage.used;
+        // A model without prices is reported as costing nothing.
+        if let Some(cost) = usage.cost
+            && cost.currency.eq_ignore_ascii_case("USD")
+            && cost.amount > 0.0
+        {
+            self.total_usd = Some(tidy(cost.amount));
+        }
+    }
+
+    fn show(&mut self, tool: Option<String>, text: String) {
+        self.acts.push(Act {
+            tool,
+            text,
+            by_subagent: false,
+        });
+    }
+}
