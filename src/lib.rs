@@ -4,6 +4,7 @@
 //!
 //! - [`cli`]: arguments, and one file per command that wires the parts together
 //! - [`engine`], [`monitor`], [`dashboard`], [`hooks`], [`setup`], [`demo`]: what the commands do
+//! - [`proof`]: the evidence for doubts, and `hank check`
 //! - [`follow`]: a project's files as they change, for the monitor and the dashboard
 //! - [`agent`], [`sources`], [`report`]: who does the work; where tasks come from; state and events as text and JSON
 //! - [`system`]: processes, git, files and the network
@@ -23,6 +24,7 @@ mod hooks;
 pub mod model;
 pub mod monitor;
 pub mod policy;
+mod proof;
 mod report;
 pub mod setup;
 pub mod sources;

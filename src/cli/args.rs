@@ -42,6 +42,8 @@ pub enum Command {
     Setup(super::setup::SetupArgs),
     /// Create a new project from a requirements document (also `hank-import`)
     Import(super::import::ImportArgs),
+    /// Verify the working tree, and list the reasons to doubt a pass
+    Check(super::check::CheckArgs),
     /// Serve the web dashboard (also `hank-dash`)
     Dash(super::dash::DashArgs),
     /// Create, check and advance a phased plan in .plan/, and install its hooks

@@ -2,6 +2,7 @@
 
 pub mod args;
 mod audit;
+mod check;
 mod circuit_status;
 mod clean;
 mod control;
@@ -73,6 +74,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Command::EnableCi(args)) => enable_ci::run(args),
         Some(Command::Setup(args)) => setup::run(args),
         Some(Command::Import(args)) => import::run(args),
+        Some(Command::Check(args)) => check::run(args),
         Some(Command::Dash(args)) => dash::run(args),
         Some(Command::Plan(args)) => plan::run(args),
         Some(Command::Hook { event }) => Ok(crate::hooks::run(&[event.into()])),

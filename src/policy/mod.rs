@@ -3,6 +3,7 @@
 pub mod backoff;
 pub mod circuit_breaker;
 pub mod commands;
+pub mod doubts;
 pub mod exit_gate;
 pub mod failure;
 pub mod github_limits;

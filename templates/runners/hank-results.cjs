@@ -38,6 +38,19 @@ function isSelected(file) {
 }
 
 /**
+ * Has a sequencer of jest or vitest leave out the files that are not selected. It keeps one if none is, since a
+ * runner with no tests fails, and the selected ones may belong to a runner that comes later.
+ * @param {any} sequencer
+ * @param {(entry: any) => string} fileOf
+ */
+function sortOnlySelected(sequencer, fileOf) {
+  before(sequencer.prototype, "sort", (_, args) => {
+    const selected = args[0].filter((/** @type {unknown} */ entry) => isSelected(fileOf(entry)));
+    args[0] = selected.length > 0 ? selected : args[0].slice(0, 1);
+  });
+}
+
+/**
  * @param {any} target
  * @param {string} method
  * @param {(self: any, args: any[]) => void} action
@@ -84,6 +97,7 @@ function watchMocha() {
     if (!runner && event === "start" && emitter.constructor.name.endsWith("Runner")) {
       runner = emitter;
       record = beginSuite("mocha");
+      emitter.suite.suites = emitter.suite.suites.filter((/** @type {any} */ it) => !it.file || isSelected(it.file));
     }
     const outcome = emitter === runner && outcomes.get(event);
     if (outcome) record(outcome, test.file || "", test.titlePath());
@@ -94,8 +108,8 @@ function watchMocha() {
 async function watchVitest() {
   const manifest = Module.createRequire(realpathSync(program)).resolve("vitest/package.json");
   const { exports } = JSON.parse(readFileSync(manifest, "utf8"));
-  const entry = exports["./reporters"] ? "dist/reporters.js" : "dist/node.js";
-  const exported = await import(pathToFileURL(path.join(path.dirname(manifest), entry)).href);
+  const load = (/** @type {string} */ name) => import(pathToFileURL(path.join(manifest, "../dist", name)).href);
+  const exported = await load(exports["./reporters"] ? "reporters.js" : "node.js");
   let isWatched = false;
   /** @type {(reporter: unknown, args: any[]) => void} */
   const watch = (_, [run]) => {
@@ -109,6 +123,7 @@ async function watchVitest() {
   for (const [name, reporter] of Object.entries(exported)) {
     if (name.endsWith("Reporter") && reporter.prototype.onInit) before(reporter.prototype, "onInit", watch);
   }
+  if (process.env.HANK_TEST_FILES) sortOnlySelected((await load("node.js")).BaseSequencer, (it) => it.moduleId || it[1]);
 }
 
 /**
@@ -164,6 +179,9 @@ function watchImports() {
   const load = loader._load;
   loader._load = function (/** @type {any[]} */ ...args) {
     const exported = load.apply(this, args);
+    if (process.env.HANK_TEST_FILES && /@jest\/test-sequencer(\/build\/index\.js)?$/.test(args[0])) {
+      sortOnlySelected(exported.default, (test) => test.path);
+    }
     return args[0] === "@jest/test-result" ? watchJest(exported) : exported;
   };
 }

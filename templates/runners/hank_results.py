@@ -9,6 +9,12 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 INSIDE = "HANK_INSIDE_SUITE"
 # hank asks pytest for this summary in case the plugin is not found.
 SUMMARY_OPTION = "-rpsxXfE"
+# If there are any, only these files' tests are run.
+SELECTED = set(os.environ.get("HANK_TEST_FILES", "").splitlines())
+
+
+def is_selected(file):
+    return not SELECTED or os.path.realpath(file) in SELECTED
 
 
 class Suite:
@@ -18,17 +24,11 @@ class Suite:
         self.runner = runner
         self.results = open(os.path.join(HERE, "results"), "ab", 0)
         self.dumps = json.dumps
-        self.selected = None
-        if os.environ.get("HANK_TEST_FILES"):
-            self.selected = {os.path.realpath(path) for path in os.environ["HANK_TEST_FILES"].split("\n")}
         os.environ[INSIDE] = "1"
 
     def record(self, outcome, file, name):
         name = name.encode("utf-8", "replace").decode("utf-8")
         self.results.write((self.dumps([self.runner, outcome, file, name]) + "\n").encode("ascii"))
-
-    def includes(self, file):
-        return self.selected is None or os.path.realpath(file) in self.selected
 
     def end(self):
         self.results.close()
@@ -53,10 +53,10 @@ class PytestRecorder:
         self.root = str(getattr(session.config, "rootpath", None) or session.config.rootdir)
 
     def pytest_collection_modifyitems(self, items):
-        items[:] = [item for item in items if self.suite.includes(self.file_of(item.nodeid))]
+        items[:] = [item for item in items if is_selected(self.file_of(item.nodeid))]
 
     def pytest_sessionfinish(self, session):
-        if self.suite.selected is not None and session.exitstatus == 5:
+        if SELECTED and session.exitstatus == 5:
             session.exitstatus = 0  # The selected tests belong to another runner, which must still get its turn.
 
     def pytest_collectreport(self, report):
@@ -108,6 +108,21 @@ def watch_unittest(runner_module):
         return result
 
     runner_module.TextTestRunner._makeResult = make_recorded_result
+    if SELECTED:
+        before(runner_module.TextTestRunner, "run", lambda _, tests: INSIDE in os.environ or keep_selected(tests))
+
+
+def keep_selected(tests):
+    """Leaves only the selected tests in a suite, and says whether this is a suite or a selected test."""
+    if hasattr(tests, "_tests"):
+        tests._tests = [inner for inner in tests._tests if keep_selected(inner)]
+        return True
+    return is_selected(file_of(tests)) or type(tests).__module__.startswith("unittest.")
+
+
+def file_of(test):
+    module = type(test).__module__
+    return os.path.abspath(getattr(sys.modules.get(module), "__file__", None) or module)
 
 
 class UnittestRecorder:
@@ -144,8 +159,7 @@ class UnittestRecorder:
         if module.startswith(("unittest.", "doctest")) or not test.id().startswith(module + "."):
             self.suite.record(outcome, "", test.id())
         else:
-            file = os.path.abspath(getattr(sys.modules.get(module), "__file__", module))
-            self.suite.record(outcome, file, test.id()[len(module) + 1 :].replace(".", "::", 1))
+            self.suite.record(outcome, file_of(test), test.id()[len(module) + 1 :].replace(".", "::", 1))
 
 
 def before(target, method, action):

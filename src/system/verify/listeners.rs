@@ -9,11 +9,15 @@ use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use tempfile::TempDir;
-
 use super::names::Names;
 use crate::model::test_results::{TestOutcome, TestResults};
 use crate::policy::test_output::Runner;
+use crate::system::files::scratch_folder::ScratchFolder;
+
+/// If the command has this variable, the listeners run only these files' tests: full paths, a line each.
+pub const ONLY_FILES: &str = "HANK_TEST_FILES";
+/// If the command has this variable, Go runs only these test functions, which are joined by `|`.
+pub const ONLY_FUNCTIONS: &str = "HANK_TEST_FUNCTIONS";
 
 const NODE_LISTENER: &str = "hank-results.cjs";
 /// pytest finds its plugins by the packages on its path.
@@ -46,7 +50,7 @@ const PYTEST_SUMMARY: &str = "-rpsxXfE";
 const GO_NAMES: &str = "-test.v=true";
 
 pub struct Listeners {
-    folder: TempDir,
+    folder: ScratchFolder,
 }
 
 /// What the listeners wrote down.
@@ -58,7 +62,7 @@ pub struct Heard {
 
 impl Listeners {
     pub fn attach(command: &mut Command) -> io::Result<Self> {
-        let folder = tempfile::Builder::new().prefix("hank-tests-").tempdir()?;
+        let folder = ScratchFolder::new("tests")?;
         fs_err::create_dir(folder.path().join(PYTHON_PACKAGE))?;
         for (name, text) in FILES {
             fs_err::write(folder.path().join(name), text)?;
@@ -71,6 +75,9 @@ impl Listeners {
             command.env("GOFLAGS", saved_go_flags(command).unwrap_or_default());
         }
         prepend(command, "GOFLAGS", GO_NAMES, " ");
+        if let Some(names) = variable(command, ONLY_FUNCTIONS) {
+            prepend(command, "GOFLAGS", format!("-test.run=^({})$", names.display()), " ");
+        }
         set_default(command, "NEXTEST_STATUS_LEVEL", "skip");
         command.env_remove("HANK_INSIDE_SUITE");
         Ok(Self { folder })

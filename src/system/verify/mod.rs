@@ -15,12 +15,14 @@ use anyhow::{Context, Result};
 use crate::model::error_category::ErrorCategory;
 use crate::model::test_results::TestResults;
 use crate::model::text::elapsed;
+use crate::policy::doubts::Verification;
 use crate::policy::failure::{Digest, Failure, signature};
 use crate::policy::test_output::TestOutput;
 use crate::system::process::stop::Stop;
 use crate::system::process::{TimeLimit, supervise};
 use junit::Reports;
 use listeners::{Listeners, set_default};
+pub use listeners::{ONLY_FILES, ONLY_FUNCTIONS};
 use names::Names;
 
 /// A longer line is read in pieces.
@@ -45,6 +47,12 @@ pub struct SuiteRun {
     pub timed_out: bool,
     /// `None` if no runner that hank knows reported a test.
     pub tests: Option<TestResults>,
+}
+
+impl SuiteRun {
+    pub fn verification(&self) -> Verification<'_> {
+        Verification { passed: self.failure.is_none(), tests: self.tests.as_ref() }
+    }
 }
 
 pub fn run(mut suite: Suite) -> Result<SuiteRun> {

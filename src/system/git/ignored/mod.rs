@@ -49,3 +49,9 @@ impl IgnoredFiles {
         Ok(copied)
     }
 }
+
+/// The text with each full path into the checkout leading into its copy in `top`.
+pub fn relocate_text(text: &str, checkout: &Path, top: &Path) -> String {
+    let moved = Relocation::new(checkout, top).text(text.as_bytes());
+    moved.map_or(text.to_owned(), |moved| String::from_utf8_lossy(&moved).into_owned())
+}

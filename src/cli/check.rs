@@ -1,0 +1,45 @@
+//! `hank check`: verifies the working tree and lists the doubts, with no model.
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::args::SettingArgs;
+use crate::proof::standalone;
+use crate::system::process::signals::stop_on_signals;
+use crate::system::project::Project;
+use crate::system::{console, secrets};
+
+#[derive(Debug, Args)]
+pub struct CheckArgs {
+    /// The commit to compare with [default: the task's base inside a loop, else HEAD]
+    #[arg(long, value_name = "REF")]
+    since: Option<String>,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: CheckArgs) -> Result<ExitCode> {
+    let project = project()?;
+    let config = super::settings::load(&project, &SettingArgs::default())?;
+    let stop = stop_on_signals()?;
+    let outcome = standalone::check(&project, &config.settings, args.since.as_deref(), &stop);
+    if let Some(ending) = stop.ending() {
+        return Ok(ending.exit_code.into());
+    }
+    let outcome = outcome?;
+    let text = if args.json { serde_json::to_string_pretty(&outcome)? } else { outcome.to_string() };
+    console::print(secrets::hide(&text));
+    Ok(if outcome.is_clean() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// The hank project that the working directory is in, or else its whole repository.
+fn project() -> Result<Project> {
+    let here = std::env::current_dir()?;
+    match Project::find_optional(&here)? {
+        Some(project) => Ok(project),
+        None => Project::at(&Project::at(&here)?.work_tree),
+    }
+}

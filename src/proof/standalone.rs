@@ -1,0 +1,127 @@
+//! `hank check` where no run is going on: it verifies the work tree, and the base in a copy.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use super::{Changes, CheckOutcome, Claim, CopyCommand, ProjectCopy};
+use crate::config::Settings;
+use crate::model::test_results::TestResults;
+use crate::model::proof::{Doubt, DoubtKind};
+use crate::policy::doubts::{Verification, doubt};
+use crate::system::git::ignored::relocate_text;
+use crate::system::detect::detect;
+use crate::system::git::Git;
+use crate::system::process::leftovers::{self, RUN_VARIABLE};
+use crate::system::process::stop::Stop;
+use crate::system::process::table::ProcessTable;
+use crate::system::process::watchdog::Watchdog;
+use crate::system::process::shell;
+use crate::system::project::{Project, settings};
+use crate::system::verify::{self, Suite, SuiteRun};
+
+pub fn check(project: &Project, settings: &Settings, since: Option<&str>, stop: &Stop) -> Result<CheckOutcome> {
+    let changes = changes(project, since)?;
+    let mark = uuid::Uuid::new_v4().to_string();
+    let _watchdog = Watchdog::without_project(&mark)?;
+    let runner = Runner { settings, mark, stop };
+    let command = verify_command(settings, &project.root);
+    let now = command.as_ref().map(|line| runner.run(line, &project.root, &[])).transpose()?;
+    let doubts = match changes.filter(|changes| !changes.files.is_empty()) {
+        Some(changes) => doubts(&changes, now.as_ref(), &runner)?,
+        None => Vec::new(),
+    };
+    Ok(CheckOutcome {
+        passed: now.as_ref().is_some_and(|run| run.failure.is_none()),
+        doubts,
+        tests: now.as_ref().and_then(|run| run.tests.as_ref()).map(TestResults::counts),
+        command,
+        failure: now.and_then(|run| run.failure),
+        notes: Vec::new(),
+    })
+}
+
+/// `None` before the first commit.
+fn changes(project: &Project, since: Option<&str>) -> Result<Option<Changes>> {
+    let git = Git::new(&project.work_tree);
+    let base = match since {
+        Some(name) => Some(base_named(&git, name)?),
+        None => git.resolve("HEAD"),
+    };
+    let untracked = git.command(["ls-files", "-z", "--others", "--exclude-standard"]).paths()?;
+    base.map(|base| Changes::since(project, &base, untracked)).transpose()
+}
+
+/// A branch may have moved on since this work left it, and its new tests are not lost.
+pub fn base_named(git: &Git, name: &str) -> Result<String> {
+    let commit = git.resolve(&format!("{name}^{{commit}}")).with_context(|| {
+        format!("--since {name}: this repository has no such commit. In a shallow clone, fetch it first.")
+    })?;
+    Ok(git.run(["merge-base", &commit, "HEAD"]).unwrap_or(commit))
+}
+
+fn doubts(changes: &Changes, now: Option<&SuiteRun>, runner: &Runner) -> Result<Vec<Doubt>> {
+    let mut copy = ProjectCopy::default();
+    let mut run = |command: &CopyCommand| runner.run(&command.line, &command.root, &command.variables);
+    let mut at_base = copy.prepare(changes, |_| true, "", runner.stop)?;
+    // The change may be to the command itself.
+    let base_settings = settings::load(&at_base.root, &[]).map(|config| config.settings);
+    let command = verify_command(base_settings.as_ref().unwrap_or(runner.settings), &at_base.root);
+    let mut base = None;
+    if let Some(line) = command.as_deref().filter(|_| at_base.root.is_dir()) {
+        at_base.line = relocate_text(line, &changes.project.work_tree, &at_base.top);
+        base = Some(run(&at_base)?);
+    }
+    let nothing_ran = Verification { passed: true, tests: None };
+    let claim = Claim {
+        changes,
+        verify_command: command.as_deref(),
+        base: base.as_ref().map(SuiteRun::verification).unwrap_or_default(),
+        now: now.map_or(nothing_ran, SuiteRun::verification),
+        written: &[],
+        stop: runner.stop,
+    };
+    let mut doubts = super::doubts(&claim, &mut copy, &mut run)?;
+    // Under another command, the task's own verification says nothing about the base's tests.
+    if let Some(line) = command.as_deref().filter(|_| doubts.is_empty() && claim.base.passed)
+        && Some(line) != verify_command(runner.settings, &changes.project.root).as_deref()
+        && let Some(failure) = runner.run(line, &changes.project.root, &[])?.failure
+        && claim.now.passed
+    {
+        let evidence = format!("The verify command was `{line}`, which now fails: {}", failure.headline);
+        doubts.extend(doubt(DoubtKind::BaseTests, &[evidence]));
+    }
+    Ok(doubts)
+}
+
+fn verify_command(settings: &Settings, root: &Path) -> Option<String> {
+    let command = settings.verify_command.clone().or_else(|| detect(root).verify_command);
+    command.filter(|command| !command.trim().is_empty())
+}
+
+struct Runner<'a> {
+    settings: &'a Settings,
+    /// Proves that a process which the command leaves running is hank's to end.
+    mark: String,
+    stop: &'a Stop,
+}
+
+impl Runner<'_> {
+    fn run(&self, line: &str, root: &Path, variables: &[(OsString, OsString)]) -> Result<SuiteRun> {
+        let log = tempfile::tempfile()?;
+        let mut command = shell(line, root, &log)?;
+        command.envs(self.settings.exports.iter().cloned());
+        command.envs(variables.iter().cloned()).env(RUN_VARIABLE, &self.mark);
+        let run = verify::run(Suite {
+            command,
+            log: &log,
+            root,
+            report: self.settings.verify_report.as_deref(),
+            timeout: self.settings.verify_timeout,
+            stop: self.stop,
+        });
+        leftovers::end(&ProcessTable::default(), &self.mark, None);
+        run
+    }
+}
