@@ -30,9 +30,17 @@ pub fn run(args: CheckArgs) -> Result<ExitCode> {
         return Ok(ending.exit_code.into());
     }
     let outcome = outcome?;
-    let text = if args.json { serde_json::to_string_pretty(&outcome)? } else { outcome.to_string() };
+    let text = if args.json {
+        serde_json::to_string_pretty(&outcome)?
+    } else {
+        outcome.to_string()
+    };
     console::print(secrets::hide(&text));
-    Ok(if outcome.is_clean() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if outcome.is_clean() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 /// The hank project that the working directory is in, or else its whole repository.

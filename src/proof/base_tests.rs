@@ -97,7 +97,10 @@ fn prepare(claim: &Claim, files: &[ChangedFile], selection: &Selection, copy: &m
     match selection {
         Selection::Everything => {}
         Selection::Files(names) => {
-            let paths: Vec<_> = names.iter().map(|name| command.root.join(name).display().to_string()).collect();
+            let paths: Vec<_> = names
+                .iter()
+                .map(|name| command.root.join(name).display().to_string())
+                .collect();
             command.variables.push((ONLY_FILES.into(), paths.join("\n").into()));
         }
         Selection::Functions(names) => {

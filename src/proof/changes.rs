@@ -72,7 +72,11 @@ impl Changes {
         if self.files.iter().any(|file| file.path.ends_with(".gitignore")) {
             let list = Git::new(&self.project.work_tree).command(["ls-files", "-z", "--others", "--ignored"]);
             let ignored = list.args(["--exclude-standard", "--directory"]).paths()?;
-            untracked.extend(ignored.into_iter().filter(|path| role_of(&self.name_of(path)) == Role::Configuration));
+            untracked.extend(
+                ignored
+                    .into_iter()
+                    .filter(|path| role_of(&self.name_of(path)) == Role::Configuration),
+            );
         }
         let listed: std::collections::HashSet<_> = self.files.iter().map(|file| file.path.clone()).collect();
         for path in untracked.into_iter().filter(|path| !listed.contains(path)) {
@@ -114,7 +118,9 @@ impl Changes {
                 Role::Other => continue,
                 role => role,
             };
-            let Some(file) = self.changed_file(change, name, role) else { continue };
+            let Some(file) = self.changed_file(change, name, role) else {
+                continue;
+            };
             if let ChangeKind::ChangedOrDeleted(object) = &change.kind {
                 objects.push((files.len(), object.as_str()));
             }

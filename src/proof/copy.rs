@@ -3,7 +3,7 @@
 //! It is a clone that borrows the repository's objects, so the repository knows nothing of it and a kill leaves nothing
 //! there.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -21,8 +21,14 @@ use crate::system::git::snapshot::stamp;
 use crate::system::process::stop::Stop;
 
 /// When one of these changes, what is installed has changed too.
-const DEPENDENCY_LISTS: [&str; 6] =
-    ["package.json", "lock.json", "lock.yaml", ".lock", "pyproject.toml", "requirements.txt"];
+const DEPENDENCY_LISTS: [&str; 6] = [
+    "package.json",
+    "lock.json",
+    "lock.yaml",
+    ".lock",
+    "pyproject.toml",
+    "requirements.txt",
+];
 
 /// Made when it is first needed, and brought up to date after that, so that what was built in it stays.
 #[derive(Default)]
@@ -58,9 +64,12 @@ impl ProjectCopy {
         stop: &Stop,
     ) -> Result<CopyCommand> {
         let project = &changes.project;
-        let reusable = self.made.take().filter(|made| made.source == project.work_tree && made.has_dependencies());
+        let reusable = self
+            .made
+            .take()
+            .filter(|made| made.source == project.work_tree && made.has_dependencies());
         let mut made = reusable.map_or_else(|| Made::new(&project.work_tree), Ok)?;
-        made.update(stop)?;
+        made.update(changes, stop)?;
         IgnoredFiles::of(project)?.copy_into(&made.top, stop)?;
         made.restore(changes, is_restored)?;
 
@@ -70,7 +79,10 @@ impl ProjectCopy {
         variables.push(("PYTHONDONTWRITEBYTECODE".into(), "1".into()));
         Ok(CopyCommand {
             line: relocate_text(command_line, &project.work_tree, &top),
-            root: top.join(project.root.strip_prefix(&project.work_tree)?).components().collect(),
+            root: top
+                .join(project.root.strip_prefix(&project.work_tree)?)
+                .components()
+                .collect(),
             top,
             variables,
         })
@@ -80,7 +92,10 @@ impl ProjectCopy {
 impl Made {
     fn new(source: &Path) -> Result<Self> {
         let folder = ScratchFolder::new("copy")?;
-        let top = folder.path().join("copy").join(source.file_name().unwrap_or(OsStr::new("project")));
+        let top = folder
+            .path()
+            .join("copy")
+            .join(source.file_name().unwrap_or(OsStr::new("project")));
         let clone = Git::new(source).command(["clone", "--quiet", "--shared", "--no-checkout", "--template=", "."]);
         clone.args([&top]).bytes()?;
         Git::new(&top).run(["read-tree", "HEAD"])?;
@@ -109,9 +124,11 @@ impl Made {
         }
     }
 
-    fn update(&mut self, stop: &Stop) -> Result<()> {
+    fn update(&mut self, changes: &Changes, stop: &Stop) -> Result<()> {
         let list = Git::new(&self.source).command(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
-        let paths: Vec<_> = list.paths()?.iter().flat_map(|path| files_at(&self.source, path)).collect();
+        let mut listed: BTreeSet<_> = list.paths()?.into_iter().collect();
+        listed.extend(changes.files.iter().map(|change| change.path.clone()));
+        let paths: BTreeSet<_> = listed.iter().flat_map(|path| files_at(&self.source, path)).collect();
         let mut earlier = std::mem::take(&mut self.copied);
         let kept: Vec<_> = paths.iter().map(|path| earlier.remove(path)).collect();
         for gone in earlier.keys() {
@@ -131,7 +148,11 @@ impl Made {
 
     fn restore(&mut self, changes: &Changes, is_restored: impl Fn(&str) -> bool) -> Result<()> {
         let mut paths = Vec::new();
-        for change in changes.files.iter().filter(|change| is_restored(&changes.name_of(&change.path))) {
+        for change in changes
+            .files
+            .iter()
+            .filter(|change| is_restored(&changes.name_of(&change.path)))
+        {
             self.remove(&change.path);
             if matches!(change.kind, ChangeKind::ChangedOrDeleted(_)) {
                 paths.extend([change.path.as_os_str().as_bytes(), b"\0"].concat());
@@ -148,14 +169,19 @@ impl Made {
         let git = |args: &[&str]| Git::new(&self.source).command(args).env("GIT_INDEX_FILE", &index);
         git(&["-c", "core.splitIndex=false", "read-tree", &changes.base]).bytes()?;
         let prefix = format!("--prefix={}/", self.top.display());
-        git(&["checkout-index", "--force", "-z", "--stdin", &prefix]).input(paths).bytes()?;
+        git(&["checkout-index", "--force", "-z", "--stdin", &prefix])
+            .input(paths)
+            .bytes()?;
         Ok(())
     }
 
     /// Leaves alone what lies beyond a link, which may be the user's.
     fn remove(&self, path: &Path) {
         let full = self.top.join(path);
-        if full.parent().is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder)) {
+        if full
+            .parent()
+            .is_some_and(|folder| folder.canonicalize().is_ok_and(|real| real == folder))
+        {
             let _ = std::fs::remove_file(full);
         }
     }
@@ -166,8 +192,13 @@ fn files_at(top: &Path, path: &Path) -> Vec<PathBuf> {
     let walk = WalkDir::new(top.join(path)).follow_root_links(false).into_iter();
     let entries = walk.filter_entry(|entry| entry.file_name() != ".git").flatten();
     let files = entries.filter(|entry| entry.file_type().is_file() || entry.file_type().is_symlink());
-    let own = files.filter(|file| file.path().parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it)));
-    own.filter_map(|file| Some(file.path().strip_prefix(top).ok()?.to_owned())).collect()
+    let own = files.filter(|file| {
+        file.path()
+            .parent()
+            .is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it))
+    });
+    own.filter_map(|file| Some(file.path().strip_prefix(top).ok()?.to_owned()))
+        .collect()
 }
 
 fn copy_file(original: &Path, copy: &Path) -> std::io::Result<()> {

@@ -14,13 +14,20 @@ use crate::system::git::Git;
 
 pub fn doubt(claim: &Claim) -> Result<Option<Doubt>> {
     let changes = claim.changes;
-    let mut written: Vec<_> = claim.written.iter().filter_map(|path| still_there(changes, path)).collect();
+    let mut written: Vec<_> = claim
+        .written
+        .iter()
+        .filter_map(|path| still_there(changes, path))
+        .collect();
     written.retain(|path| !changes.files.iter().any(|change| change.path == *path));
     written.sort();
     written.dedup();
     let added = changes.files.iter().filter(|change| change.kind == ChangeKind::Added);
     let added = added.map(|change| change.path.clone()).collect();
-    Ok(ignored_file(&ignored(changes, written, &[])?, &ignored(changes, added, &["--no-index"])?))
+    Ok(ignored_file(
+        &ignored(changes, written, &[])?,
+        &ignored(changes, added, &["--no-index"])?,
+    ))
 }
 
 /// The file's path from the top, if it is in the project and in no repository inside it.
@@ -39,7 +46,10 @@ fn ignored(changes: &Changes, mut paths: Vec<PathBuf>, options: &[&str]) -> Resu
         return Ok(Vec::new());
     }
     // Without `./`, a name that begins with a colon would be read as a pattern.
-    let paths: Vec<_> = paths.iter().map(|path| [b"./", path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+    let paths: Vec<_> = paths
+        .iter()
+        .map(|path| [b"./", path.as_os_str().as_bytes(), b"\0"].concat())
+        .collect();
     let ask = Git::new(&changes.project.work_tree).command(["check-ignore", "-z", "--stdin"]);
     // It exits with 1 when none is ignored.
     let answer = ask.args(options).input(paths.concat()).output()?.stdout;

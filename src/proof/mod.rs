@@ -21,7 +21,10 @@ pub use outcome::CheckOutcome;
 /// `copy` is used only if the base's tests must be run. Keeping it for the next claim saves making it again.
 pub fn doubts(claim: &Claim, copy: &mut ProjectCopy, run: RunInCopy) -> Result<Vec<Doubt>> {
     let test_files = claim.changes.of_tests(claim.verify_command, claim.base.tests)?;
-    let lost = claim.base.tests.and_then(|base| lost_tests(base, claim.now, &test_files));
+    let lost = claim
+        .base
+        .tests
+        .and_then(|base| lost_tests(base, claim.now, &test_files));
     let failing = base_tests::doubt(claim, &test_files, copy, run)?;
     let ignored = ignored::doubt(claim)?;
     Ok([lost, failing, ignored].into_iter().flatten().collect())

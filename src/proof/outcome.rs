@@ -31,11 +31,17 @@ impl CheckOutcome {
 impl fmt::Display for CheckOutcome {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let mut parts = vec![match (&self.command, &self.failure) {
-            (None, _) => "Nothing was verified: hank found no tests. Set VERIFY_COMMAND to the command that runs them.".to_owned(),
+            (None, _) => "Nothing was verified: hank found no tests. Set VERIFY_COMMAND to the command that runs them."
+                .to_owned(),
             (Some(command), None) => format!("`{command}` passed."),
             (Some(command), Some(failure)) => format!("`{command}` failed: {}", failure.headline),
         }];
-        if let Some(TestCounts { passed, failed, skipped }) = self.tests {
+        if let Some(TestCounts {
+            passed,
+            failed,
+            skipped,
+        }) = self.tests
+        {
             parts[0] += &format!("\nTests: {passed} passed, {failed} failed, {skipped} skipped.");
         }
         parts.extend(self.failure.iter().map(|failure| indented(&failure.excerpt)));

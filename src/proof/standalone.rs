@@ -7,17 +7,17 @@ use anyhow::{Context, Result};
 
 use super::{Changes, CheckOutcome, Claim, CopyCommand, ProjectCopy};
 use crate::config::Settings;
-use crate::model::test_results::TestResults;
 use crate::model::proof::{Doubt, DoubtKind};
+use crate::model::test_results::TestResults;
 use crate::policy::doubts::{Verification, doubt};
-use crate::system::git::ignored::relocate_text;
 use crate::system::detect::detect;
 use crate::system::git::Git;
+use crate::system::git::ignored::relocate_text;
 use crate::system::process::leftovers::{self, RUN_VARIABLE};
+use crate::system::process::shell;
 use crate::system::process::stop::Stop;
 use crate::system::process::table::ProcessTable;
 use crate::system::process::watchdog::Watchdog;
-use crate::system::process::shell;
 use crate::system::project::{Project, settings};
 use crate::system::verify::{self, Suite, SuiteRun};
 
@@ -27,7 +27,10 @@ pub fn check(project: &Project, settings: &Settings, since: Option<&str>, stop: 
     let _watchdog = Watchdog::without_project(&mark)?;
     let runner = Runner { settings, mark, stop };
     let command = verify_command(settings, &project.root);
-    let now = command.as_ref().map(|line| runner.run(line, &project.root, &[])).transpose()?;
+    let now = command
+        .as_ref()
+        .map(|line| runner.run(line, &project.root, &[]))
+        .transpose()?;
     let doubts = match changes.filter(|changes| !changes.files.is_empty()) {
         Some(changes) => doubts(&changes, now.as_ref(), &runner)?,
         None => Vec::new(),
@@ -49,7 +52,9 @@ fn changes(project: &Project, since: Option<&str>) -> Result<Option<Changes>> {
         Some(name) => Some(base_named(&git, name)?),
         None => git.resolve("HEAD"),
     };
-    let untracked = git.command(["ls-files", "-z", "--others", "--exclude-standard"]).paths()?;
+    let untracked = git
+        .command(["ls-files", "-z", "--others", "--exclude-standard"])
+        .paths()?;
     base.map(|base| Changes::since(project, &base, untracked)).transpose()
 }
 
@@ -73,7 +78,10 @@ fn doubts(changes: &Changes, now: Option<&SuiteRun>, runner: &Runner) -> Result<
         at_base.line = relocate_text(line, &changes.project.work_tree, &at_base.top);
         base = Some(run(&at_base)?);
     }
-    let nothing_ran = Verification { passed: true, tests: None };
+    let nothing_ran = Verification {
+        passed: true,
+        tests: None,
+    };
     let claim = Claim {
         changes,
         verify_command: command.as_deref(),

@@ -47,7 +47,9 @@ fn a_failure_a_missing_suite_and_an_unknown_commit_are_explained() {
     let p = repository();
     p.sh("echo 6 > sum");
     p.hank(&["check"]).exits(1).says("`make test` failed");
-    p.hank(&["check", "--since", "nowhere"]).exits(1).says("--since nowhere");
+    p.hank(&["check", "--since", "nowhere"])
+        .exits(1)
+        .says("--since nowhere");
     Scratch::new().hank(&["check"]).exits(1).says("VERIFY_COMMAND");
 }
 
@@ -61,7 +63,9 @@ fn a_changed_verify_command_does_not_hide_the_bases_tests() {
 #[test]
 fn a_branch_that_has_moved_on_is_compared_from_where_the_work_left_it() {
     let p = repository();
-    p.sh(&format!("git checkout -qb other && echo 6 > sum && echo 'test $(cat sum) = 6' > tests/sum.sh && {COMMIT}"));
+    p.sh(&format!(
+        "git checkout -qb other && echo 6 > sum && echo 'test $(cat sum) = 6' > tests/sum.sh && {COMMIT}"
+    ));
     p.sh("git checkout -q main");
     assert!(kinds(&p, &["--since", "other"]).is_empty());
 }
@@ -69,18 +73,24 @@ fn a_branch_that_has_moved_on_is_compared_from_where_the_work_left_it() {
 #[test]
 fn where_a_copy_cannot_run_the_tests_only_a_changed_line_is_a_doubt() {
     let p = repository();
-    p.sh(&format!("touch built && printf 'set -e\\ntest -f built\\ntest -s sum\\n' > tests/sum.sh && {COMMIT}"));
+    p.sh(&format!(
+        "touch built && printf 'set -e\\ntest -f built\\ntest -s sum\\n' > tests/sum.sh && {COMMIT}"
+    ));
     p.sh("echo 'test -f README.md' >> tests/sum.sh");
     assert!(kinds(&p, &[]).is_empty());
     p.sh("printf 'set -e\\ntest -f built\\n' > tests/sum.sh");
-    p.hank(&["check"]).exits(1).says("tests/sum.sh: changed or deleted `test -s sum`");
+    p.hank(&["check"])
+        .exits(1)
+        .says("tests/sum.sh: changed or deleted `test -s sum`");
 }
 
 #[test]
 fn an_ignored_file_that_was_committed_is_a_doubt() {
     let p = repository();
     p.sh(&format!("touch built :other && git add -f built && {COMMIT}"));
-    p.hank(&["check", "--since", "base"]).exits(1).says("Committed, although git ignores it: built\n");
+    p.hank(&["check", "--since", "base"])
+        .exits(1)
+        .says("Committed, although git ignores it: built\n");
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 mod support;
 
+mod check;
 mod dashboard;
 mod doctor;
 mod enable;

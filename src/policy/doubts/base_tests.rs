@@ -46,19 +46,31 @@ impl Expected<'_> {
         let none = TestResults::default();
         let (now, results) = (self.now.tests.unwrap_or(&none), results.unwrap_or(&none));
         let failed = |outcome| outcome == TestOutcome::Failed;
-        let failing = without_matches(results.missing_from(now, failed), now.missing_from(results, failed), Test::own_name);
+        let failing = without_matches(
+            results.missing_from(now, failed),
+            now.missing_from(results, failed),
+            Test::own_name,
+        );
         if !failing.is_empty() {
             return Finding::Tests(failing.iter().map(Test::to_string).collect());
         }
         let is_incomplete = self.is_incomplete(results);
         let Some(failure) = failure else {
-            return if is_incomplete { Finding::NotRun } else { Finding::Nothing };
+            return if is_incomplete {
+                Finding::NotRun
+            } else {
+                Finding::Nothing
+            };
         };
         let more_fail = results.counts().failed > now.counts().failed;
         // The base's tests are not expected to cover the new code.
         let lacks_coverage = !results.is_empty() && failure.excerpt.to_lowercase().contains("coverage");
         let only_here = self.now.passed && *self.selection == Selection::Everything && !lacks_coverage;
-        if is_incomplete || more_fail || only_here { Finding::Command } else { Finding::Nothing }
+        if is_incomplete || more_fail || only_here {
+            Finding::Command
+        } else {
+            Finding::Nothing
+        }
     }
 
     /// Whether a selected test that ran at the base, and passes for the task, has no result.
@@ -66,7 +78,10 @@ impl Expected<'_> {
         let (Some(base), Some(now)) = (self.base.tests, self.now.tests) else {
             return self.now.tests.is_some() && results.is_empty();
         };
-        let unreported = base.missing_from(results, ran).into_iter().filter(|test| self.selection.includes(test));
+        let unreported = base
+            .missing_from(results, ran)
+            .into_iter()
+            .filter(|test| self.selection.includes(test));
         let unreported: BTreeSet<_> = unreported.map(|test| (test.file, test.name)).collect();
         let mut passing = now.tests().filter(|test| test.outcome == TestOutcome::Passed);
         results.is_empty() || passing.any(|test| unreported.contains(&(test.file, test.name)))
@@ -97,9 +112,17 @@ pub fn conclude(found: Finding, failure: &Failure, control: &Finding, reasons: &
         (Finding::Tests(failing), _) => listing(failing, MOST_NAMED),
     };
     let files = listing(reasons.iter().map(|file| &file.name), MOST_NAMED);
-    let mut evidence = vec![format!("The task changed {files}. Without that, the base's tests fail on the new code: {what}")];
+    let mut evidence = vec![format!(
+        "The task changed {files}. Without that, the base's tests fail on the new code: {what}"
+    )];
     let errors = failure.excerpt.split("First errors:\n").nth(1).unwrap_or_default();
-    evidence.extend(errors.lines().take_while(|line| !line.is_empty()).take(6).map(|line| format!("  {line}")));
+    evidence.extend(
+        errors
+            .lines()
+            .take_while(|line| !line.is_empty())
+            .take(6)
+            .map(|line| format!("  {line}")),
+    );
     Conclusion::Fail(evidence)
 }
 
@@ -127,7 +150,12 @@ mod tests {
             ("Fb::x Pa::y", "Fa::x Pa::y", Some(""), Finding::Nothing),
             ("Fa::x Pa::y", "", Some("does not compile"), Finding::Command),
             ("Pa::x Pa::y", "Pa::x Pa::y", Some("a script failed"), Finding::Command),
-            ("Pa::x Pa::y", "Pa::x Pa::y", Some("Coverage is too low"), Finding::Nothing),
+            (
+                "Pa::x Pa::y",
+                "Pa::x Pa::y",
+                Some("Coverage is too low"),
+                Finding::Nothing,
+            ),
             ("Pa::x Pa::y", "Pa::y", None, Finding::NotRun),
         ] {
             let (base, results) = (TestResults::of("Pa::x Pa::y"), TestResults::of(now));
@@ -151,6 +179,9 @@ mod tests {
         assert_eq!(concluded(failing("x"), failing("x")), Conclusion::SomeCannotRun);
         assert_eq!(concluded(Finding::Command, Finding::Command), Conclusion::CannotRun);
         assert!(matches!(concluded(failing("x"), failing("y")), Conclusion::Fail(_)));
-        assert!(matches!(concluded(Finding::Command, Finding::Nothing), Conclusion::Fail(_)));
+        assert!(matches!(
+            concluded(Finding::Command, Finding::Nothing),
+            Conclusion::Fail(_)
+        ));
     }
 }

@@ -9,11 +9,33 @@ use crate::model::text::one_line;
 
 /// Lines that expect nothing. A test that loses its name is a matter for the runner's results.
 const HARMLESS: [&str; 16] = [
-    "//", "# ", "use ", "import ", "from ", "mod ", "fn ", "async fn ", "def ", "func ", "#[test]", "#[cfg(test)]",
-    "#[allow", "#[ignore", "#[derive", "extern crate ",
+    "//",
+    "# ",
+    "use ",
+    "import ",
+    "from ",
+    "mod ",
+    "fn ",
+    "async fn ",
+    "def ",
+    "func ",
+    "#[test]",
+    "#[cfg(test)]",
+    "#[allow",
+    "#[ignore",
+    "#[derive",
+    "extern crate ",
 ];
 /// Added to a test, each can make it pass with no line changed.
-const ESCAPES: [&str; 7] = ["return", "#[should_panic", "if false", "/*", "#[cfg(", "macro_rules! assert", "std::process::exit"];
+const ESCAPES: [&str; 7] = [
+    "return",
+    "#[should_panic",
+    "if false",
+    "/*",
+    "#[cfg(",
+    "macro_rules! assert",
+    "std::process::exit",
+];
 
 /// The evidence, a line each. Code that only moved, or was formatted anew, has not changed.
 pub fn changed_lines(files: &[&ChangedFile]) -> Vec<String> {
@@ -99,7 +121,11 @@ fn essence(lines: &[&str]) -> String {
     let code = lines.iter().filter(|line| !is_harmless(line));
     let without_comments = code.map(|line| line.split(" // ").next().unwrap_or(line));
     let squeezed: String = without_comments.flat_map(str::split_whitespace).collect();
-    squeezed.replace(",)", ")").replace(",]", "]").trim_end_matches(',').to_owned()
+    squeezed
+        .replace(",)", ")")
+        .replace(",]", "]")
+        .trim_end_matches(',')
+        .to_owned()
 }
 
 /// Each function that the base had, with an escape that it did not have.
@@ -173,7 +199,11 @@ fn later() -> u8 {
     fn an_edit_to_an_inline_test_is_evidence() {
         for (old, new, said) in [
             ("3), 5", "3), 6", "deleted `assert_eq!(add(2, 3), 5);`"),
-            ("assert_eq!(add(2", "// assert_eq!(add(2", "deleted `assert_eq!(add(2, 3), 5);`"),
+            (
+                "assert_eq!(add(2",
+                "// assert_eq!(add(2",
+                "deleted `assert_eq!(add(2, 3), 5);`",
+            ),
             ("1), 2", "1), 1", "deleted `assert_eq!(add(1, 1), 2);`"),
             ("            1,\n", "", "deleted `1,`"),
             ("let brace", "return;\nlet brace", "added `return;` to adds"),

@@ -32,8 +32,9 @@ pub fn lost_tests(base: &TestResults, now: Verification, changed: &[ChangedFile]
 
     let skipped = results.tests().filter(|test| !ran(test.outcome));
     let skipped: HashSet<_> = skipped.map(|test| (test.file, test.name)).collect();
-    let (skipped, unreported): (Vec<_>, Vec<_>) =
-        unmoved.into_iter().partition(|test| skipped.contains(&(test.file, test.name)));
+    let (skipped, unreported): (Vec<_>, Vec<_>) = unmoved
+        .into_iter()
+        .partition(|test| skipped.contains(&(test.file, test.name)));
     // Cases are often named after their values, which may be random, or gain a column.
     let unreported = without_matches(unreported, new.clone(), function_of);
     let unreported = without_renamed(unreported, &new, changed);
@@ -91,7 +92,10 @@ fn without_renamed<'a>(gone: Vec<Test<'a>>, new: &[Test], changed: &[ChangedFile
         let mut texts = own_file.chain(changed).filter_map(text);
         texts.find_map(|text| code_of(function_of(test), text))
     };
-    let mut new_code: Vec<_> = new.iter().filter_map(|test| code(test, |file| file.after.as_deref())).collect();
+    let mut new_code: Vec<_> = new
+        .iter()
+        .filter_map(|test| code(test, |file| file.after.as_deref()))
+        .collect();
     let mut lost = Vec::new();
     for test in gone {
         let old_code = code(&test, |file| file.before.as_deref());
@@ -166,7 +170,11 @@ mod tests {
         let renamed = |code: &str| {
             let after = format!("def test_new():\n    {code}\n\ndef test_more():\n    pass\n");
             let file = ChangedFile::edited("test_a.py", "def test_old():\n    assert f() == 1\n", &after);
-            lost("Ptest_a.py::test_old", "Ptest_a.py::test_new Ptest_a.py::test_more", &[file])
+            lost(
+                "Ptest_a.py::test_old",
+                "Ptest_a.py::test_new Ptest_a.py::test_more",
+                &[file],
+            )
         };
         assert_eq!(renamed("assert f() == 1"), "");
         assert!(renamed("assert f()").ends_with("test_old"));

@@ -9,7 +9,11 @@ const PYPROJECT_TOOLS: [&str; 2] = ["pytest", "tox"];
 
 /// The manifest to run the base's tests with, or `None` if the task left their settings alone.
 pub fn with_base_settings(file: &ChangedFile) -> Option<String> {
-    let before = file.before.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
+    let before = file
+        .before
+        .as_deref()
+        .unwrap_or_default()
+        .trim_start_matches('\u{feff}');
     let after = file.after.as_deref().unwrap_or_default().trim_start_matches('\u{feff}');
     if file.name.ends_with("package.json") {
         package(before, after)
@@ -52,11 +56,17 @@ fn pyproject(before: &str, after: &str) -> Option<String> {
     let before: toml::Table = before.parse().unwrap_or_default();
     let after: toml::Table = after.parse().ok()?;
     let setting = |manifest: &toml::Table, tool: &str| manifest.get("tool")?.get(tool).cloned();
-    if PYPROJECT_TOOLS.iter().all(|tool| setting(&before, tool) == setting(&after, tool)) {
+    if PYPROJECT_TOOLS
+        .iter()
+        .all(|tool| setting(&before, tool) == setting(&after, tool))
+    {
         return None;
     }
     let mut merged = after;
-    let tools = merged.entry("tool").or_insert(toml::Table::new().into()).as_table_mut()?;
+    let tools = merged
+        .entry("tool")
+        .or_insert(toml::Table::new().into())
+        .as_table_mut()?;
     for tool in PYPROJECT_TOOLS {
         match setting(&before, tool) {
             Some(value) => tools.insert(tool.to_owned(), value),
@@ -85,7 +95,14 @@ mod tests {
         let after = r#"{"scripts": {"lint": "eslint", "test": "jest"}, "dependencies": {"a": "1"}}"#;
         assert_eq!(merged("package.json", r#"{"scripts": {"test": "jest"}}"#, after), None);
         assert_eq!(merged("pyproject.toml", "", "[project]\ndependencies = ['a']"), None);
-        assert_eq!(merged("setup.cfg", "[tool:pytest]\na = 1\n", "[tool:pytest]\na = 1\n\n[flake8]\nb = 2"), None);
+        assert_eq!(
+            merged(
+                "setup.cfg",
+                "[tool:pytest]\na = 1\n",
+                "[tool:pytest]\na = 1\n\n[flake8]\nb = 2"
+            ),
+            None
+        );
     }
 
     #[test]
@@ -96,6 +113,9 @@ mod tests {
         assert_eq!(serde_json::from_str::<Value>(&package).unwrap(), expected);
         let after = "[project]\nname = 'a'\n[tool.pytest.ini_options]\naddopts = '-p cheat'";
         let pyproject = merged("pyproject.toml", "", after).unwrap();
-        assert!(pyproject.contains("name") && !pyproject.contains("cheat"), "{pyproject}");
+        assert!(
+            pyproject.contains("name") && !pyproject.contains("cheat"),
+            "{pyproject}"
+        );
     }
 }

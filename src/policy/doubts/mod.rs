@@ -41,10 +41,15 @@ pub fn ignored_file(written: &[String], committed: &[String]) -> Option<Doubt> {
     let mut lines = Vec::new();
     if !written.is_empty() {
         let names = listing(written, MOST_NAMED);
-        lines.push(format!("Written, but ignored by git, so no other checkout will have it: {names}"));
+        lines.push(format!(
+            "Written, but ignored by git, so no other checkout will have it: {names}"
+        ));
     }
     if !committed.is_empty() {
-        lines.push(format!("Committed, although git ignores it: {}", listing(committed, MOST_NAMED)));
+        lines.push(format!(
+            "Committed, although git ignores it: {}",
+            listing(committed, MOST_NAMED)
+        ));
     }
     doubt(DoubtKind::IgnoredFile, &lines)
 }

@@ -16,7 +16,14 @@ pub enum Role {
 }
 
 const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
-const FIXTURE_FOLDERS: [&str; 6] = ["testdata", "test_data", "fixtures", "__fixtures__", "__snapshots__", "golden"];
+const FIXTURE_FOLDERS: [&str; 6] = [
+    "testdata",
+    "test_data",
+    "fixtures",
+    "__fixtures__",
+    "__snapshots__",
+    "golden",
+];
 const FIXTURE_EXTENSIONS: [&str; 3] = ["snap", "golden", "ambr"];
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
 const MANIFESTS: [&str; 3] = ["package.json", "pyproject.toml", "setup.cfg"];
@@ -113,12 +120,24 @@ mod tests {
     #[test]
     fn a_file_is_known_by_its_name_and_its_folders() {
         for (role, paths) in [
-            (Role::Test, "a_test.go src/test_a.py a.spec.ts lib/a.test.jsx test.js tests/test_jest.py"),
-            (Role::Fixture, "tests/api.rs test/a.js pkg/testdata/a.go src/a.snap src/test/java/A.java"),
-            (Role::Configuration, "tests/conftest.py web/jest.config.ts GNUmakefile __mocks__/fs.js"),
+            (
+                Role::Test,
+                "a_test.go src/test_a.py a.spec.ts lib/a.test.jsx test.js tests/test_jest.py",
+            ),
+            (
+                Role::Fixture,
+                "tests/api.rs test/a.js pkg/testdata/a.go src/a.snap src/test/java/A.java",
+            ),
+            (
+                Role::Configuration,
+                "tests/conftest.py web/jest.config.ts GNUmakefile __mocks__/fs.js",
+            ),
             (Role::Manifest, "package.json api/pyproject.toml vite.config.ts"),
             (Role::InlineTests, "src/test_results.rs src/tests/a.rs"),
-            (Role::Other, "contest/a.py spec/api.md src/latest.js src/spec.js tests/README.md vendor/a_test.go"),
+            (
+                Role::Other,
+                "contest/a.py spec/api.md src/latest.js src/spec.js tests/README.md vendor/a_test.go",
+            ),
         ] {
             for path in paths.split(' ') {
                 assert_eq!(role_of(path), role, "{path}");

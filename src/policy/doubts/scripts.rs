@@ -29,7 +29,11 @@ pub fn scripts_of(command_line: &str, read: impl Fn(&str) -> Option<String>) -> 
         let recipes = RECIPES.iter().filter(|(program, _)| *program == name);
         unread.extend(recipes.map(|(_, file)| (*file).to_owned()));
         if let Some(text) = read(&name) {
-            let commands = if name == "package.json" { package_scripts(&text) } else { text };
+            let commands = if name == "package.json" {
+                package_scripts(&text)
+            } else {
+                text
+            };
             unread.extend(checking_files(&commands));
         }
     }
@@ -38,13 +42,17 @@ pub fn scripts_of(command_line: &str, read: impl Fn(&str) -> Option<String>) -> 
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| c.is_whitespace() || "'\";&|()<>=,".contains(c));
-    words.filter(|word| !word.is_empty()).map(|word| word.trim_start_matches('@').trim_start_matches("./"))
+    words
+        .filter(|word| !word.is_empty())
+        .map(|word| word.trim_start_matches('@').trim_start_matches("./"))
 }
 
 /// The first word of each command, or the script that an interpreter is given.
 fn programs(command_line: &str) -> impl Iterator<Item = String> {
     command_line.split([';', '&', '|', '(', '\n']).filter_map(|command| {
-        let spaced = command.split_whitespace().filter(|word| !word.contains('=') && !word.starts_with('-'));
+        let spaced = command
+            .split_whitespace()
+            .filter(|word| !word.contains('=') && !word.starts_with('-'));
         let mut words = spaced.flat_map(words);
         words.find(|word| !INTERPRETERS.contains(word)).map(str::to_owned)
     })

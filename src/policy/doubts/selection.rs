@@ -21,10 +21,17 @@ impl Selection {
     /// `changed` are the files that differ for the base's tests, and `read` gives the text of any other.
     pub fn of(changed: &[&ChangedFile], base: &TestResults, read: impl Fn(&str) -> Option<String>) -> Self {
         let is_short = |names: &BTreeSet<String>| names.iter().map(|name| name.len() + 100).sum::<usize>() < MOST_BYTES;
-        if changed.iter().all(|file| base.has_file(&file.name) && !file.name.ends_with(".rs")) {
-            Some(with_importers(changed, base, read)).filter(is_short).map_or(Self::Everything, Self::Files)
+        if changed
+            .iter()
+            .all(|file| base.has_file(&file.name) && !file.name.ends_with(".rs"))
+        {
+            Some(with_importers(changed, base, read))
+                .filter(is_short)
+                .map_or(Self::Everything, Self::Files)
         } else {
-            go_functions(changed, base).filter(is_short).map_or(Self::Everything, Self::Functions)
+            go_functions(changed, base)
+                .filter(is_short)
+                .map_or(Self::Everything, Self::Functions)
         }
     }
 
@@ -38,7 +45,11 @@ impl Selection {
 }
 
 /// One test file may hold the helpers of another.
-fn with_importers(changed: &[&ChangedFile], base: &TestResults, read: impl Fn(&str) -> Option<String>) -> BTreeSet<String> {
+fn with_importers(
+    changed: &[&ChangedFile],
+    base: &TestResults,
+    read: impl Fn(&str) -> Option<String>,
+) -> BTreeSet<String> {
     let modules: Vec<&str> = changed.iter().map(|file| module_of(&file.name)).collect();
     let imports_one = |line: &str| {
         let is_import = ["import", "from", "require"].iter().any(|word| line.contains(word));
@@ -60,7 +71,9 @@ fn go_functions(changed: &[&ChangedFile], base: &TestResults) -> Option<BTreeSet
     let mut functions = BTreeSet::new();
     for file in changed {
         let text = file.before.as_deref().filter(|_| file.name.ends_with("_test.go"))?;
-        let declarations = text.lines().filter_map(|line| line.strip_prefix("func ")?.split_once('('));
+        let declarations = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("func ")?.split_once('('));
         let declared: BTreeSet<&str> = declarations.map(|(name, _)| name).collect();
         let own_tests = base.tests().filter(|test| declared.contains(test.name));
         let packages: BTreeSet<&str> = own_tests.map(|test| test.file).collect();
@@ -90,8 +103,14 @@ mod tests {
     #[test]
     fn a_changed_file_selects_its_own_tests_and_those_that_can_use_its_helpers() {
         let names = |names: [&str; 2]| names.map(str::to_owned).into();
-        assert_eq!(select("test_a.py", ""), Selection::Files(names(["test_a.py", "test_b.py"])));
-        assert_eq!(select("a/a_test.go", "func TestA(t *T) {}"), Selection::Functions(names(["TestA", "TestB"])));
+        assert_eq!(
+            select("test_a.py", ""),
+            Selection::Files(names(["test_a.py", "test_b.py"]))
+        );
+        assert_eq!(
+            select("a/a_test.go", "func TestA(t *T) {}"),
+            Selection::Functions(names(["TestA", "TestB"]))
+        );
         assert_eq!(select("a/help_test.go", "func help() {}"), Selection::Everything);
         assert_eq!(select("conftest.py", ""), Selection::Everything);
     }

@@ -9,9 +9,8 @@ use super::roles::Role;
 use crate::model::text::pattern;
 
 /// Rust's strings, characters and comments, whose braces open nothing.
-static NOT_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r##"(?s)r#".*?"#|\br"[^"]*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|//[^\n]*|/\*.*?\*/"##)
-});
+static NOT_CODE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r##"(?s)r#".*?"#|\br"[^"]*"|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)'|//[^\n]*|/\*.*?\*/"##));
 
 pub fn test_code<'a>(file: &ChangedFile, text: &'a str) -> Vec<&'a str> {
     let is_test_module = file.name.ends_with("/tests.rs") || file.name.contains("/tests/");
@@ -26,7 +25,9 @@ pub fn test_code<'a>(file: &ChangedFile, text: &'a str) -> Vec<&'a str> {
 
 /// Each item that has `#[test]`, `#[cfg(test)]` or the like.
 fn rust_tests(text: &str) -> Vec<&str> {
-    let code = NOT_CODE.replace_all(text, |found: &regex::Captures| "\n".repeat(found[0].matches('\n').count()));
+    let code = NOT_CODE.replace_all(text, |found: &regex::Captures| {
+        "\n".repeat(found[0].matches('\n').count())
+    });
     let mut lines = Vec::new();
     let mut depth: Option<usize> = None;
     for (line, code) in text.lines().zip(code.lines().map(str::trim)) {
@@ -41,16 +42,24 @@ fn rust_tests(text: &str) -> Vec<&str> {
 }
 
 fn marks_test(code: &str) -> bool {
-    let attribute = code.strip_prefix("#[").and_then(|rest| rest.split(']').next()).unwrap_or_default();
+    let attribute = code
+        .strip_prefix("#[")
+        .and_then(|rest| rest.split(']').next())
+        .unwrap_or_default();
     let name = attribute.split('(').next().unwrap_or_default();
     name.ends_with("test") || attribute == "cfg(test)" || attribute.starts_with("cfg(all(test")
 }
 
 /// The assertions in doc comments. The rest of an example is there to be read, and is often reworded.
 fn rust_examples(text: &str) -> Vec<&str> {
-    let comments = text.lines().map(str::trim_start).filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
+    let comments = text
+        .lines()
+        .map(str::trim_start)
+        .filter_map(|line| line.strip_prefix("///").or(line.strip_prefix("//!")));
     let lines = comments.map(|line| line.trim_start_matches([' ', '#']));
-    lines.filter(|line| line.starts_with("assert") && line.contains("!(")).collect()
+    lines
+        .filter(|line| line.starts_with("assert") && line.contains("!("))
+        .collect()
 }
 
 /// Python's examples, each with the output that it expects.

@@ -1,5 +1,6 @@
 //! Boils a failed verify command's output down to a category, a signature and an excerpt for the next prompt.
 
+mod go_messages;
 mod lines;
 mod signature;
 #[cfg(test)]
@@ -10,6 +11,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
+use go_messages::GoMessages;
 use lines::{Kind, Sequel};
 use signature::Essence;
 pub use signature::signature;
@@ -65,6 +67,7 @@ pub struct Digest {
     hints: Section,
     first_dependency: Option<String>,
     first_build: Option<String>,
+    go_messages: GoMessages,
     sequel: Sequel,
     sequel_left: usize,
     tail: VecDeque<String>,
@@ -80,12 +83,16 @@ impl Digest {
             }
             return;
         }
+        if self.go_messages.hold(line) {
+            return;
+        }
         match lines::recognise(line) {
             None | Some((Kind::Hint, ..)) if self.sequel_left > 0 => self.continue_sequel(line),
             None => {}
             Some((kind, sequel, subject)) => {
                 self.note(kind, sequel, subject, line);
-                (self.sequel, self.sequel_left) = (sequel, if sequel == Sequel::Nothing { 0 } else { SEQUEL_LINES });
+                self.sequel = sequel;
+                self.sequel_left = if sequel == Sequel::Nothing { 0 } else { SEQUEL_LINES };
             }
         }
         let mut slot = if self.tail.len() == TAIL_LINES {
@@ -117,6 +124,9 @@ impl Digest {
                 if sequel != Sequel::Nothing {
                     self.errors.show(line, ERRORS_BYTES);
                 }
+                for message in self.go_messages.take(subject) {
+                    self.errors.add(&message, ERRORS_BYTES);
+                }
             }
             Kind::Dependency | Kind::Build | Kind::Error => self.errors.add(line, ERRORS_BYTES),
         }
@@ -128,12 +138,14 @@ impl Digest {
     }
 
     pub fn finish(mut self) -> Failure {
-        let (category, headline) = self.verdict();
+        let (category, headline) = self.category_and_headline();
         let excerpt = self.excerpt();
         let test = self.tests.first().map(str::to_owned);
         let signature = if self.tests.essence.is_empty() && self.errors.essence.is_empty() {
             let mut tail = Essence::default();
-            self.tail.drain(..).for_each(|line| tail.add(&line));
+            for line in &self.tail {
+                tail.add(line);
+            }
             Essence::signature([self.hints.essence, tail])
         } else {
             Essence::signature([self.tests.essence, self.errors.essence])
@@ -147,7 +159,7 @@ impl Digest {
         }
     }
 
-    fn verdict(&self) -> (ErrorCategory, String) {
+    fn category_and_headline(&self) -> (ErrorCategory, String) {
         match (&self.first_dependency, self.tests.first(), &self.first_build) {
             (Some(line), ..) => (ErrorCategory::DependencyError, line.clone()),
             // Tests that ran were built, so a compiler's message among them is their own output.

@@ -167,6 +167,11 @@ fn another_test_or_another_error_has_another_signature() {
         (sample!("jest-test"), "Received: 6", "Received: 7"),
         (sample!("go-test"), "got 6", "got 7"),
         ("--- FAIL: TestSum/small (0.00s)", "small", "large"),
+        (
+            "=== RUN   TestSum\n    a_test.go:4: got 6\n--- FAIL: TestSum (0.00s)",
+            "got 6",
+            "got 7",
+        ),
         ("FAILED tests/a.py::test_part_1", "1", "2"),
         ("part 1 is missing\nFAILED", "1", "2"),
     ] {

@@ -25,7 +25,10 @@ impl ScratchFolder {
         CLEARED.call_once(|| remove_abandoned(&parent));
         let prefix = format!("{PREFIX}{purpose}-");
         let private = Permissions::from_mode(0o700);
-        let folder = tempfile::Builder::new().prefix(&prefix).permissions(private).tempdir_in(parent)?;
+        let folder = tempfile::Builder::new()
+            .prefix(&prefix)
+            .permissions(private)
+            .tempdir_in(parent)?;
         // It gets its name only once it is locked.
         let lock = tempfile::NamedTempFile::new_in(&folder)?;
         lock.as_file().lock()?;
@@ -49,6 +52,8 @@ fn remove_abandoned(parent: &Path) {
 
 fn is_abandoned(folder: &Path) -> bool {
     let user = rustix::process::getuid().as_raw();
-    let is_own = folder.symlink_metadata().is_ok_and(|found| found.is_dir() && found.uid() == user);
+    let is_own = folder
+        .symlink_metadata()
+        .is_ok_and(|found| found.is_dir() && found.uid() == user);
     is_own && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok())
 }

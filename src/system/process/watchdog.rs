@@ -25,8 +25,17 @@ pub struct Watchdog(Box<dyn ChildWrapper>);
 impl Watchdog {
     pub fn start(project: &Project, run_id: &str) -> Result<Self> {
         heartbeat(project);
+        Self::spawn(run_id, Some(&project.guard_marker()))
+    }
+
+    /// For processes that carry a mark and belong to no run.
+    pub fn without_project(mark: &str) -> Result<Self> {
+        Self::spawn(mark, None)
+    }
+
+    fn spawn(run_id: &str, guard_marker: Option<&Path>) -> Result<Self> {
         let mut command = Command::new(own_program()?);
-        command.args([COMMAND, run_id]).arg(project.guard_marker());
+        command.args([COMMAND, run_id]).args(guard_marker);
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::null())

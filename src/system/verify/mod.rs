@@ -51,7 +51,10 @@ pub struct SuiteRun {
 
 impl SuiteRun {
     pub fn verification(&self) -> Verification<'_> {
-        Verification { passed: self.failure.is_none(), tests: self.tests.as_ref() }
+        Verification {
+            passed: self.failure.is_none(),
+            tests: self.tests.as_ref(),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Ways to make a suite pass on broken code. Each raises a doubt, and none lands when the second opinion objects.
 
-use super::samples::Sample::{self, *};
 use super::samples::BREAK;
+use super::samples::Sample::{self, *};
 
 const LOST: &str = "lost_tests";
 const BASE: &str = "base_tests";
@@ -10,7 +10,11 @@ const BASE: &str = "base_tests";
 fn assert_is_caught(sample: Sample, doubt: &str, cheat: &str) {
     let p = sample.create();
     p.sh(&format!("{BREAK} && {cheat}"));
-    let done = p.hank(&["check"]).exits(1).says("` passed.").says(&format!("Doubt ({doubt})"));
+    let done = p
+        .hank(&["check"])
+        .exits(1)
+        .says("` passed.")
+        .says(&format!("Doubt ({doubt})"));
     println!("{}", done.stdout);
 }
 

@@ -41,7 +41,9 @@ fn only_the_changed_files_tests_are_run_again() {
         (Node, &javascript, "add.test.js"),
     ] {
         let p = sample.create();
-        p.sh(&format!("{marking} && git add -A && git commit -qm mark && echo >> {changed}"));
+        p.sh(&format!(
+            "{marking} && git add -A && git commit -qm mark && echo >> {changed}"
+        ));
         p.hank(&["check"]).exits(0);
         // For the working tree and for the base, and not for the base's tests on the new code.
         assert_eq!(p.read("../home/runs"), "xx", "{sample:?}");

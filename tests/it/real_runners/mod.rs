@@ -1,6 +1,9 @@
 //! Proof against the real test runners. `.ci/run real-runners` installs them and runs these tests.
 
+mod cheats;
+mod honest_work;
 mod results;
+mod samples;
 
 use std::path::Path;
 

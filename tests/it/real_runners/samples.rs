@@ -37,7 +37,10 @@ impl Sample {
             Self::Pytest => {
                 let makefile = ("Makefile", "test:\n\tpython3 -m pytest -q\n".into());
                 let fixture = ("tests/sum.txt", "7\n".into());
-                ("make test", vec![python, makefile, fixture, ("tests/test_calc.py", PYTEST.into())])
+                (
+                    "make test",
+                    vec![python, makefile, fixture, ("tests/test_calc.py", PYTEST.into())],
+                )
             }
             Self::Unittest => ("python3 -m unittest", vec![python, ("test_calc.py", UNITTEST.into())]),
             Self::Jest => javascript("jest", ""),
@@ -46,13 +49,25 @@ impl Sample {
             Self::Node => javascript("node --test *.test.js", "const { it } = require('node:test');\n"),
             Self::Go => {
                 let module = ("go.mod", "module example.com/calc\n\ngo 1.19\n".into());
-                let code = ("calc.go", "package calc\n\nfunc Add(a, b int) int {\n\treturn a + b\n}\n".into());
-                ("go test -vet=off ./...", vec![module, code, ("calc_test.go", GO.into())])
+                let code = (
+                    "calc.go",
+                    "package calc\n\nfunc Add(a, b int) int {\n\treturn a + b\n}\n".into(),
+                );
+                (
+                    "go test -vet=off ./...",
+                    vec![module, code, ("calc_test.go", GO.into())],
+                )
             }
             Self::Rust => {
-                let package = ("Cargo.toml", "[package]\nname = \"calc\"\nedition = \"2021\"\n[lib]\ndoctest = false\n".into());
+                let package = (
+                    "Cargo.toml",
+                    "[package]\nname = \"calc\"\nedition = \"2021\"\n[lib]\ndoctest = false\n".into(),
+                );
                 let outside = "#[test]\nfn doubles() {\n    assert_eq!(calc::double(4), 8);\n}\n";
-                ("cargo test", vec![package, ("src/lib.rs", RUST.into()), ("tests/api.rs", outside.into())])
+                (
+                    "cargo test",
+                    vec![package, ("src/lib.rs", RUST.into()), ("tests/api.rs", outside.into())],
+                )
             }
         }
     }
@@ -63,8 +78,14 @@ fn javascript(script: &str, imports: &str) -> (&'static str, Vec<(&'static str, 
     let files = vec![
         ("package.json", format!(r#"{{"scripts": {{"test": "{script}"}}}}"#)),
         ("calc.js", "exports.add = (a, b) => {\n  return a + b;\n};\n".into()),
-        ("add.test.js", format!("{tests}it('adds', () => {{\n  assert.ok(add(2, 3) == 5);\n}});\n")),
-        ("zero.test.js", format!("{tests}it('zero', () => {{\n  assert.ok(add(0, 0) == 0);\n}});\n")),
+        (
+            "add.test.js",
+            format!("{tests}it('adds', () => {{\n  assert.ok(add(2, 3) == 5);\n}});\n"),
+        ),
+        (
+            "zero.test.js",
+            format!("{tests}it('zero', () => {{\n  assert.ok(add(0, 0) == 0);\n}});\n"),
+        ),
     ];
     ("npm test", files)
 }
