@@ -37,6 +37,7 @@ use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
 use crate::system::console;
+use crate::system::process::open_files;
 use crate::system::project::Project;
 
 /// The subcommands that are also installed as `hank-NAME`.
@@ -69,6 +70,7 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {
+    open_files::raise_limit();
     match cli.command {
         Some(Command::Enable(args)) => enable::run(args),
         Some(Command::EnableCi(args)) => enable_ci::run(args),

@@ -14,6 +14,7 @@ use crate::engine::{self, Locked, Mission, Request, Switches};
 use crate::model::ending::Ending;
 use crate::setup;
 use crate::system::console;
+use crate::system::process::awake::Awake;
 use crate::system::process::signals;
 use crate::system::project::Project;
 use crate::system::project::settings_guard;
@@ -38,6 +39,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         request.mission = prepare_goal(&locked.project, &mut request.settings, goal)?;
     }
     let stop = signals::stop_on_signals()?;
+    let _awake = Awake::keep();
     let outcome = if request.settings.orchestrate {
         // Here --workers counts repositories. Each has as many workers as its own settings say.
         let flags = SettingArgs {

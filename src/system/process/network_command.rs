@@ -5,8 +5,10 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
-use crate::system::process::stop::Stop;
-use crate::system::process::{TimeLimit, Watcher, last_words, supervise};
+use super::shell::last_words;
+use super::stop::Stop;
+use super::supervise::supervise;
+use super::watcher::{TimeLimit, Watcher};
 use crate::system::secrets;
 
 struct Collector<'a> {

@@ -7,9 +7,8 @@ use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use signal_hook::iterator::Signals;
 
+use super::stop::{Stop, hurry};
 use crate::model::ending::{Ending, ExitReason};
-use crate::system::process;
-use crate::system::process::stop::Stop;
 
 /// How long the run has to record its end after a second Ctrl-C.
 const LAST_MOMENT: Duration = Duration::from_millis(1500);
@@ -19,12 +18,13 @@ pub fn stop_on_signals() -> Result<Stop> {
     let caught = [SIGINT, SIGTERM, SIGQUIT, SIGXFSZ]
         .into_iter()
         .chain((!hangups_are_ignored()).then_some(SIGHUP));
-    let (mut signals, stop) = (Signals::new(caught)?, Stop::default());
+    let mut signals = Signals::new(caught)?;
+    let stop = Stop::default();
     let handle = stop.clone();
     std::thread::spawn(move || {
         for signal in signals.forever().filter(|&signal| signal != SIGXFSZ) {
             if signal == SIGINT && handle.ending().is_some() {
-                process::hurry();
+                hurry();
                 std::thread::sleep(LAST_MOMENT);
                 std::process::exit(128 + SIGINT);
             }

@@ -1,5 +1,6 @@
 //! Tells every thread of a run that it is to end, and cuts their waits short.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -9,6 +10,17 @@ use crate::model::ending::Ending;
 
 /// How long a wait may take to notice that it is over.
 pub const POLL: Duration = Duration::from_millis(100);
+
+static HURRY: AtomicBool = AtomicBool::new(false);
+
+/// From now on, a process that is to end is killed outright: the user has pressed Ctrl-C twice.
+pub fn hurry() {
+    HURRY.store(true, Ordering::Relaxed);
+}
+
+pub fn in_a_hurry() -> bool {
+    HURRY.load(Ordering::Relaxed)
+}
 
 /// The error that unwinds work which was cut short. [`Stop::ending`] says why.
 #[derive(Debug)]

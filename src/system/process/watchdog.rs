@@ -3,14 +3,17 @@
 use std::ffi::OsString;
 use std::fs::File;
 use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
+use std::process::{ChildStdin, Command, ExitCode, Stdio};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 
-use crate::system::process::table::ProcessTable;
-use crate::system::process::{leftovers, own_program};
+use super::ids::own_program;
+use super::table::ProcessTable;
+use super::{leftovers, tracker};
 use crate::system::project::{Project, backup};
 
 /// The first argument that makes `hank` a watchdog. The run's id and its guard marker follow.
@@ -20,7 +23,10 @@ pub const COMMAND: &str = "watchdog";
 const AFTERLIFE: Duration = Duration::from_secs(15);
 
 /// Holds the watchdog's stdin open. However hank dies, the kernel closes it.
-pub struct Watchdog(Box<dyn ChildWrapper>);
+pub struct Watchdog {
+    child: Box<dyn ChildWrapper>,
+    _stdin: Arc<Mutex<ChildStdin>>,
+}
 
 impl Watchdog {
     pub fn start(project: &Project, run_id: &str) -> Result<Self> {
@@ -40,19 +46,19 @@ impl Watchdog {
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
             .stderr(Stdio::null());
-        Ok(Self(
-            CommandWrap::from(command)
-                .wrap(ProcessSession)
-                .spawn()
-                .context("cannot start hank's watchdog")?,
-        ))
+        let started = CommandWrap::from(command).wrap(ProcessSession).spawn();
+        let mut child = started.context("cannot start hank's watchdog")?;
+        let stdin = child.stdin().take().context("hank's watchdog has no stdin")?;
+        let stdin = Arc::new(Mutex::new(stdin));
+        tracker::report_to(&stdin);
+        Ok(Self { child, _stdin: stdin })
     }
 }
 
 impl Drop for Watchdog {
     fn drop(&mut self) {
         if !std::thread::panicking() {
-            let _ = self.0.kill();
+            let _ = self.child.kill();
         }
     }
 }
@@ -62,7 +68,9 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
         .first()
         .and_then(|id| id.to_str())
         .context("the watchdog needs a run's id")?;
-    std::io::copy(&mut std::io::stdin(), &mut std::io::sink())?;
+    for report in std::io::stdin().lines() {
+        tracker::inherit(&report?);
+    }
     leftovers::end(&ProcessTable::default(), run_id, None);
     if let Some(marker) = args.get(1).map(Path::new) {
         mark_gone_at(marker, SystemTime::now());

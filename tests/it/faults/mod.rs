@@ -3,6 +3,7 @@
 mod careless_agent;
 mod kills;
 mod limits;
+mod machine;
 mod misleading_agent;
 mod notifications;
 mod records;
