@@ -18,7 +18,7 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-24.04, stages: lint test real-cli browser }
+          - { os: ubuntu-24.04, stages: lint test real-cli real-opencode browser }
           - { os: ubuntu-24.04, stages: installs }
           - { os: macos-15, stages: test real-cli }
     runs-on: ${{ matrix.os }}

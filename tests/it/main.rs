@@ -22,6 +22,7 @@ mod phased_runs;
 mod plan_commands;
 mod plan_sources;
 mod real_cli;
+mod real_opencode;
 mod real_runners;
 mod reference;
 mod reports;

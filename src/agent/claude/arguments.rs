@@ -4,9 +4,10 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::judge_hook;
+use super::provider::Provider;
 use crate::agent::call::{Access, Call};
 use crate::policy::permissions::{Permissions, Rules};
 use crate::system::process::child_env::ChildEnv;
@@ -14,7 +15,6 @@ use crate::system::project::Project;
 use crate::system::sandbox;
 
 const HEADLESS: [&str; 4] = ["-p", "--output-format", "stream-json", "--verbose"];
-const NO_HOOKS_OR_SERVERS: [&str; 3] = ["--strict-mcp-config", "--settings", r#"{"disableAllHooks":true}"#];
 /// No permission rule in any of the user's settings can add to this.
 const READ_ONLY: [&str; 6] = [
     "--tools",
@@ -43,6 +43,7 @@ pub struct Arguments {
     /// `CLAUDE_CODE_CMD`, with the program's absolute path.
     pub words: Vec<String>,
     pub project: Project,
+    pub provider: Provider,
     pub sandbox: bool,
     pub teams: bool,
 }
@@ -67,11 +68,14 @@ impl Arguments {
         match &call.access {
             Access::Work(rules) => self.permit(&mut command, rules, call.dir)?,
             Access::Read => {
-                command.args(READ_ONLY).args(NO_HOOKS_OR_SERVERS);
+                command.args(READ_ONLY).args(without_hooks_or_servers(Map::new()));
             }
             Access::Review => {
                 command.args(["--json-schema", FINDINGS_SCHEMA]);
-                command.args(READ_ONLY).args(NO_HOOKS_OR_SERVERS);
+                command
+                    .args(READ_ONLY)
+                    .args(without_hooks_or_servers(self.provider.settings.clone()));
+                command.envs(self.provider.env.iter().cloned());
                 command.args(USER_SETTINGS_ONLY).envs(NO_ADDED_CONTEXT);
             }
         }
@@ -82,7 +86,7 @@ impl Arguments {
     pub fn for_query(&self, dir: &Path, env: &ChildEnv, session_id: &str) -> Command {
         let mut command = self.headless(dir, env);
         command.args(["--resume", session_id, "--no-session-persistence"]);
-        command.args(NO_HOOKS_OR_SERVERS);
+        command.args(without_hooks_or_servers(Map::new()));
         command
     }
 
@@ -121,4 +125,13 @@ impl Arguments {
         command.args(permissions.cli_args());
         Ok(())
     }
+}
+
+fn without_hooks_or_servers(mut settings: Map<String, Value>) -> [String; 3] {
+    settings.insert("disableAllHooks".to_owned(), true.into());
+    [
+        "--strict-mcp-config".to_owned(),
+        "--settings".to_owned(),
+        Value::Object(settings).to_string(),
+    ]
 }

@@ -6,6 +6,7 @@ mod fault;
 mod judge_hook;
 mod payer;
 mod process;
+mod provider;
 mod stream;
 mod transcript;
 mod version;
@@ -21,6 +22,7 @@ use indexmap::IndexSet;
 use self::arguments::Arguments;
 use self::payer::PayerWatch;
 use self::process::{Ended, Launch};
+use self::provider::Provider;
 use self::transcript::Transcript;
 pub use self::version::check_version;
 use super::call::{Access, Call, Update};
@@ -62,6 +64,7 @@ impl Claude {
             arguments: Arguments {
                 words,
                 project: project.clone(),
+                provider: Provider::of(&project.root),
                 sandbox: options.sandbox,
                 teams: settings.teams,
             },

@@ -9,6 +9,7 @@ mod loop_permissions;
 mod model;
 mod permissions;
 mod processes;
+mod review;
 mod sandbox;
 mod together;
 

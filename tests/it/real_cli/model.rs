@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use axum::body::Bytes;
 use axum::extract::{DefaultBodyLimit, State};
-use axum::http::{Response, StatusCode};
+use axum::http::{HeaderMap, Response, StatusCode};
 use axum::routing::post;
 use serde_json::{Value, json};
 
@@ -150,7 +150,7 @@ impl Model {
 }
 
 impl Memory {
-    fn reply(&mut self, request: &Value) -> Reply {
+    fn reply(&mut self, request: &Value, headers: &HeaderMap) -> Reply {
         // A request without tools is the CLI's own housekeeping.
         if request["tools"].as_array().is_none_or(Vec::is_empty) {
             return Reply::text("ok");
@@ -163,8 +163,7 @@ impl Memory {
             .enumerate()
             .rfind(|(_, text)| !text.is_empty())
             .unwrap();
-        let user: Value = serde_json::from_str(request["metadata"]["user_id"].as_str().unwrap()).unwrap();
-        let session = user["session_id"].as_str().unwrap().to_owned();
+        let session = session_of(request, headers);
         let known = self
             .prompts
             .iter()
@@ -190,6 +189,14 @@ impl Memory {
     }
 }
 
+fn session_of(request: &Value, headers: &HeaderMap) -> String {
+    if let Some(session) = headers.get("x-opencode-session-id") {
+        return session.to_str().unwrap().to_owned();
+    }
+    let user: Value = serde_json::from_str(request["metadata"]["user_id"].as_str().unwrap()).unwrap();
+    user["session_id"].as_str().unwrap().to_owned()
+}
+
 /// A user message's words, without tool results and the CLI's reminders.
 fn typed(message: &Value) -> String {
     let texts: Vec<_> = match &message["content"] {
@@ -201,9 +208,9 @@ fn typed(message: &Value) -> String {
     texts.into_iter().filter(|text| !is_reminder(text)).collect()
 }
 
-async fn messages(State(memory): State<Arc<Mutex<Memory>>>, body: Bytes) -> Response<String> {
+async fn messages(State(memory): State<Arc<Mutex<Memory>>>, headers: HeaderMap, body: Bytes) -> Response<String> {
     let request: Value = serde_json::from_slice(&body).unwrap();
-    let reply = memory.lock().unwrap().reply(&request);
+    let reply = memory.lock().unwrap().reply(&request, &headers);
     tokio::time::sleep(reply.delay).await;
     let response = reply
         .headers
