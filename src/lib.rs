@@ -5,7 +5,7 @@
 //! - [`cli`]: arguments, and one file per command that wires the parts together
 //! - [`engine`], [`monitor`], [`dashboard`], [`hooks`], [`setup`], [`demo`]: what the commands do
 //! - [`proof`]: the evidence for doubts, and `hank check`
-//! - [`follow`]: a project's files as they change, for the monitor and the dashboard
+//! - [`follow`], [`actions`]: a project's files as they change, and what a user can do to a run or a task
 //! - [`agent`], [`sources`], [`report`]: who does the work; where tasks come from; state and events as text and JSON
 //! - [`system`]: processes, git, files and the network
 //! - [`policy`]: decisions, with no I/O and no clock
@@ -13,6 +13,7 @@
 //!
 //! The library exists for the binary, its tests and its benchmark. It is not a stable interface.
 
+mod actions;
 pub mod agent;
 pub mod cli;
 pub mod config;

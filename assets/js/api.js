@@ -1,20 +1,43 @@
 // Talks to the server: single requests, and streams that reconnect by themselves.
 
-import { byId, fill } from "./dom.js";
-import { pill } from "./parts.js";
-
 /** @import { Data, Update } from "./types.js" */
 
 const RETRY_MS = 1000;
 
-/** @type {(path: string, parameters: Record<string, string>) => string} */
-export const address = (path, parameters) => `${path}?${new URLSearchParams(parameters)}`;
+/** @type {(path: string, parameters: Record<string, string | number | null | undefined>) => string} */
+export function address(path, parameters) {
+  const given = Object.entries(parameters).filter(([, value]) => value);
+  return `${path}?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}`;
+}
 
-/** @type {(path: string, parameters?: Record<string, string>) => Promise<any>} */
-export async function get(path, parameters = {}) {
-  const response = await fetch(address(path, parameters));
+/** @type {(url: string, options: RequestInit, word?: string | null) => Promise<Response>} */
+async function request(url, options, word = localStorage.getItem("secret")) {
+  const headers = { "Content-Type": "application/json", ...(word && { Authorization: `Bearer ${word}` }) };
+  const response = await fetch(url, { ...options, headers });
   if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  return response;
+}
+
+/** @type {(path: string, parameters?: Parameters<typeof address>[1], signal?: AbortSignal) => Promise<any>} */
+export const get = async (path, parameters = {}, signal) =>
+  (await request(address(path, parameters), { signal })).json();
+
+/** @type {(project: string, action: string, details?: { task?: string, text?: string }) => Promise<string>} */
+export async function act(project, action, details = {}) {
+  const options = { method: "POST", body: JSON.stringify(details) };
+  const response = await request(address(`/api/actions/${action}`, { project }), options);
+  return (await response.json()).message;
+}
+
+/** Moves the secret out of the page's address, where it could be copied by accident, and into the browser's storage. */
+export async function takeSecret() {
+  const [, kind, word] = location.hash.match(/^#(secret|ticket)=(\w+)$/) ?? [];
+  if (!kind) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  if (kind === "secret") return localStorage.setItem("secret", word);
+  // A ticket that has been used leaves the page as it would be without one.
+  const response = await request("/api/secret", { method: "POST" }, word).catch(() => null);
+  if (response) localStorage.setItem("secret", await response.text());
 }
 
 /**
@@ -31,12 +54,11 @@ export function listen(url, receive) {
     source?.close();
     if (source && document.hidden) return;
     source = new EventSource(url);
-    source.onopen = () => fill(byId("connection"), [pill("live", "good")]);
     source.onmessage = (event) => receive(JSON.parse(event.data));
     // EventSource's own retries end for good at the first answer that is not a stream.
     source.onerror = () => {
       source?.close();
-      fill(byId("connection"), [pill("offline", "bad")]);
+      dispatchEvent(new Event("streamerror"));
       retry = setTimeout(connect, RETRY_MS);
     };
   };

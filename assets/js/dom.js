@@ -1,7 +1,7 @@
 // Builds elements. A string only ever becomes a text node, so nothing that an agent wrote can become markup.
 
 /** @typedef {Node | string | number | false | null | undefined} Child */
-/** @typedef {Record<string, string | number | false | undefined>} Attributes */
+/** @typedef {Record<string, string | number | boolean | undefined>} Attributes */
 
 /**
  * @template {Element} T
@@ -54,6 +54,18 @@ export function svg(tag, attributes, ...children) {
 export function styled(element, styles) {
   for (const [name, value] of Object.entries(styles)) element.style.setProperty(name, value);
   return element;
+}
+
+/**
+ * Redraws part of the page, and gives the focus back to the element with the `data-key` that had it.
+ * @param {Element} container
+ * @param {() => void} redraw
+ */
+export function keepingFocus(container, redraw) {
+  const focused = container.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  redraw();
+  const again = focused && container.querySelector(`[data-key="${CSS.escape(focused)}"]`);
+  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
 }
 
 /** @param {string} id An id in index.html. */

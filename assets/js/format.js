@@ -1,15 +1,50 @@
 // Figures as text, in the forms that the terminal uses.
 
-/** @import { Tokens } from "./types.js" */
+/** @import { Cost, Tokens } from "./types.js" */
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
-const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
-const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short", hourCycle: "h23" });
+
+/** @param {string} [timeZone] */
+const formats = (timeZone) => ({
+  clock: new Intl.DateTimeFormat(undefined, { timeZone, timeStyle: "medium", hourCycle: "h23" }),
+  day: new Intl.DateTimeFormat(undefined, { timeZone, dateStyle: "medium", timeStyle: "short", hourCycle: "h23" }),
+  date: new Intl.DateTimeFormat(undefined, { timeZone, dateStyle: "medium" }),
+  shortDate: new Intl.DateTimeFormat(undefined, { timeZone, month: "short", day: "numeric" }),
+});
+let times = formats();
+
+/**
+ * Reports and messages come with their times written out by the server, so the page keeps to the server's zone.
+ * @type {(name: string | null, offset: string) => void}
+ */
+export function useTimeZone(name, offset) {
+  try {
+    times = formats(name ?? offset);
+  } catch {
+    // The browser does not know the zone by that name.
+    times = formats(offset);
+  }
+}
+
+/** Null if it is the browser's own. */
+export function foreignTimeZone() {
+  const isLocal = times.day.format(Date.now()) === formats().day.format(Date.now());
+  return isLocal ? null : times.day.resolvedOptions().timeZone;
+}
 
 /** @param {number} amount To the cent, or to a hundredth of one where cents would hide the figure. */
 export function dollars(amount) {
   const wholeCents = Math.abs(Math.round(amount * 100) - amount * 100) < 0.005;
   return `$${amount.toFixed(amount >= 1 || wholeCents ? 2 : 4)}`;
+}
+
+/** @type {(cost: Pick<Cost, "estimated">, figure: string) => string} Marks a figure that rests on bash Hank's rows. */
+export const about = ({ estimated }, figure) => (estimated ? `~${figure}` : figure);
+
+/** @param {Cost} cost Never passes off an unknown cost as free. */
+export function costText(cost) {
+  if (cost.unknown_cost_calls && !cost.cost_usd) return "unknown";
+  return about(cost, dollars(cost.cost_usd)) + (cost.unknown_cost_calls ? " + unknown" : "");
 }
 
 /** @param {number} amount A mean or a rate, where two figures say enough. */
@@ -25,10 +60,16 @@ export const percent = (share) => `${Math.round(share * 100)}%`;
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 
 /** @param {string | number} timestamp */
-export const clock = (timestamp) => CLOCK.format(new Date(timestamp));
+export const clock = (timestamp) => times.clock.format(new Date(timestamp));
+
+/** @param {string | number} timestamp */
+export const day = (timestamp) => times.day.format(new Date(timestamp));
 
 /** @param {string} timestamp */
-export const day = (timestamp) => DAY.format(new Date(timestamp));
+export const date = (timestamp) => times.date.format(new Date(timestamp));
+
+/** @param {string} timestamp */
+export const shortDate = (timestamp) => times.shortDate.format(new Date(timestamp));
 
 /** @param {number} milliseconds Shown in its two largest units. */
 export function elapsed(milliseconds) {

@@ -1,9 +1,10 @@
 // The small parts that panels are made of.
 
 import { fill, h, styled } from "./dom.js";
-import { clock, elapsed } from "./format.js";
+import { clock, day, elapsed } from "./format.js";
+import { now } from "./server.js";
 
-/** @import { Child } from "./dom.js" */
+/** @import { Attributes, Child } from "./dom.js" */
 /** @import { Entry, Tone } from "./types.js" */
 
 /** @type {Record<string, Tone>} */
@@ -16,16 +17,42 @@ const STATUS_TONES = {
   halted: "bad",
   crashed: "bad",
   blocked: "bad",
+  working: "accent",
+  landed: "good",
+  set_aside: "bad",
+  undone: "warn",
 };
 
-/** @param {string} status Of a run or a repository. */
+/** @param {string} status Of a run, a repository or a task. */
 export const statusTone = (status) => STATUS_TONES[status] ?? "quiet";
 
 /** @type {(text: string, tone?: Tone) => HTMLElement} */
 export const pill = (text, tone = statusTone(text)) => h(`span.pill.${tone}`, {}, text.replaceAll("_", " "));
 
+/** @param {{ status: string, exit_reason: string | null, dry_run: boolean }} run Only finished work is "completed". */
+export function resultPill({ status, exit_reason: reason, dry_run }) {
+  if (status === "completed" && reason && reason !== "project_complete") return pill(reason, "quiet");
+  const result = status === "halted" && reason ? reason : status;
+  return pill(dry_run ? `dry run ${result}` : result, statusTone(status));
+}
+
+/** @type {(text: Child, onclick: () => unknown, attributes?: Attributes) => HTMLElement} */
+export function button(text, onclick, attributes = {}) {
+  const element = h("button.button", { type: "button", ...attributes }, text);
+  element.addEventListener("click", onclick);
+  return element;
+}
+
+/** @param {string} url An address outside the dashboard, which the server has checked. */
+export const outsideLink = (url) => h("a", { href: url, target: "_blank", rel: "noreferrer" }, url);
+
+/** @param {string[]} descriptions Of the logs' damaged lines. */
+export const damageBanner = (descriptions) =>
+  descriptions.length > 0 &&
+  banner("warn", "Damaged log", `Skipped ${descriptions.join(" and ")}, so figures may be too low.`);
+
 /** @param {string} text */
-export const nothing = (text) => h("p.nothing", {}, text);
+export const nothing = (text) => h("p.nothing", {}, h("span", {}, ...withCode(text)));
 
 /** @type {(tone: Tone, title: string, ...text: Child[]) => HTMLElement} */
 export const banner = (tone, title, ...text) => h(`p.banner.${tone}`, {}, h("strong", {}, title), " ", ...text);
@@ -52,19 +79,23 @@ export function table(headings, rows) {
 export const number = (value) => h("span.number", {}, value);
 
 /** @param {string} timestamp */
-export const time = (timestamp) =>
-  h("time", { datetime: timestamp, title: new Date(timestamp).toLocaleString() }, clock(timestamp));
+export const time = (timestamp) => h("time", { datetime: timestamp, title: day(timestamp) }, clock(timestamp));
+
+/** @param {Entry} entry Its text is shown as it is, since a backtick may be part of a command. */
+export function entryText({ text, tone, url }) {
+  const words = url && text.endsWith(url) ? [text.slice(0, -url.length), outsideLink(url)] : [text];
+  return h(`span.text.${tone}`, {}, ...words);
+}
 
 /** @param {Entry[]} entries */
 export function feed(entries) {
-  const row = (/** @type {Entry} */ entry) =>
-    h("li", {}, time(entry.timestamp), h(`span.text.${entry.tone}`, {}, ...withCode(entry.text)));
+  const row = (/** @type {Entry} */ entry) => h("li", {}, time(entry.timestamp), entryText(entry));
   return h("ol.feed", {}, ...entries.map(row));
 }
 
 /** @param {HTMLElement} element */
 function showTime(element) {
-  const passed = Date.now() - Date.parse(element.dataset.moment ?? "");
+  const passed = now() - Date.parse(element.dataset.moment ?? "");
   element.textContent = elapsed(element.dataset.counts === "down" ? -passed : passed);
   return element;
 }
@@ -83,7 +114,7 @@ export function advanceTimers() {
  * @param {{ width?: string, scroll?: boolean }} [options]
  */
 export function card(title, { width = "full", scroll = false } = {}) {
-  const aside = h("span.aside.clipped");
+  const aside = h("span.aside");
   const body = scroll ? h("div.body.scroll", { tabindex: 0 }) : h("div.body");
   const header = h("header", {}, h("h2", {}, title), aside);
   const element = h(`section.card.${width}`, { "aria-label": title }, header, body);

@@ -15,6 +15,43 @@ Examples:
 
 Exit codes: 0 finished, 1 could not start or record, 2 wrong usage, 3 needs a person, 4 a limit was reached.";
 
+/// `--retry` is an action too, but outside their group, since `--say` may go with it.
+const NOT_WITH_RETRY: [&str; 33] = [
+    "stop",
+    "pause",
+    "unpause",
+    "undo",
+    "reset_session",
+    "reset_circuit",
+    "clean",
+    "clean_logs",
+    "status",
+    "report",
+    "tasks",
+    "diff",
+    "cost_summary",
+    "circuit_status",
+    "audit",
+    "replay",
+    "error_catalog",
+    "repos",
+    "show_config",
+    "doctor",
+    "goal",
+    "dry_run",
+    "resume",
+    "review",
+    "pr",
+    "watch",
+    "orchestrate",
+    "live",
+    "monitor",
+    "detach",
+    "accept_settings",
+    "workers",
+    "mode",
+];
+
 /// Runs Claude Code in a loop until the plan is done, verified and committed.
 #[derive(Debug, Parser)]
 #[command(name = "hank", version, after_help = EXAMPLES, args_conflicts_with_subcommands = true, args_override_self = true)]
@@ -192,9 +229,15 @@ pub struct ControlArgs {
     /// Carry on after a pause
     #[arg(long, group = "action")]
     pub unpause: bool,
-    /// Tell the agent something in its next prompt
+    /// Tell the agent something in its next prompt; with --retry, in that task's
     #[arg(long, value_name = "TEXT", group = "action", allow_hyphen_values = true)]
     pub say: Option<String>,
+    /// Open a task again, for the run that is going on or the next
+    #[arg(long, value_name = "TASK", conflicts_with_all = NOT_WITH_RETRY)]
+    pub retry: Option<String>,
+    /// Revert a task's changes in one commit, and mark it [!]
+    #[arg(long, value_name = "TASK", group = "action")]
+    pub undo: Option<String>,
     /// Start the next loop in a new session
     #[arg(long, group = "action")]
     pub reset_session: bool,
@@ -221,6 +264,12 @@ pub struct ReportArgs {
     /// The morning's page on the latest run, or on run ID, in Markdown
     #[arg(long, value_name = "ID", num_args = 0..=1, group = "action")]
     pub report: Option<Option<String>>,
+    /// The plan's tasks, each with its state, proof and cost
+    #[arg(long, group = "action")]
+    pub tasks: bool,
+    /// A task's changes, landed or set aside. TASK is an id, or a part of a title
+    #[arg(long, value_name = "TASK", group = "action")]
+    pub diff: Option<String>,
     /// Spend by run, day, model, task and issue
     #[arg(long, group = "action")]
     pub cost_summary: bool,
@@ -251,7 +300,7 @@ pub struct ReportArgs {
     /// With --replay: only the loops on this issue
     #[arg(long, value_name = "N", requires = "replay")]
     pub issue: Option<u64>,
-    /// Errors grouped by signature, all or of one category
+    /// Errors grouped by test or signature, all or of one category
     #[arg(long, value_name = "CATEGORY", num_args = 0..=1, group = "action")]
     pub error_catalog: Option<Option<String>>,
     /// The repositories of .hank/.repos.json

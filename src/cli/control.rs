@@ -1,4 +1,4 @@
-//! `--stop`, `--pause`, `--unpause`, `--say`, `--reset-session` and `--reset-circuit`.
+//! `--stop`, `--pause`, `--unpause`, `--say`, `--retry`, `--undo`, `--reset-session` and `--reset-circuit`.
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::args::ControlArgs;
+use super::args::Cli;
 use super::{current_project, usage_error};
+use crate::actions;
 use crate::model::event::{BreakerUpdated, CircuitChanged, SessionReset};
 use crate::model::state::Circuit;
-use crate::model::text::one_line;
+use crate::model::text::{one_line, plain};
 use crate::system::console::say;
 use crate::system::git::exclude;
 use crate::system::project::Project;
@@ -21,21 +22,34 @@ use crate::system::records::recorder::Recorder;
 const STOP_WAIT: Duration = Duration::from_secs(60);
 
 /// `None` if no control flag was given.
-pub fn run(args: &ControlArgs) -> Option<Result<ExitCode>> {
-    let done = match args {
-        ControlArgs { stop: Some(folder), .. } => stop(folder.as_deref()),
-        ControlArgs { pause: true, .. } => pause(),
-        ControlArgs { unpause: true, .. } => unpause(),
-        ControlArgs { say: Some(text), .. } => tell(text),
-        ControlArgs {
-            reset_session: true, ..
-        }
-        | ControlArgs {
-            reset_circuit: true, ..
-        } => reset(args.reset_circuit),
-        _ => return None,
+pub fn run(cli: &Cli) -> Option<Result<ExitCode>> {
+    let args = &cli.control;
+    let done = if args.say.as_ref().is_some_and(|text| text.trim().is_empty()) {
+        Err(usage_error("--say needs something to say"))
+    } else if let Some(folder) = &args.stop {
+        stop(folder.as_deref())
+    } else if args.pause {
+        act(|project| Ok(actions::pause(project)? + " Carry on with `hank --unpause`."))
+    } else if args.unpause {
+        act(actions::unpause)
+    } else if let Some(task) = &args.retry {
+        let note = args.say.as_deref().unwrap_or_default();
+        act(|project| actions::retry(project, cli.run.plan.as_deref(), task, note))
+    } else if let Some(text) = &args.say {
+        act(|project| actions::say(project, text))
+    } else if args.reset_circuit {
+        reset(Reset::CircuitAndSession)
+    } else if args.reset_session {
+        reset(Reset::Session)
+    } else {
+        return None;
     };
     Some(done.map(|()| ExitCode::SUCCESS))
+}
+
+fn act(action: impl FnOnce(&Project) -> Result<String>) -> Result<()> {
+    say(plain(&action(&current_project()?)?));
+    Ok(())
 }
 
 /// Returns once the runs have ended. No signal is sent, so no pid can be mistaken.
@@ -73,58 +87,22 @@ fn stop(folder: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-fn running_project() -> Result<Project> {
-    let project = current_project()?;
-    ensure!(
-        lock::holder(&project).is_some(),
-        "hank is not running in {}. Start it with `hank`.",
-        project.root.display()
-    );
-    Ok(project)
+#[derive(PartialEq)]
+enum Reset {
+    Session,
+    CircuitAndSession,
 }
 
-fn pause() -> Result<()> {
-    Control::of(&running_project()?).pause()?;
-    say("hank will pause after the current loop. Carry on with `hank --unpause`.");
-    Ok(())
-}
-
-fn unpause() -> Result<()> {
-    say(if Control::of(&running_project()?).unpause() {
-        "hank is carrying on."
-    } else {
-        "hank was not paused."
-    });
-    Ok(())
-}
-
-fn tell(text: &str) -> Result<()> {
-    if text.trim().is_empty() {
-        return Err(usage_error("--say needs something to say"));
-    }
-    let project = current_project()?;
-    Control::of(&project).say(text)?;
-    say(match lock::holder(&project) {
-        Some(_) => "The agent will be told in its next prompt.",
-        None => "hank is not running. The agent will be told in the next run's first prompt.",
-    });
-    Ok(())
-}
-
-fn reset(circuit_too: bool) -> Result<()> {
+fn reset(what: Reset) -> Result<()> {
     let project = current_project()?;
     let _lock = RunLock::acquire(&project)?;
     exclude::ignore_records(&project)?;
     let recorder = Recorder::open(&project, |_, _| {})?;
-    let reason = format!(
-        "reset with {}",
-        if circuit_too {
-            "--reset-circuit"
-        } else {
-            "--reset-session"
-        }
-    );
-    if circuit_too {
+    let reason = match what {
+        Reset::Session => "reset with --reset-session".to_owned(),
+        Reset::CircuitAndSession => "reset with --reset-circuit".to_owned(),
+    };
+    if what == Reset::CircuitAndSession {
         let from_state = recorder.state(|state| state.carry.breaker.state);
         if from_state != Circuit::Closed {
             recorder.emit(CircuitChanged {

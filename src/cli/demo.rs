@@ -22,9 +22,9 @@ pub struct DemoArgs {
     /// Watch it in the web dashboard
     #[arg(long)]
     dash: bool,
-    /// With --dash: the port
-    #[arg(long, default_value_t = 3274, requires = "dash")]
-    port: u16,
+    /// With --dash: the port [default: 3274, or any if that is taken]
+    #[arg(long, requires = "dash")]
+    port: Option<u16>,
     /// With --dash: do not open a browser
     #[arg(long, requires = "dash")]
     no_open: bool,
@@ -63,7 +63,11 @@ pub fn run(args: DemoArgs) -> Result<ExitCode> {
         demo.root.display()
     ));
     if args.dash && code == 0 {
-        dashboard::serve(vec![Project::at(&demo.root)?], args.port, !args.no_open)?;
+        dashboard::serve(
+            vec![Project::at(&demo.root)?],
+            args.port.unwrap_or_else(dashboard::any_port),
+            !args.no_open,
+        )?;
     }
     Ok(ExitCode::from(code))
 }

@@ -26,6 +26,7 @@ mod setup;
 mod show;
 mod show_config;
 mod status;
+mod tasks;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -97,9 +98,11 @@ fn dispatch_flags(cli: &Cli) -> Result<ExitCode> {
         return Err(usage_error("--since goes with --audit or --cost-summary"));
     }
     type Report = fn(&Cli) -> Result<ExitCode>;
-    let reports: [(bool, Report); 10] = [
+    let reports: [(bool, Report); 12] = [
         (asked.status, status::run),
         (asked.report.is_some(), report::run),
+        (asked.tasks, tasks::list),
+        (asked.diff.is_some(), tasks::diff),
         (asked.cost_summary, cost_summary::run),
         (asked.circuit_status, circuit_status::run),
         (asked.audit, audit::run),
@@ -116,7 +119,7 @@ fn dispatch_flags(cli: &Cli) -> Result<ExitCode> {
             "--json goes with a report, such as --status or --cost-summary",
         )),
         None if control.clean || control.clean_logs => clean::run(cli),
-        None => control::run(control).unwrap_or_else(|| {
+        None => control::run(cli).unwrap_or_else(|| {
             if cli.run.monitor && !cli.run.detached {
                 monitor::run(cli)
             } else {

@@ -1,5 +1,6 @@
 //! `--replay`, and `--replay --list`.
 
+use std::io::BufWriter;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -10,7 +11,8 @@ use crate::report::replay::Replay;
 use crate::report::runs::Runs;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
-    let (id, issue) = (cli.report.replay.as_ref().and_then(Option::as_deref), cli.report.issue);
+    let id = cli.report.replay.as_ref().and_then(Option::as_deref);
+    let issue = cli.report.issue;
     if cli.report.list && id.is_some() {
         return Err(super::usage_error("--replay takes a run's id or --list, not both"));
     }
@@ -22,6 +24,15 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
             _ => runs.text(),
         });
     }
-    let replay = Replay::load(&project, id, issue)?;
-    show(cli, &replay, replay.damage, || replay.text())
+    let mut replay = Replay::open(&project, id)?;
+    if let Some(issue) = issue {
+        replay.narrow_to(issue)?;
+    }
+    let damage = if cli.report.json {
+        replay.write_json(BufWriter::new(std::io::stdout()))?
+    } else {
+        replay.write_text(BufWriter::new(anstream::stdout()))?
+    };
+    damage.warn();
+    Ok(ExitCode::SUCCESS)
 }

@@ -12,6 +12,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     let morning = Morning::load(
         &super::current_project()?,
         cli.report.report.as_ref().and_then(Option::as_deref),
+        cli.run.plan.as_deref(),
     )?;
     show(cli, &morning, morning.damage, || morning.markdown())
 }

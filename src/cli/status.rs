@@ -18,7 +18,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         let statuses = every_run();
         return show(cli, &statuses, Damage::default(), || text::table(&statuses));
     }
-    let status = Status::load(&super::current_project()?)?;
+    let status = Status::load(&super::current_project()?, cli.run.plan.as_deref())?;
     status.unreadable_plan.iter().for_each(console::warn);
     show(cli, &status, status.damage, || status.text(Timestamp::now()))
 }
@@ -27,7 +27,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
 fn every_run() -> Vec<Status> {
     let projects = lock::listed_projects();
     let statuses = projects.iter().filter_map(|project| {
-        Status::load(project)
+        Status::load(project, None)
             .inspect_err(|error| console::warn(format_args!("{error:#}")))
             .ok()
     });

@@ -1,78 +1,65 @@
-//! The routes under `/api/`. All but `projects` and `overview` take an optional `?project=`.
+//! The routes under `/api/`. All but `server`, `projects` and `overview` take an optional `?project=`.
 
 use std::sync::Arc;
 
-use axum::extract::{FromRequestParts, Query, State};
-use axum::http::StatusCode;
-use axum::http::request::Parts;
+use axum::extract::{Query, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::from_fn_with_state;
 use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::Deserialize;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
+use super::access::{self, Access};
 use super::hub::Hub;
+use super::past::{self, ListQuery, RunQuery};
+use super::request::{Answer, Chosen, answer, answer_or};
 use super::served::{Served, summary};
-use super::{past, processes, streams};
+use super::tasks::{self, DiffQuery, TasksQuery};
+use super::{act, processes, streams};
 
-type Refusal = (StatusCode, String);
-type Answer = Result<Json<Value>, Refusal>;
-
-pub fn routes(hub: Arc<Hub>) -> Router {
+pub fn routes(hub: Arc<Hub>, access: Arc<Access>) -> Router {
+    let private = Router::new()
+        .route("/api/diff", get(diff))
+        .route("/api/actions/{name}", post(act::perform))
+        .route_layer(from_fn_with_state(access.clone(), access::require_secret));
+    let ticket = post(access::redeem_ticket).with_state(access.clone());
     Router::new()
+        .route("/api/secret", ticket)
+        .route(
+            "/api/server",
+            get(async move |State(hub), headers| server(hub, &access, &headers)),
+        )
         .route("/api/projects", get(projects))
         .route("/api/overview", get(overview))
         .route("/api/data", get(data))
         .route("/api/events", get(events))
-        .route(
-            "/api/processes",
-            get(|Chosen(served)| answer(move || Ok(json!(processes::of(&served))))),
-        )
-        .route(
-            "/api/errors",
-            get(|Chosen(served)| answer(move || past::errors(&served.project))),
-        )
-        .route(
-            "/api/runs",
-            get(|Chosen(served)| answer(move || past::runs(&served.project))),
-        )
+        .route("/api/processes", get(processes))
+        .route("/api/errors", get(errors))
+        .route("/api/runs", get(runs))
         .route("/api/run", get(run))
+        .route("/api/replay", get(replay))
+        .route("/api/tasks", get(tasks))
+        .merge(private)
         .with_state(hub)
 }
 
-#[derive(Deserialize)]
-struct Wanted {
-    project: Option<String>,
-    id: Option<String>,
-}
-
-/// The served project that a request names.
-struct Chosen(Arc<Served>);
-
-impl FromRequestParts<Arc<Hub>> for Chosen {
-    type Rejection = Refusal;
-
-    async fn from_request_parts(request: &mut Parts, hub: &Arc<Hub>) -> Result<Self, Refusal> {
-        let wanted = Query::<Wanted>::try_from_uri(&request.uri).map_err(|bad| (bad.status(), bad.body_text()))?;
-        let found = hub
-            .find(wanted.project.as_deref().filter(|name| !name.is_empty()))
-            .cloned()
-            .map(Self);
-        found.ok_or((
-            StatusCode::NOT_FOUND,
-            "This dashboard has no such project. /api/projects lists them.".into(),
-        ))
-    }
-}
-
-/// Files are read off the server's one thread, so that a long read holds up no stream.
-async fn answer(read: impl FnOnce() -> anyhow::Result<Value> + Send + 'static) -> Answer {
-    let outcome = tokio::task::spawn_blocking(read)
-        .await
-        .unwrap_or_else(|panic| Err(panic.into()));
-    outcome
-        .map(Json)
-        .map_err(|error| (StatusCode::INTERNAL_SERVER_ERROR, format!("{error:#}")))
+/// Cheap, since the page asks for it every few seconds to learn whether the server is still there.
+fn server(hub: Arc<Hub>, access: &Access, headers: &HeaderMap) -> Json<Value> {
+    let zone = TimeZone::system();
+    let offset = Timestamp::now()
+        .to_zoned_datetime(zone.clone())
+        .strftime("%:z")
+        .to_string();
+    let listed = |served: &Arc<Served>| json!({ "id": served.id, "name": served.name, "path": served.project.root.to_string_lossy() });
+    Json(json!({
+        "projects": hub.projects.iter().map(listed).collect::<Value>(),
+        "time_zone": zone.iana_name(),
+        "utc_offset": offset,
+        "has_secret": access.allows(headers),
+    }))
 }
 
 async fn projects(State(hub): State<Arc<Hub>>) -> Answer {
@@ -93,15 +80,43 @@ async fn data(Chosen(served): Chosen) -> Answer {
     .await
 }
 
-async fn run(Chosen(served): Chosen, Query(Wanted { id, .. }): Query<Wanted>) -> Answer {
-    let found = answer(move || past::run(&served.project, id.as_deref())).await;
-    found.map_err(|(_, why)| (StatusCode::NOT_FOUND, why))
-}
-
 async fn events(Chosen(served): Chosen) -> impl IntoResponse {
     streams::open(vec![served], streams::history)
 }
 
 async fn overview(State(hub): State<Arc<Hub>>) -> impl IntoResponse {
-    streams::open(hub.projects.clone(), |_, snapshot| summary(snapshot))
+    streams::open(hub.projects.clone(), |_, snapshot| {
+        let mut message = summary(snapshot);
+        message["warnings"] = snapshot["history"]["warnings"].clone();
+        message["jobs"] = snapshot["history"]["jobs"].clone();
+        message
+    })
+}
+
+async fn processes(Chosen(served): Chosen) -> Answer {
+    answer(move || Ok(json!(processes::of(&served)))).await
+}
+
+async fn errors(Chosen(served): Chosen, Query(query): Query<ListQuery>) -> Answer {
+    answer(move || past::errors(&served.project, &query)).await
+}
+
+async fn runs(Chosen(served): Chosen, Query(query): Query<ListQuery>) -> Answer {
+    answer(move || past::runs(&served.project, &query)).await
+}
+
+async fn run(Chosen(served): Chosen, Query(query): Query<RunQuery>) -> Answer {
+    answer_or(StatusCode::NOT_FOUND, move || past::run(&served.project, &query)).await
+}
+
+async fn replay(Chosen(served): Chosen, Query(query): Query<RunQuery>) -> Answer {
+    answer_or(StatusCode::NOT_FOUND, move || past::replay(&served.project, &query)).await
+}
+
+async fn tasks(Chosen(served): Chosen, Query(query): Query<TasksQuery>) -> Answer {
+    answer(move || tasks::page(&served.project, &query)).await
+}
+
+async fn diff(Chosen(served): Chosen, Query(query): Query<DiffQuery>) -> Answer {
+    answer_or(StatusCode::NOT_FOUND, move || tasks::diff(&served.project, &query)).await
 }

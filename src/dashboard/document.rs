@@ -1,12 +1,15 @@
 //! Markdown as a tree that the page builds element by element, so that the page never has to take in HTML.
 
-use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag};
+use pulldown_cmark::{Event, HeadingLevel, LinkType, Options, Parser, Tag};
 use serde::Serialize;
+
+use crate::report::line::is_web_address;
 
 #[derive(Debug, PartialEq, Serialize)]
 #[serde(untagged)]
 pub enum Node {
     Text(String),
+    Link { url: String },
     Element { tag: &'static str, children: Vec<Node> },
 }
 
@@ -25,6 +28,17 @@ fn children(events: &mut Parser, cell: &'static str, depth: usize) -> Vec<Node> 
             Event::Start(_) if depth == DEEPEST => flattened += 1,
             Event::End(_) if flattened > 0 => flattened -= 1,
             Event::End(_) => break,
+            // The report turns the agent's addresses into code, so one in this form is hank's own.
+            Event::Start(Tag::Link {
+                link_type: LinkType::Autolink,
+                dest_url,
+                ..
+            }) if is_web_address(&dest_url) => {
+                children(events, cell, depth + 1);
+                nodes.push(Node::Link {
+                    url: dest_url.into_string(),
+                });
+            }
             Event::Start(tag) => {
                 let inner = children(events, if tag == Tag::TableHead { "th" } else { "td" }, depth + 1);
                 nodes.push(Node::Element {
@@ -45,14 +59,18 @@ fn children(events: &mut Parser, cell: &'static str, depth: usize) -> Vec<Node> 
     nodes
 }
 
-/// Links and images keep only their words.
+/// Other links, and images, keep only their words.
 fn element(tag: &Tag, cell: &'static str) -> &'static str {
     match tag {
         Tag::Heading {
             level: HeadingLevel::H1,
             ..
         } => "h3",
-        Tag::Heading { .. } => "h4",
+        Tag::Heading {
+            level: HeadingLevel::H2,
+            ..
+        } => "h4",
+        Tag::Heading { .. } => "h5",
         Tag::Paragraph | Tag::HtmlBlock => "p",
         Tag::BlockQuote(_) => "blockquote",
         Tag::CodeBlock(_) => "pre",
@@ -80,6 +98,13 @@ mod tests {
             "a ", "<img src=x>", " ", {"tag": "span", "children": ["link"]}, " ", {"tag": "code", "children": ["<b>"]},
         ]}]);
         assert_eq!(json!(parse("a <img src=x> [link](javascript:x) `<b>`")), expected);
+    }
+
+    #[test]
+    fn only_a_plain_web_address_is_a_link() {
+        let tree = json!(parse("<https://example.com/pull/1> <javascript:alert(1)>"));
+        assert_eq!(tree[0]["children"][0], json!({"url": "https://example.com/pull/1"}));
+        assert_eq!(tree[0]["children"][2]["tag"], "span");
     }
 
     #[test]

@@ -61,9 +61,11 @@ impl Hub {
         self.projects.iter().map(|served| served.name.as_str())
     }
 
-    /// By name or by its whole path; the first if `None`. What is asked for is only compared, never opened.
+    /// By id, by name or by its whole path; the first if `None`. What is asked for is only compared, never opened.
     pub fn find(&self, wanted: Option<&str>) -> Option<&Arc<Served>> {
-        let is = |served: &Served, wanted: &str| served.name == wanted || served.project.root.as_os_str() == wanted;
+        let is = |served: &Served, wanted: &str| {
+            served.id == wanted || served.name == wanted || served.project.root.as_os_str() == wanted
+        };
         self.projects
             .iter()
             .find(|served| wanted.is_none_or(|wanted| is(served, wanted)))

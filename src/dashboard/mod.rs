@@ -1,24 +1,31 @@
-//! The web dashboard: a read-only server for this machine alone. The page itself is in `assets/`.
+//! The web dashboard: a server for this machine alone. The page itself is in `assets/`.
 
+mod access;
+mod act;
 mod api;
 mod assets;
 mod changes;
+mod cost_logs;
 mod document;
 mod guard;
 mod hub;
 mod past;
 mod processes;
+mod request;
 mod served;
 mod spend;
 mod streams;
+mod tasks;
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use axum::serve::ListenerExt;
 use tokio::signal::unix::{SignalKind, signal};
 
+use self::access::Access;
 use self::hub::Hub;
 use crate::model::text::listing;
 use crate::system::console;
@@ -34,19 +41,20 @@ pub fn serve(projects: Vec<Project>, port: u16, open: bool) -> Result<()> {
         let listener = tokio::net::TcpListener::from_std(listen(port)?)?;
         let address = format!("http://{}", listener.local_addr()?);
         let hub = Hub::start(projects);
-        console::print(&address);
+        let access = Arc::new(Access::new());
+        console::print(format_args!("{address}/#secret={}", access.secret));
         console::say(format_args!(
             "Watching {}. Ctrl-C ends the dashboard.",
             listing(hub.names(), 5)
         ));
-        if open && let Err(error) = open::that_detached(&address) {
+        if open && let Err(error) = open::that_detached(format!("{address}/#ticket={}", access.issue_ticket())) {
             console::warn(format_args!(
                 "cannot start a browser ({error}). Open the address yourself."
             ));
         }
         // Updates are small, and must not wait to be sent with the next.
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let app = api::routes(hub).fallback(axum::routing::get(assets::serve));
+        let app = api::routes(hub, access).fallback(axum::routing::get(assets::serve));
         tokio::select! {
             ended = axum::serve(listener, app.layer(axum::middleware::from_fn(guard::check))) => Ok(ended?),
             _ = interrupt.recv() => Ok(()),
@@ -57,10 +65,15 @@ pub fn serve(projects: Vec<Project>, port: u16, open: bool) -> Result<()> {
     served
 }
 
+/// The usual port if it is free, and else 0.
+pub fn any_port() -> u16 {
+    if listen(DEFAULT_PORT).is_ok() { DEFAULT_PORT } else { 0 }
+}
+
 fn listen(port: u16) -> Result<TcpListener> {
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
         Err(error) if error.kind() == ErrorKind::AddrInUse => bail!(
-            "port {port} is already in use. If that is another dashboard, open http://127.0.0.1:{port}; \
+            "port {port} is already in use. If that is another dashboard, open the address that it printed; \
              otherwise choose a port with `--port N`."
         ),
         bound => bound.with_context(|| format!("cannot listen on port {port} (choose another with `--port N`)"))?,

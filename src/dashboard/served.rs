@@ -8,16 +8,19 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::spend::Ledger;
+use super::cost_logs::CostLogs;
+use super::spend::SpendHistory;
 use crate::follow::{View, Watched, warnings};
+use crate::model::text::digest;
 use crate::report::circuit::{CircuitStatus, Thresholds};
-use crate::report::logs::costs::{CostReader, Found};
 use crate::report::repos::{RepoStatus, Repos};
 use crate::system::project::Project;
 
 pub type Snapshot = Arc<Value>;
 
 pub struct Served {
+    /// Made from its path, so that it names the same project after a restart, whatever else is served.
+    pub id: String,
     pub name: String,
     pub project: Project,
     inner: Mutex<Inner>,
@@ -27,8 +30,7 @@ pub struct Served {
 
 struct Inner {
     watched: Watched,
-    costs: CostReader,
-    ledger: Ledger,
+    costs: CostLogs,
     reports: Reports,
     /// The view that listeners last had.
     sent: Option<View>,
@@ -66,15 +68,15 @@ impl Reports {
 
 impl Served {
     pub fn new(name: String, project: Project) -> Self {
-        let (watched, costs) = (Watched::new(project.clone()), CostReader::new(&project));
+        let path = digest(project.root.as_os_str().as_encoded_bytes());
         let inner = Mutex::new(Inner {
-            watched,
-            costs,
-            ledger: Ledger::default(),
+            watched: Watched::new(project.clone()),
+            costs: CostLogs::default(),
             reports: Reports::default(),
             sent: None,
         });
         Self {
+            id: format!("{}-{}", project.name(), &path[..8]),
             name,
             project,
             inner,
@@ -104,10 +106,11 @@ impl Served {
         let mut inner = self.lock();
         // A hub's repositories can change with no sign in the hub.
         if !inner.reports.repos.is_empty() {
-            (inner.reports, inner.sent) = (Reports::load(&self.project), None);
+            inner.reports = Reports::load(&self.project);
+            inner.sent = None;
         }
         let view = self.catch_up(&mut inner);
-        self.describe(&view, &inner.ledger, &inner.reports)
+        self.describe(&view, &inner.costs.history, &inner.reports)
     }
 
     /// Gives `read` the project as it is at this moment. Blocks.
@@ -117,55 +120,45 @@ impl Served {
         read(&inner.watched)
     }
 
-    fn catch_up(
-        &self,
-        Inner {
-            watched,
-            costs,
-            ledger,
-            reports,
-            sent,
-        }: &mut Inner,
-    ) -> View {
-        let mut changed = watched.refresh();
+    fn catch_up(&self, inner: &mut Inner) -> View {
+        let mut changed = inner.watched.refresh();
         if changed {
-            *reports = Reports::load(&self.project);
+            inner.reports = Reports::load(&self.project);
+            inner.costs.follow(&self.project);
         }
-        let read = costs.read(|found| {
-            changed = true;
-            match found {
-                Found::Restarted => *ledger = Ledger::default(),
-                Found::Call(call) => ledger.add(call),
-            }
-        });
-        let mut view = watched.view(Timestamp::now());
-        view.problem = view
-            .problem
-            .or(read.err().map(|error| format!("{error:#}")))
-            .or(reports.problem.clone());
+        let read = inner.costs.read();
+        changed |= matches!(read, Ok(true));
+        let mut view = inner.watched.view(Timestamp::now());
+        view.damage.cost_log = inner.costs.damaged_lines();
+        let unreadable = read.err().map(|error| format!("{error:#}"));
+        view.problem = view.problem.or(unreadable).or(inner.reports.problem.clone());
         // The page keeps its own clocks, so the passing of time alone is no news.
-        if let Some(sent) = sent {
-            (sent.status.timestamp, sent.status.duration_ms) = (view.status.timestamp, view.status.duration_ms);
+        if let Some(sent) = &mut inner.sent {
+            sent.status.duration_ms = view.status.duration_ms;
+            if let (Some(before), Some(now)) = (&mut sent.at_work, &view.at_work) {
+                before.duration_ms = now.duration_ms;
+            }
         }
-        if changed || sent.as_ref() != Some(&view) {
-            self.latest
-                .send_replace(Arc::new(self.describe(&view, ledger, reports)));
-            *sent = Some(view.clone());
+        if changed || inner.sent.as_ref() != Some(&view) {
+            let snapshot = self.describe(&view, &inner.costs.history, &inner.reports);
+            self.latest.send_replace(Arc::new(snapshot));
+            inner.sent = Some(view.clone());
         }
         view
     }
 
-    fn describe(&self, view: &View, ledger: &Ledger, reports: &Reports) -> Value {
+    fn describe(&self, view: &View, spend: &SpendHistory, reports: &Reports) -> Value {
         let mut data = json!(view.status);
+        data["id"] = json!(self.id);
         data["name"] = json!(self.name);
+        data["outcome"] = json!(view.status.outcome());
         data["at_work"] = json!(view.at_work);
         data["thresholds"] = json!(reports.thresholds);
-        data["branch"] = json!(view.branch);
         data["pause_requested"] = json!(view.pause_requested);
         data["problem"] = json!(view.problem);
-        data["totals"] = json!(ledger.total);
+        data["totals"] = json!(spend.total);
         data["history"] = json!({
-            "warnings": warnings::of(view, &ledger.loop_costs(if view.status.estimated { "" } else { &view.status.run_id })),
+            "warnings": warnings::of(view, &spend.loop_costs(if view.status.estimated { "" } else { &view.status.run_id })),
             "jobs": view.jobs,
             "activity": view.activity,
             "events": view.recent.events,
@@ -173,9 +166,9 @@ impl Served {
             "circuit": view.recent.circuit,
             "plan": view.plan,
             "repos": reports.repos,
-            "recent_spend": ledger.recent(),
-            "all_spend": ledger.all(),
-            "issues": ledger.issues(),
+            "recent_spend": spend.recent(),
+            "all_spend": spend.all(),
+            "issues": spend.issues(),
         });
         data
     }

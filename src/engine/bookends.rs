@@ -44,6 +44,7 @@ pub fn begin(run: &Run, previous: &RunState, plan: Option<&PathBuf>, restored: &
         workers: settings.workers,
         budget_usd,
         max_loops: settings.max_loops,
+        command: String::new(),
         max_time_ms: settings.max_time.map(|time| time.as_millis() as u64),
         plan: plan
             .map(|plan| project.relative(plan).display().to_string())

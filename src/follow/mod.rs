@@ -2,6 +2,7 @@
 //!
 //! Nothing here writes, or reads more than the end of a log, so a viewer neither slows a run nor slows with its history.
 
+mod jobs;
 pub mod plan;
 pub mod recent;
 mod stamp;
@@ -11,9 +12,6 @@ mod waker;
 pub mod warnings;
 mod watched;
 
-pub use view::{Job, Step, View};
+pub use view::{Job, Stage, Step, View};
 pub use waker::{TICK, Waker};
 pub use watched::Watched;
-
-/// The most characters of a title or a step that a viewer is given.
-const TEXT_LIMIT: usize = 300;

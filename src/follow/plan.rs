@@ -6,72 +6,95 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::stamp::Stamp;
-use super::{Job, TEXT_LIMIT};
+use crate::model::proof::Proof;
 use crate::model::task::{Board, Task, TaskState};
 use crate::model::text::one_line;
-use crate::sources::read_board;
+use crate::report::plan::PlanChoice;
+use crate::report::tasks::row::{Standing, TaskRow};
 use crate::system::project::plan_tree::PlanTree;
 use crate::system::project::{PLAN_FILES, Project};
 
 const TASKS_SHOWN: usize = 300;
 const DEEPEST: usize = 6;
+/// The most characters of a title or a step that a viewer is given.
+pub const TEXT_LIMIT: usize = 300;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum PlanRow {
     /// A heading or an hplan phase. Optional tasks are not counted.
-    Phase { title: String, done: usize, total: usize },
-    Task {
+    Phase {
         title: String,
-        state: TaskState,
-        active: bool,
-        depth: usize,
+        done: usize,
+        total: usize,
     },
+    Task(ShownTask),
     /// Tasks left out of a long plan.
-    Gap { tasks: usize },
+    Gap {
+        tasks: usize,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ShownTask {
+    pub id: String,
+    pub title: String,
+    /// As `--status` counts it.
+    pub state: TaskState,
+    /// As `--tasks` has it, so far as the end of the journal tells.
+    pub standing: Standing,
+    pub proof: Option<Proof>,
+    pub reason: String,
+    pub active: bool,
+    pub depth: usize,
 }
 
 #[derive(Default)]
 pub struct Plan {
     stamp: Stamp,
-    rows: Vec<PlanRow>,
+    choice: PlanChoice,
+    pub board: Board,
     pub problem: Option<String>,
 }
 
 impl Plan {
-    /// Whether a file that tasks may come from has changed since this was last asked.
-    pub fn has_changed(&mut self, project: &Project, plan: &str) -> bool {
-        let stamp = Stamp::of(candidates(project, project.root.join(plan)));
-        std::mem::replace(&mut self.stamp, stamp) != self.stamp
-    }
-
-    pub fn read(&mut self, project: &Project, source: &str, plan: &str) {
-        (self.rows, self.problem) = match read_board(project, source, plan) {
-            Ok(board) => (rows(&board), None),
-            Err(error) => (Vec::new(), Some(format!("{error:#}"))),
-        };
+    /// Reads the plan again if a file that tasks may come from has changed, and says whether one has.
+    pub fn refresh(&mut self, project: &Project, choice: &PlanChoice) -> bool {
+        let stamp = Stamp::of(candidates(project, project.root.join(&choice.file)));
+        if stamp == self.stamp && *choice == self.choice {
+            return false;
+        }
+        self.stamp = stamp;
+        self.choice = choice.clone();
+        let read = choice.board(project);
+        self.problem = read.as_ref().err().map(|error| format!("{error:#}"));
+        self.board = read.unwrap_or_default();
+        true
     }
 
     pub fn folders(&self) -> impl Iterator<Item = PathBuf> {
         self.stamp.folders()
     }
+}
 
-    /// With the tasks of these jobs marked.
-    pub fn rows(&self, jobs: &[Job]) -> Vec<PlanRow> {
-        let mut rows = self.rows.clone();
-        for job in jobs {
-            let in_hand = rows.iter_mut().find_map(|row| match row {
-                PlanRow::Task {
-                    title,
-                    state: TaskState::Open,
-                    active,
-                    ..
-                } if !*active => (*title == job.task).then_some(active),
-                _ => None,
-            });
-            in_hand.into_iter().for_each(|active| *active = true);
+impl ShownTask {
+    pub fn of(row: &TaskRow) -> Self {
+        let state = match row.state {
+            Standing::Open | Standing::Working => TaskState::Open,
+            Standing::Landed | Standing::Done => TaskState::Done,
+            Standing::SetAside | Standing::Blocked | Standing::Undone => TaskState::Blocked,
+            Standing::Optional => TaskState::Optional,
+        };
+        Self {
+            id: one_line(&row.id, TEXT_LIMIT),
+            title: one_line(&row.title, TEXT_LIMIT),
+            state,
+            standing: row.state,
+            proof: row.proof,
+            reason: one_line(row.reason.as_deref().unwrap_or_default(), TEXT_LIMIT),
+            active: row.state == Standing::Working,
+            depth: 0,
         }
-        rows
     }
 }
 
@@ -85,7 +108,8 @@ fn candidates(project: &Project, named: PathBuf) -> impl Iterator<Item = PathBuf
     files.chain(phases.map(walkdir::DirEntry::into_path))
 }
 
-fn rows(board: &Board) -> Vec<PlanRow> {
+/// `joined` has a row for each of the board's tasks.
+pub fn rows(board: &Board, joined: &[TaskRow]) -> Vec<PlanRow> {
     let shown = window(&board.tasks);
     let gap = |tasks: usize| (tasks > 0).then_some(PlanRow::Gap { tasks });
     let mut rows = Vec::from_iter(gap(shown.start));
@@ -95,14 +119,13 @@ fn rows(board: &Board) -> Vec<PlanRow> {
         start += phase.len();
         if !visible.is_empty() && !phase[0].heading.is_empty() {
             let in_state = |state| phase.iter().filter(|task| task.state == state).count();
-            let (done, total) = (in_state(TaskState::Done), phase.len() - in_state(TaskState::Optional));
             rows.push(PlanRow::Phase {
                 title: one_line(&phase[0].heading, TEXT_LIMIT),
-                done,
-                total,
+                done: in_state(TaskState::Done),
+                total: phase.len() - in_state(TaskState::Optional),
             });
         }
-        rows.extend(visible.map(|index| task_row(board, &board.tasks[index])));
+        rows.extend(visible.map(|index| task_row(board, &board.tasks[index], &joined[index])));
     }
     rows.extend(gap(board.tasks.len() - shown.end));
     rows
@@ -122,16 +145,14 @@ fn window(tasks: &[Task]) -> Range<usize> {
     end.saturating_sub(TASKS_SHOWN)..end
 }
 
-fn task_row(board: &Board, task: &Task) -> PlanRow {
+fn task_row(board: &Board, task: &Task, row: &TaskRow) -> PlanRow {
     let depth = std::iter::successors(task.parent, |&parent| board.tasks[parent].parent)
         .take(DEEPEST)
         .count();
-    PlanRow::Task {
-        title: one_line(&task.title, TEXT_LIMIT),
-        state: task.state,
-        active: false,
+    PlanRow::Task(ShownTask {
         depth,
-    }
+        ..ShownTask::of(row)
+    })
 }
 
 /// Another project's rows, with its name on their phases.
@@ -170,10 +191,12 @@ mod tests {
             },
             ..Task::default()
         };
-        let rows = rows(&Board {
+        let board = Board {
             tasks: (0..3000).map(task).collect(),
-            counted: true,
-        });
+            ..Board::default()
+        };
+        let joined: Vec<_> = board.tasks.iter().map(|task| TaskRow::in_plan(task, None)).collect();
+        let rows = rows(&board, &joined);
         let phase = PlanRow::Phase {
             title: "Phase 1".into(),
             done: 500,

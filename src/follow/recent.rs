@@ -9,7 +9,7 @@ use crate::model::cost::Purpose;
 use crate::model::event::{Event, LoopCompleted};
 use crate::model::record::Record;
 use crate::model::text::one_line;
-use crate::report::line::{Tone, describe, job_name};
+use crate::report::line::{Tone, describe, job_name, link};
 
 const EVENTS_KEPT: usize = 100;
 const LOOPS_KEPT: usize = 60;
@@ -31,6 +31,8 @@ pub struct Entry {
     pub timestamp: Timestamp,
     pub tone: Tone,
     pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
 }
 
 /// One loop.
@@ -42,13 +44,13 @@ pub struct Span {
     pub task: String,
     pub start: Timestamp,
     pub end: Option<Timestamp>,
-    pub outcome: Outcome,
+    pub outcome: LoopResult,
     pub cost_usd: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum LoopResult {
     Running,
     Progress,
     NoProgress,
@@ -70,6 +72,7 @@ impl Entry {
             timestamp: record.timestamp,
             tone: line.tone,
             text: line.text,
+            url: link(&record.event),
         }
     }
 }
@@ -81,17 +84,20 @@ impl RecentHistory {
             push_capped(&mut self.run_ids, record.run_id.clone(), RUNS_KEPT);
         }
         match &record.event {
-            Event::RunStarted(_) => (self.timeline, self.repeated_error) = Default::default(),
-            Event::RunEnded(_) => self.end_loops(now, Outcome::Unfinished, 0.0, |_| true),
+            Event::RunStarted(_) => {
+                self.timeline.clear();
+                self.repeated_error = None;
+            }
+            Event::RunEnded(_) => self.end_loops(now, LoopResult::Unfinished, 0.0, |_| true),
             Event::LoopStarted(start) => {
-                self.end_loops(now, Outcome::Unfinished, 0.0, |worker| worker == start.worker);
+                self.end_loops(now, LoopResult::Unfinished, 0.0, |worker| worker == start.worker);
                 let span = Span {
                     worker: start.worker,
                     loop_number: start.number,
                     task: job_title(&start.task, start.purpose),
                     start: now,
                     end: None,
-                    outcome: Outcome::Running,
+                    outcome: LoopResult::Running,
                     cost_usd: 0.0,
                 };
                 push_capped(&mut self.timeline, span, LOOPS_KEPT);
@@ -106,7 +112,7 @@ impl RecentHistory {
                     .iter_mut()
                     .rfind(|span| span.task == task && span.end.is_some())
                 {
-                    span.outcome = Outcome::Failed;
+                    span.outcome = LoopResult::Failed;
                 }
             }
             Event::CircuitChanged(_) => push_capped(&mut self.circuit, Entry::of(record), CHANGES_KEPT),
@@ -131,33 +137,36 @@ impl RecentHistory {
         }
     }
 
-    fn end_loops(&mut self, now: Timestamp, outcome: Outcome, cost_usd: f64, of_worker: impl Fn(u32) -> bool) {
+    fn end_loops(&mut self, now: Timestamp, outcome: LoopResult, cost_usd: f64, of_worker: impl Fn(u32) -> bool) {
         for span in self
             .timeline
             .iter_mut()
             .filter(|span| span.end.is_none() && of_worker(span.worker))
         {
-            (span.end, span.outcome, span.cost_usd) = (Some(now), outcome, cost_usd);
+            span.end = Some(now);
+            span.outcome = outcome;
+            span.cost_usd = cost_usd;
         }
     }
 }
 
-fn outcome(done: &LoopCompleted) -> Outcome {
+fn outcome(done: &LoopCompleted) -> LoopResult {
     // Bash Hank recorded only how many files changed.
     let progress = done
         .progress
         .unwrap_or(done.files_changed > 0 || done.purpose != Purpose::Build);
-    match progress {
-        _ if done.verified == Some(false) => Outcome::Failed,
-        true => Outcome::Progress,
-        false if done.has_errors => Outcome::Failed,
-        false => Outcome::NoProgress,
+    if done.verified == Some(false) || !progress && done.has_errors {
+        LoopResult::Failed
+    } else if progress {
+        LoopResult::Progress
+    } else {
+        LoopResult::NoProgress
     }
 }
 
 /// Empty when the agent chooses its own work.
 pub fn job_title(task: &str, purpose: Purpose) -> String {
-    one_line(job_name(task, purpose), super::TEXT_LIMIT)
+    one_line(job_name(task, purpose), super::plan::TEXT_LIMIT)
 }
 
 /// Appends, and forgets the oldest item once there are more than `most`.
@@ -195,14 +204,17 @@ mod tests {
             ("session_end", "{}"),
         ]);
         let outcomes: Vec<_> = recent.timeline.iter().map(|span| span.outcome).collect();
-        assert_eq!(outcomes, [Outcome::Progress, Outcome::Failed, Outcome::Unfinished]);
+        assert_eq!(
+            outcomes,
+            [LoopResult::Progress, LoopResult::Failed, LoopResult::Unfinished]
+        );
     }
 
     #[test]
     fn a_loop_whose_work_cannot_land_has_failed() {
         let task = r#"{"task":"Pay","progress":true}"#;
         let recent = recent(&[("loop_start", task), ("loop_complete", task), ("task_returned", task)]);
-        assert_eq!(recent.timeline[0].outcome, Outcome::Failed);
+        assert_eq!(recent.timeline[0].outcome, LoopResult::Failed);
     }
 
     #[test]

@@ -3,8 +3,9 @@
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::plan::{self, PlanRow};
+use super::plan::{self, PlanRow, ShownTask};
 use super::recent::{Entry, RecentHistory};
+use crate::report::logs::Damage;
 use crate::report::status::Status;
 
 /// Its size is bounded, and its lists hold only text that is safe in a terminal.
@@ -13,28 +14,40 @@ pub struct View {
     pub status: Status,
     /// That of the repository in which an orchestrating run is at work.
     pub at_work: Option<Status>,
-    pub branch: String,
     pub max_loops: Option<u32>,
     pub pause_requested: bool,
     /// Why a file could not be read. The rest is then as it was last seen.
     pub problem: Option<String>,
+    pub damage: Damage,
     pub loop_costs: Vec<f64>,
     pub jobs: Vec<Job>,
     pub activity: Vec<Step>,
     pub plan: Vec<PlanRow>,
+    /// The first of the tasks that are set aside, blocked or undone.
+    pub stuck: Vec<ShownTask>,
     pub recent: RecentHistory,
 }
 
-/// A worker's loop in hand.
+/// A worker's loop in hand, a task that waits to land, or a verification of the run's own.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Job {
     pub who: String,
+    /// 0 outside a loop.
     #[serde(rename = "loop")]
     pub loop_number: u32,
     pub task: String,
     pub since: Timestamp,
+    pub stage: Stage,
     pub verifying: bool,
     pub latest: Option<Step>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Working,
+    Verifying,
+    WaitingToLand,
 }
 
 /// An [`Activity`], with its worker named.
@@ -71,8 +84,10 @@ impl View {
             .make_contiguous()
             .sort_by_key(|entry| entry.timestamp);
         self.plan.extend(plan::under(name, repo.plan));
-        (self.loop_costs, self.max_loops) = (repo.loop_costs, repo.max_loops);
-        (self.recent.timeline, self.recent.repeated_error) = (repo.recent.timeline, repo.recent.repeated_error);
+        self.loop_costs = repo.loop_costs;
+        self.max_loops = repo.max_loops;
+        self.recent.timeline = repo.recent.timeline;
+        self.recent.repeated_error = repo.recent.repeated_error;
         self.at_work = Some(repo.status);
     }
 }

@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
-use super::View;
-use super::recent::Outcome;
-use crate::model::ending::RunStatus;
+use super::recent::LoopResult;
+use super::view::View;
+use crate::model::ending::{ExitReason, RunStatus};
+use crate::model::state::Circuit;
 use crate::model::text::{count, dollars};
+use crate::report::logs::Damage;
 
 /// Once is chance.
 const IN_A_ROW: u32 = 2;
@@ -27,13 +29,14 @@ pub fn of(view: &View, loop_costs: &[f64]) -> Vec<Warning> {
     let ended = view.recent.timeline.iter().rev().filter(|span| span.end.is_some());
     let idle = breaker
         .no_progress
-        .max(ended.take_while(|span| span.outcome == Outcome::NoProgress).count() as u32);
+        .max(ended.take_while(|span| span.outcome == LoopResult::NoProgress).count() as u32);
     let error = view
         .recent
         .repeated_error
         .as_ref()
         .filter(|error| error.times >= IN_A_ROW);
     let no_task = breaker.no_task >= WITHOUT_A_TASK && breaker.no_task > idle;
+    let was_reset = view.status.exit_reason == Some(ExitReason::CircuitOpen) && breaker.state == Circuit::Closed;
     let stalls = [
         (
             "No progress",
@@ -50,10 +53,15 @@ pub fn of(view: &View, loop_costs: &[f64]) -> Vec<Warning> {
     ];
     let stalls = stalls
         .into_iter()
-        .filter(|_| view.status.status != RunStatus::Completed);
-    let all = stalls.chain([("Cost spike", spike(loop_costs))]);
+        .filter(|_| view.status.status != RunStatus::Completed && !was_reset);
+    let all = stalls.chain([("Cost spike", spike(loop_costs)), ("Damaged log", damage(view.damage))]);
     all.filter_map(|(title, text)| Some(Warning { title, text: text? }))
         .collect()
+}
+
+fn damage(damage: Damage) -> Option<String> {
+    let skipped = damage.descriptions().join(" and ");
+    (!skipped.is_empty()).then(|| format!("Skipped {skipped}, so totals may be too low and may differ."))
 }
 
 fn spike(costs: &[f64]) -> Option<String> {

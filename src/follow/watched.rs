@@ -6,16 +6,23 @@ use std::path::PathBuf;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::plan::Plan;
-use super::recent::{self, RecentHistory, push_capped};
+use super::jobs::{Work, without_status_block};
+use super::plan::{self, Plan, PlanRow, ShownTask, TEXT_LIMIT};
+use super::recent::{RecentHistory, push_capped};
 use super::stamp::Stamp;
 use super::tail::Tail;
-use super::{Job, Step, TEXT_LIMIT, View};
+use super::view::View;
 use crate::model::activity::Activity;
 use crate::model::record::Record;
 use crate::model::state::RunState;
 use crate::model::text::one_line;
+use crate::report::logs::{Damage, trimmed};
+use crate::report::plan::PlanChoice;
 use crate::report::status::Status;
+use crate::report::tasks::forget_deleted_branches;
+use crate::report::tasks::history::Histories;
+use crate::report::tasks::join::{Joined, Present};
+use crate::report::tasks::row::Standing;
 use crate::system::files::lines::Followed;
 use crate::system::project::Project;
 use crate::system::project::control::Control;
@@ -24,6 +31,7 @@ use crate::system::project::repos;
 use crate::system::records::journal::LONGEST_STRETCH;
 
 const ACTIVITY_KEPT: usize = 100;
+const MOST_STUCK: usize = 100;
 
 pub struct Watched {
     pub project: Project,
@@ -32,13 +40,18 @@ pub struct Watched {
     journal: Tail,
     state: RunState,
     recent: RecentHistory,
+    histories: Histories,
+    damaged_lines: usize,
     holder: Option<u32>,
     /// Making this reads other files, so it is kept until one of them, or the run, has changed.
     status: Option<Status>,
     stamp: Stamp,
     live_log: Tail,
     activity: VecDeque<Activity>,
+    choice: PlanChoice,
     plan: Plan,
+    rows: Vec<PlanRow>,
+    stuck: Vec<ShownTask>,
     /// The projects in which an orchestrating run is at work, by name.
     repos: BTreeMap<String, Watched>,
     problem: Option<String>,
@@ -52,12 +65,17 @@ impl Watched {
             journal: Tail::new(project.journal(), LONGEST_STRETCH),
             state: RunState::default(),
             recent: RecentHistory::default(),
+            histories: Histories::default(),
+            damaged_lines: 0,
             holder: None,
             status: None,
             stamp: Stamp::default(),
             live_log: Tail::new(project.live_log(), ACTIVITY_KEPT),
             activity: VecDeque::new(),
+            choice: PlanChoice::default(),
             plan: Plan::default(),
+            rows: Vec::new(),
+            stuck: Vec::new(),
             repos: BTreeMap::new(),
             problem: None,
             project,
@@ -74,25 +92,21 @@ impl Watched {
                 ..Self::new(self.project.clone())
             };
         }
-        let project = &self.project;
-        let stamp = Stamp::of([
-            project.journal(),
-            project.cost_log(),
-            project.hankrc(),
-            project.repos_file(),
-        ]);
         let logs = self.read_logs();
         // Asked on both sides of the read, so that a run which starts or ends meanwhile is not taken for a crash.
         let holder = lock::holder(&self.project).or(before);
+        let stamp = self.stamp_other_files();
         let mut changed = self.status.is_none() || holder != self.holder || stamp != self.stamp;
-        (self.holder, self.stamp) = (holder, stamp);
+        self.holder = holder;
+        self.stamp = stamp;
         changed |= self.follow_repos();
-        changed |= self.plan.has_changed(&self.project, &self.state.start.plan);
         if changed {
-            let status = self
-                .status
-                .insert(Status::current(&self.project, &self.state, holder, Timestamp::now()));
-            self.plan.read(&self.project, &status.source, &self.state.start.plan);
+            self.choice = PlanChoice::of_run(&self.project, &self.state.start);
+        }
+        changed |= self.plan.refresh(&self.project, &self.choice);
+        if changed {
+            self.status = Some(Status::current(&self.project, &self.state, holder, &self.choice));
+            self.join_tasks();
         }
         self.problem = logs
             .err()
@@ -101,14 +115,53 @@ impl Watched {
         changed
     }
 
+    /// The files, besides the plan, that the status depends on. Once a run has ended, a commit can answer its advice.
+    fn stamp_other_files(&self) -> Stamp {
+        let project = &self.project;
+        let index = self.state.ending.is_some().then(|| project.git_dir().join("index"));
+        let own = [project.cost_log(), project.hankrc(), project.repos_file()];
+        Stamp::of(own.into_iter().chain(index))
+    }
+
+    fn join_tasks(&mut self) {
+        let is_alive = self.status.as_ref().is_some_and(|status| status.pid.is_some());
+        let present = Present::new(&self.project, is_alive.then_some(&self.state));
+        let joined = Joined::new(&self.plan.board, &self.histories, &present);
+        let others = joined.others(&self.histories, &present, &self.choice);
+        let mut tasks = joined.in_plan;
+        for (row, task) in tasks.iter_mut().zip(&self.plan.board.tasks) {
+            // It may have been set aside longer ago than the end of the journal reaches.
+            if row.state == Standing::Open && row.loops == 0 && self.state.has_set_aside(task) {
+                row.state = Standing::SetAside;
+            }
+        }
+        if !is_alive {
+            forget_deleted_branches(&self.project, tasks.iter_mut());
+        }
+        self.rows = plan::rows(&self.plan.board, &tasks);
+        let listed = others.iter().filter(|other| other.is_listed).map(|other| &other.row);
+        let stuck = tasks.iter().chain(listed).filter(|task| task.state.is_stuck());
+        self.stuck = stuck.take(MOST_STUCK).map(ShownTask::of).collect();
+    }
+
     fn read_logs(&mut self) -> Result<()> {
-        self.journal.read(|found| match found {
-            Followed::Restarted => (self.state, self.recent, self.status) = Default::default(),
-            Followed::Line(line) => {
-                let Some(record) = Record::parse(line) else { return };
-                self.state.apply(&record);
-                self.recent.apply(&record);
-                self.status = None;
+        self.journal.read(|found| {
+            self.status = None;
+            match found {
+                Followed::Restarted => {
+                    self.state = RunState::default();
+                    self.recent = RecentHistory::default();
+                    self.histories = Histories::default();
+                    self.damaged_lines = 0;
+                }
+                Followed::Line(line) => match Record::parse(trimmed(line)) {
+                    Some(record) => {
+                        self.state.apply(&record);
+                        self.recent.apply(&record);
+                        self.histories.apply(&record);
+                    }
+                    None => self.damaged_lines += 1,
+                },
             }
         })?;
         self.live_log.read(|found| match found {
@@ -180,19 +233,29 @@ impl Watched {
     }
 
     pub fn view(&self, now: Timestamp) -> View {
-        let status = self.status(now);
-        let jobs: Vec<_> = status.workers.iter().map(|worker| self.job(worker.worker)).collect();
+        let mut status = self
+            .status
+            .clone()
+            .unwrap_or_else(|| Status::of(&self.project, &self.state, self.holder, now));
+        status.advance_to(now);
+        let work = Work {
+            state: &self.state,
+            activity: &self.activity,
+            repo: self.repo.as_deref(),
+        };
+        let is_alive = status.pid.is_some();
         let mut view = View {
-            branch: one_line(&self.state.start.branch, TEXT_LIMIT),
             max_loops: self.state.start.max_loops,
-            pause_requested: status.pid.is_some() && Control::of(&self.project).pause_requested(),
+            pause_requested: is_alive && Control::of(&self.project).pause_requested(),
             problem: self.problem.as_deref().map(|problem| one_line(problem, TEXT_LIMIT)),
+            damage: Damage::in_journal(self.damaged_lines),
             loop_costs: self.state.recent_loop_costs.clone(),
-            activity: self.activity.iter().map(|row| self.step(row)).collect(),
-            plan: self.plan.rows(&jobs),
+            jobs: if is_alive { work.jobs() } else { Vec::new() },
+            activity: work.steps(),
+            plan: self.rows.clone(),
+            stuck: self.stuck.clone(),
             recent: self.recent.clone(),
             at_work: None,
-            jobs,
             status,
         };
         // A repository that has not begun yet still shows its last run.
@@ -202,73 +265,4 @@ impl Watched {
         }
         view
     }
-
-    fn status(&self, now: Timestamp) -> Status {
-        let bare = Status::of(&self.project, &self.state, self.holder, now);
-        let Some(kept) = self.status.clone() else { return bare };
-        let Status {
-            timestamp,
-            duration_ms,
-            calls_made_this_hour,
-            next_reset,
-            ..
-        } = bare;
-        Status {
-            timestamp,
-            duration_ms,
-            calls_made_this_hour,
-            next_reset,
-            ..kept
-        }
-    }
-
-    fn job(&self, number: u32) -> Job {
-        let worker = &self.state.workers[&number];
-        let latest = self
-            .activity
-            .iter()
-            .rfind(|row| row.worker == number && row.timestamp >= worker.since);
-        let mut task = recent::job_title(&worker.task, worker.purpose);
-        if task.is_empty() {
-            // In a counted plan, a loop has no task only when the exit gate has something left to be put right.
-            task = if self.state.tasks.is_some() {
-                "Finishing up"
-            } else {
-                "The agent's own choice of work"
-            }
-            .to_owned();
-        }
-        Job {
-            who: self.who(number),
-            loop_number: worker.loop_number,
-            task,
-            since: worker.since.max(self.state.started_at.unwrap_or_default()),
-            verifying: worker.verifying,
-            latest: latest.map(|row| self.step(row)),
-        }
-    }
-
-    fn step(&self, row: &Activity) -> Step {
-        let tool = row.tool.as_deref().map(|tool| one_line(tool, 40));
-        Step {
-            timestamp: row.timestamp,
-            who: self.who(row.worker),
-            tool,
-            text: one_line(&row.text, TEXT_LIMIT),
-        }
-    }
-
-    /// Empty for the only worker of a lone project.
-    fn who(&self, worker: u32) -> String {
-        let worker = (self.state.start.workers > 1).then(|| format!("w{worker}"));
-        self.repo.iter().cloned().chain(worker).collect::<Vec<_>>().join(" ")
-    }
-}
-
-/// The block is addressed to hank, and its events say what came of it. `None` if the agent said nothing else.
-fn without_status_block(mut row: Activity) -> Option<Activity> {
-    if let (None, Some((words, _))) = (&row.tool, row.text.split_once("---HANK_STATUS")) {
-        row.text = words.trim_end().trim_end_matches("```").trim_end().to_owned();
-    }
-    (row.tool.is_some() || !row.text.is_empty()).then_some(row)
 }

@@ -88,6 +88,8 @@ events! {
         budget_usd: Option<f64>,
         max_loops: Option<u32>,
         max_time_ms: Option<u64>,
+        /// What to type to carry this run on: `hank`, with the flags that say what it works on.
+        command: String,
         /// The plan file, relative to the project's root where it is inside it.
         plan: String,
         verify_command: String,

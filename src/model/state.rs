@@ -22,6 +22,7 @@ use super::text::{digest, one_line};
 
 const RECENT_LOOPS: usize = 60;
 const MOST_SET_ASIDE: usize = 1000;
+const MOST_DESCRIBED: usize = 100;
 const MOST_DENIED_RULES: usize = 100;
 
 /// A worker with a loop in hand.
@@ -49,7 +50,7 @@ pub struct Queued {
     pub since: Timestamp,
 }
 
-/// How a run left the project. See [`RunEnded`].
+/// How a run left the project. Until it has ended, only `set_aside` is known. See [`RunEnded`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Leftovers {
@@ -98,7 +99,10 @@ pub struct RunState {
     pub verifying_since: Option<Timestamp>,
     /// The first of the rules that would allow what was denied.
     pub denied_rules: BTreeSet<String>,
-    /// Empty until the run has ended.
+    /// By key, the part of `commits` that would leave the branch if its task were set aside.
+    pub commits_in_hand: BTreeMap<String, usize>,
+    /// The breaker has been closed since the run ended.
+    pub was_reset: bool,
     pub leftovers: Leftovers,
 }
 
@@ -115,6 +119,15 @@ impl RunState {
             None if self.paused => RunStatus::Paused,
             None if !self.waits.is_empty() && !busy && self.verifying_since.is_none() => RunStatus::Waiting,
             None => RunStatus::Running,
+        }
+    }
+
+    /// What to type to carry this run on.
+    pub fn command(&self) -> &str {
+        if self.start.command.is_empty() {
+            "hank"
+        } else {
+            &self.start.command
         }
     }
 
@@ -175,14 +188,22 @@ impl RunState {
                 since: now,
             }),
             Event::TaskLanded(landed) => self.commits += landed.commits.len(),
-            Event::TaskReturned(returned) => self.take_up(&returned.task, &returned.key),
+            Event::TaskReturned(returned) => {
+                self.take_up(&returned.task, &returned.key);
+                self.commits -= self.commits_in_hand.remove(&returned.key).unwrap_or_default();
+            }
             Event::TaskClosed(closed) => {
                 self.take_up(&closed.task, &closed.key);
+                self.commits_in_hand.remove(&closed.key);
                 self.tasks_closed += 1;
             }
             Event::TaskBlocked(blocked) => {
                 self.take_up(&blocked.task, &blocked.key);
-                if self.set_aside.len() < MOST_SET_ASIDE {
+                self.commits -= self.commits_in_hand.remove(&blocked.key).unwrap_or_default();
+                if self.leftovers.set_aside.len() < MOST_DESCRIBED && !blocked.task.is_empty() {
+                    self.leftovers.set_aside.push(blocked.clone());
+                }
+                if self.set_aside.len() < MOST_SET_ASIDE && !blocked.task.is_empty() {
                     self.set_aside.insert(identity(&blocked.task, &blocked.key));
                 }
             }
@@ -205,7 +226,10 @@ impl RunState {
             }
             Event::Paused(_) => self.paused = true,
             Event::Unpaused(_) => self.paused = false,
-            Event::BreakerUpdated(update) => self.carry.breaker = update.breaker.clone(),
+            Event::BreakerUpdated(update) => {
+                self.carry.breaker = update.breaker.clone();
+                self.was_reset = self.ending.is_some() && update.breaker.state == Circuit::Closed;
+            }
             Event::SessionReset(_) => self.carry.session = None,
             Event::PayerLearned(learned) => {
                 self.payer = learned.payer;
@@ -236,7 +260,11 @@ impl RunState {
         self.carry.context = end.context.clone().or(self.carry.context.take());
         self.carry.accepted = end.accepted.clone().or(self.carry.accepted.take());
         self.leftovers = Leftovers {
-            set_aside: end.set_aside.clone(),
+            set_aside: if self.start.format < 2 {
+                std::mem::take(&mut self.leftovers.set_aside)
+            } else {
+                end.set_aside.clone()
+            },
             passes: end.passes,
             uncommitted: end.uncommitted.clone(),
             known_failures: end.known_failures.clone(),
@@ -277,6 +305,9 @@ impl RunState {
     fn complete_loop(&mut self, done: &LoopCompleted) {
         self.workers.remove(&done.worker);
         self.commits += done.commits.len();
+        if !done.key.is_empty() && !done.commits.is_empty() {
+            *self.commits_in_hand.entry(done.key.clone()).or_default() += done.commits.len();
+        }
         if done.progress == Some(false) {
             self.idle_cost_usd = tidy(self.idle_cost_usd + done.cost_usd);
         }

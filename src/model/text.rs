@@ -12,11 +12,14 @@ pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("patterns in the source are valid")
 }
 
+/// Whether the character can drive a terminal, or change the order in which a line is shown.
+pub fn is_control(letter: char) -> bool {
+    letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 /// Drops escape sequences and control characters, so that the text cannot drive a terminal. Keeps newlines and tabs.
 pub fn plain(text: &str) -> String {
-    let harmless = |c: &char| {
-        matches!(c, '\n' | '\t') || !(c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'))
-    };
+    let harmless = |c: &char| matches!(c, '\n' | '\t') || !is_control(*c);
     if text.contains('\x1b') {
         ESCAPE_SEQUENCE.replace_all(text, "").chars().filter(harmless).collect()
     } else {

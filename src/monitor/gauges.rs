@@ -30,7 +30,8 @@ pub fn draw(frame: &mut Frame, area: Rect, view: &View) {
 fn spend(view: &View, width: usize) -> Vec<Line<'static>> {
     let status = &view.status;
     let at_least = if status.unknown_cost_calls > 0 { "≥" } else { "" };
-    let mut total = Line::from(format!("{at_least}{}", dollars(status.cost_usd)).bold());
+    let about = if status.estimated { "~" } else { "" };
+    let mut total = Line::from(format!("{at_least}{about}{}", dollars(status.cost_usd)).bold());
     let gauge = match status.budget_usd {
         Some(budget) => {
             total.push_span(format!(" of {}", dollars(budget)).dim());

@@ -3,6 +3,7 @@
 use crossterm::event::{Event, KeyCode, KeyEvent, KeyModifiers};
 
 use crate::follow::View;
+use crate::follow::plan::ShownTask;
 use crate::model::text::plain;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +12,7 @@ pub enum Action {
     TogglePause,
     Stop,
     Say(String),
+    Retry { id: String, note: String },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,7 +21,17 @@ pub enum Mode {
     Watching,
     Help,
     ConfirmingStop,
-    Typing(String),
+    /// Which of the view's stuck tasks is to be retried.
+    Choosing(usize),
+    Typing(Draft),
+}
+
+/// Words for the agent that have not been sent yet.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Draft {
+    pub text: String,
+    /// The id of the task to retry with them. `None` sends them to the next prompt.
+    pub retry: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, strum::Display)]
@@ -52,33 +64,46 @@ pub struct Ui {
 impl Ui {
     pub fn handle(&mut self, event: &Event, view: &View) -> Option<Action> {
         match (event, &mut self.mode) {
-            (Event::Paste(pasted), Mode::Typing(text)) => text.push_str(&plain(&pasted.replace('\r', "\n"))),
+            (Event::Paste(pasted), Mode::Typing(draft)) => draft.text.push_str(&plain(&pasted.replace('\r', "\n"))),
             (Event::Key(key), _) if !key.is_release() => {
                 self.notice.clear();
-                return self.press(*key, view.status.pid.is_some());
+                return self.press(*key, view.status.pid.is_some(), &view.stuck);
             }
             _ => {}
         }
         None
     }
 
-    fn press(&mut self, key: KeyEvent, alive: bool) -> Option<Action> {
+    fn press(&mut self, key: KeyEvent, alive: bool, stuck: &[ShownTask]) -> Option<Action> {
         let control = key.modifiers.contains(KeyModifiers::CONTROL);
         match std::mem::take(&mut self.mode) {
-            Mode::Typing(text) => self.type_into(text, key.code, control),
+            Mode::Typing(draft) => self.type_into(draft, key.code, control),
             _ if control => (key.code == KeyCode::Char('c')).then_some(Action::Leave),
             _ if matches!(key.code, KeyCode::Char('q' | 'Q')) => Some(Action::Leave),
             Mode::ConfirmingStop => matches!(key.code, KeyCode::Char('y' | 'Y')).then_some(Action::Stop),
             Mode::Help => None,
+            Mode::Choosing(index) => {
+                self.mode = choose(index, key.code, stuck);
+                None
+            }
+            Mode::Watching if key.code == KeyCode::Char('r') && stuck.is_empty() => {
+                self.notice = "No task is set aside, blocked or undone.".to_owned();
+                None
+            }
             Mode::Watching => self.command(key.code, alive),
         }
     }
 
-    fn type_into(&mut self, mut text: String, code: KeyCode, control: bool) -> Option<Action> {
+    fn type_into(&mut self, mut draft: Draft, code: KeyCode, control: bool) -> Option<Action> {
+        let text = &mut draft.text;
         match (code, control) {
             (KeyCode::Esc, _) | (KeyCode::Char('c'), true) => return None,
             (KeyCode::Enter, _) | (KeyCode::Char('j'), true) => {
-                return (!text.trim().is_empty()).then(|| Action::Say(text.trim().to_owned()));
+                let note = text.trim().to_owned();
+                return match draft.retry {
+                    Some(id) => Some(Action::Retry { id, note }),
+                    None => (!note.is_empty()).then_some(Action::Say(note)),
+                };
             }
             (KeyCode::Backspace, _) | (KeyCode::Char('h'), true) => drop(text.pop()),
             (KeyCode::Char('u'), true) => text.clear(),
@@ -86,7 +111,7 @@ impl Ui {
             (KeyCode::Char(letter), false) => text.push(letter),
             _ => {}
         }
-        self.mode = Mode::Typing(text);
+        self.mode = Mode::Typing(draft);
         None
     }
 
@@ -98,7 +123,8 @@ impl Ui {
             KeyCode::Char('p' | 's') if !alive => self.notice = "The run is over.".to_owned(),
             KeyCode::Char('p') => return Some(Action::TogglePause),
             KeyCode::Char('s') => self.mode = Mode::ConfirmingStop,
-            KeyCode::Char('m') => self.mode = Mode::Typing(String::new()),
+            KeyCode::Char('m') => self.mode = Mode::Typing(Draft::default()),
+            KeyCode::Char('r') => self.mode = Mode::Choosing(0),
             KeyCode::Char('?' | 'h') | KeyCode::F(1) => self.mode = Mode::Help,
             KeyCode::Char('z') | KeyCode::Enter => self.zoomed = !self.zoomed,
             KeyCode::Tab | KeyCode::Right => self.focus = ORDER[(focus + 1) % 3],
@@ -109,16 +135,36 @@ impl Ui {
             KeyCode::PageDown | KeyCode::Char(' ') => scroll_by(page),
             KeyCode::Home | KeyCode::Char('g') => scroll_by(isize::MIN),
             KeyCode::End | KeyCode::Char('G') => scroll_by(isize::MAX),
-            KeyCode::Esc => (self.zoomed, self.scroll) = Default::default(),
+            KeyCode::Esc => {
+                self.zoomed = false;
+                self.scroll = [0; 3];
+            }
             _ => {}
         }
         None
     }
 }
 
+fn choose(index: usize, code: KeyCode, stuck: &[ShownTask]) -> Mode {
+    let Some(task) = stuck.get(index) else {
+        return Mode::Watching;
+    };
+    match code {
+        KeyCode::Esc => Mode::Watching,
+        KeyCode::Up | KeyCode::Char('k') => Mode::Choosing(index.saturating_sub(1)),
+        KeyCode::Down | KeyCode::Char('j') => Mode::Choosing((index + 1).min(stuck.len() - 1)),
+        KeyCode::Enter => Mode::Typing(Draft {
+            text: String::new(),
+            retry: Some(task.id.clone()),
+        }),
+        _ => Mode::Choosing(index),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::report::tasks::row::TaskRow;
 
     fn actions(typed: &str, alive: bool) -> Vec<Action> {
         let key = |letter| match letter {
@@ -128,10 +174,15 @@ mod tests {
             '\x03' => KeyEvent::new(KeyCode::Char('c'), KeyModifiers::CONTROL),
             letter => KeyCode::Char(letter).into(),
         };
+        let task = |id: &str| TaskRow {
+            id: id.to_owned(),
+            ..TaskRow::default()
+        };
+        let stuck = ["one", "two"].map(|id| ShownTask::of(&task(id)));
         let mut ui = Ui::default();
         typed
             .chars()
-            .filter_map(|letter| ui.press(key(letter), alive))
+            .filter_map(|letter| ui.press(key(letter), alive, &stuck))
             .collect()
     }
 
@@ -145,6 +196,21 @@ mod tests {
             ("sy", vec![Action::Stop]),
             ("sny", vec![]),
             ("mquit, psy日本\x7f\r", vec![Action::Say("quit, psy日".into())]),
+            (
+                "rjj\reuros\r",
+                vec![Action::Retry {
+                    id: "two".into(),
+                    note: "euros".into(),
+                }],
+            ),
+            (
+                "r\r\r",
+                vec![Action::Retry {
+                    id: "one".into(),
+                    note: String::new(),
+                }],
+            ),
+            ("r\x1b\rr\rno\x1b", vec![]),
             ("mno\x1bm \rmno\x03", vec![]),
         ] {
             assert_eq!(actions(typed, true), expected, "{typed:?}");

@@ -20,9 +20,9 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use self::keys::{Action, Ui};
 use self::terminal::Screen;
+use crate::actions;
 use crate::follow::{TICK, Waker, Watched};
 use crate::model::text::plain;
-use crate::report::status::Status;
 use crate::system::console;
 use crate::system::project::Project;
 use crate::system::project::control::Control;
@@ -56,7 +56,9 @@ pub fn attach(project: &Project, notice: &str) -> Result<ExitCode> {
         ));
         return Ok(ExitCode::SUCCESS);
     }
-    console::say(plain(format!("{} {}", status.message, status.next).trim()));
+    console::say(plain(
+        format!("{}\n{}\n{}", status.message, status.outcome(), status.next).trim(),
+    ));
     Ok(watched
         .state()
         .ending
@@ -70,7 +72,6 @@ fn show(watched: &mut Watched, mut ui: Ui) -> Result<()> {
     let mut screen = Screen::enter()?;
     forward_input(sender.clone());
     let mut waker = Waker::new(move || drop(sender.send(Wake::Changed)));
-    let control = Control::of(&watched.project);
     loop {
         watched.refresh();
         if waker.watch(watched.folders()) {
@@ -98,24 +99,22 @@ fn show(watched: &mut Watched, mut ui: Ui) -> Result<()> {
                     signals.close();
                     return Ok(());
                 }
-                Some(action) => ui.notice = steer(action, &control, &view.status).unwrap_or_else(|e| format!("{e:#}")),
+                Some(action) => ui.notice = steer(action, &watched.project).unwrap_or_else(|e| format!("{e:#}")),
             }
         }
     }
 }
 
-/// Passes a request to the run, and gives the words that confirm it.
-fn steer(action: Action, control: &Control, status: &Status) -> Result<String> {
-    let words = match (action, status.pid) {
-        (Action::Say(text), _) => control
-            .say(&text)
-            .map(|()| "Sent. The agent's next prompt will carry it.")?,
-        (Action::TogglePause, _) if control.unpause() => "Carrying on.",
-        (Action::TogglePause, Some(_)) => control.pause().map(|()| "")?,
-        (Action::Stop, Some(pid)) => control.request_stop(pid).map(|()| "Asked the run to stop.")?,
-        _ => "",
-    };
-    Ok(words.to_owned())
+/// Carries an action out, and gives the words that confirm it.
+fn steer(action: Action, project: &Project) -> Result<String> {
+    match action {
+        Action::Leave => Ok(String::new()),
+        Action::Say(text) => actions::say(project, &text),
+        Action::TogglePause if Control::of(project).pause_requested() => actions::unpause(project),
+        Action::TogglePause => actions::pause(project),
+        Action::Stop => actions::stop(project),
+        Action::Retry { id, note } => actions::retry(project, None, &id, &note),
+    }
 }
 
 fn forward_signals(sender: Sender<Wake>) -> Result<signal_hook::iterator::Handle> {

@@ -10,11 +10,14 @@ use ratatui::widgets::Paragraph;
 
 use super::keys::{Pane, Ui};
 use super::style::{ACCENT, bar, boxed, fit, spread, style, wrap};
-use crate::follow::plan::PlanRow;
+use crate::follow::plan::{PlanRow, ShownTask};
 use crate::follow::{Step, View};
 use crate::model::task::TaskState;
 use crate::model::text::count;
-use crate::report::line::Tone;
+use crate::report::line::{Tone, joined};
+use crate::report::tasks::row::Standing;
+
+const ROOM_FOR_WORDS: usize = 36;
 
 pub fn draw(frame: &mut Frame, area: Rect, pane: Pane, view: &View, ui: &mut Ui, zone: &TimeZone) {
     let mut block = boxed(&pane.to_string(), ui.focus == pane);
@@ -181,19 +184,19 @@ impl Rows<'_> {
                         .lines
                         .push(spread(title.clone().bold().into(), figure.dim().into(), self.width));
                 }
-                PlanRow::Task {
-                    title,
-                    state,
-                    active,
-                    depth,
-                } => {
-                    if *state == TaskState::Open {
+                PlanRow::Task(task) => {
+                    if task.state == TaskState::Open {
                         content.current.get_or_insert(content.lines.len());
                     }
-                    let (mark, text) = task_marks(*state, *active);
+                    let (mark, text) = task_marks(task.standing);
+                    let mut lead = Line::from_iter(["  ".repeat(task.depth).into(), mark]);
+                    if let Some(word) = task_word(task, self.width) {
+                        lead.push_span(Span::styled(format!("{word}: "), text.italic()));
+                    }
+                    let reason = if self.wrapped { task.reason.as_str() } else { "" };
                     content
                         .lines
-                        .extend(self.item(Line::from_iter(["  ".repeat(*depth).into(), mark]), title, text));
+                        .extend(self.item(lead, &joined(&task.title, reason), text));
                 }
             }
         }
@@ -201,12 +204,26 @@ impl Rows<'_> {
     }
 }
 
-fn task_marks(state: TaskState, active: bool) -> (Span<'static>, Style) {
-    match state {
-        _ if active => (Span::styled("▸ ", ACCENT), ACCENT.bold()),
-        TaskState::Open => ("○ ".dim(), Style::new()),
-        TaskState::Done => (Span::styled("✓ ", style(Tone::Good)), style(Tone::Dim)),
-        TaskState::Blocked => (Span::styled("! ", style(Tone::Bad)), style(Tone::Bad)),
-        TaskState::Optional => ("· ".dim(), style(Tone::Dim)),
+fn task_marks(standing: Standing) -> (Span<'static>, Style) {
+    let toned = style(standing.tone());
+    match standing {
+        Standing::Working => (Span::styled("▸ ", ACCENT), ACCENT.bold()),
+        Standing::Open => ("○ ".dim(), Style::new()),
+        Standing::Landed | Standing::Done => (Span::styled("✓ ", style(Tone::Good)), style(Tone::Dim)),
+        Standing::SetAside => (Span::styled("✗ ", toned), toned),
+        Standing::Blocked => (Span::styled("! ", toned), toned),
+        Standing::Undone => (Span::styled("↶ ", toned), toned),
+        Standing::Optional => ("· ".dim(), toned),
+    }
+}
+
+/// What a mark alone does not say. In a narrow pane the title needs the room.
+fn task_word(task: &ShownTask, width: usize) -> Option<String> {
+    if width < ROOM_FOR_WORDS {
+        None
+    } else if task.standing.is_stuck() {
+        Some(task.standing.to_string())
+    } else {
+        task.proof.map(|proof| proof.to_string())
     }
 }

@@ -13,10 +13,10 @@ use unicode_width::UnicodeWidthStr;
 use super::keys::{Mode, Pane, Ui};
 use super::style::{ACCENT, boxed, fit, safe, seconds, spread, style, wrap};
 use super::{footer, gauges, panes};
-use crate::follow::{Job, View, warnings};
+use crate::follow::{Job, Stage, View, warnings};
 use crate::model::ending::RunStatus;
+use crate::report::layout::milliseconds_between;
 use crate::report::line::Tone;
-use crate::report::status::milliseconds_between;
 
 /// From this width the panes stand side by side.
 const WIDE: u16 = 150;
@@ -48,8 +48,10 @@ pub fn draw(frame: &mut Frame, view: &View, ui: &mut Ui, now: Timestamp, zone: &
         panes::draw(frame, area, pane, view, ui, zone);
     }
     footer::draw(frame, bottom, view, ui);
-    if ui.mode == Mode::Help {
-        footer::help(frame);
+    match ui.mode {
+        Mode::Help => footer::help(frame),
+        Mode::Choosing(chosen) => footer::choices(frame, view, chosen),
+        _ => {}
     }
 }
 
@@ -74,20 +76,29 @@ fn pane_areas(area: Rect, ui: &Ui) -> Vec<(Pane, Rect)> {
 
 fn header(view: &View, width: usize) -> Line<'static> {
     let status = &view.status;
-    let name = safe(&status.project.file_name().unwrap_or_default().to_string_lossy());
+    let name = safe(&status.project_name);
+    let mode = if status.dry_run { "dry run" } else { &status.mode };
     let mut left = Line::from_iter([
         " ".into(),
         Span::styled(" hank ", ACCENT.reversed().bold()),
         format!(" {name}").bold(),
     ]);
     left.extend(
-        [&status.mode, &view.branch]
+        [mode, &status.branch]
             .into_iter()
             .filter(|part| !part.is_empty())
             .map(|part| format!(" · {}", safe(part)).dim()),
     );
     let state = Span::styled(format!("● {}", status.status), style(Tone::of(status.status)).bold());
-    let figures = format!(" · loop {} · {} ", status.loop_count, seconds(status.duration_ms));
+    let limit = status
+        .max_time_ms
+        .map(|limit| format!(" of {}", seconds(limit)))
+        .unwrap_or_default();
+    let figures = format!(
+        " · loop {} · {}{limit} ",
+        status.loop_count,
+        seconds(status.duration_ms)
+    );
     spread(left, Line::from_iter([state, figures.into()]), width)
 }
 
@@ -107,8 +118,10 @@ fn alerts(view: &View, now: Timestamp, width: usize) -> Vec<Line<'static>> {
             .pause_requested
             .then_some("Pausing after this loop. Press p to call that off."),
     };
+    let outcome = status.exit_reason.map(|_| status.outcome());
     let urgent = [
         (Some(status.message.as_str()), style(Tone::of(status.status)).bold()),
+        (outcome.as_deref(), Style::new()),
         (Some(status.next.as_str()), Style::new()),
         (view.problem.as_deref(), style(Tone::Bad)),
         (wait.as_deref(), style(Tone::Warn).bold()),
@@ -162,12 +175,11 @@ fn jobs(jobs: &[Job], now: Timestamp, width: usize, room: usize) -> Vec<Line<'st
         );
         let indent = " ".repeat(who.width());
         let mut title = Line::from_iter([who, job.task.clone().bold()]);
-        let clock = format!(
-            "loop {} · {}",
-            job.loop_number,
-            seconds(milliseconds_between(job.since, now))
-        )
-        .dim();
+        let time = seconds(milliseconds_between(job.since, now));
+        let clock = match job.loop_number {
+            0 => time.dim(),
+            number => format!("loop {number} · {time}").dim(),
+        };
         if roomy {
             let mut step = Line::from(indent);
             step.extend(latest_step(job));
@@ -188,7 +200,8 @@ fn jobs(jobs: &[Job], now: Timestamp, width: usize, room: usize) -> Vec<Line<'st
 
 fn latest_step(job: &Job) -> Vec<Span<'static>> {
     match &job.latest {
-        _ if job.verifying => vec![Span::styled("Verifying…", style(Tone::Good))],
+        _ if job.stage == Stage::Verifying => vec![Span::styled("Verifying…", style(Tone::Good))],
+        _ if job.stage == Stage::WaitingToLand => vec!["Waiting to land…".dim()],
         None => vec!["Thinking…".dim()],
         Some(step) => {
             let (tool, style) = panes::doing(step);

@@ -1,10 +1,12 @@
 //! `--audit`: the newest events that match, oldest first.
 
+use std::collections::VecDeque;
+
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::entry::{Entry, entries_text};
+use super::entry::{Entry, EntryLines};
 use super::logs::Damage;
 use super::logs::events::{self, GO_ON, STOP};
 use super::replay::Replay;
@@ -46,7 +48,8 @@ impl Audit {
         if query.run.is_some() {
             return Self::of_run(project, query);
         }
-        let (mut entries, mut old) = (Vec::new(), 0);
+        let mut entries = Vec::new();
+        let mut old = 0;
         let damaged = events::backwards(project, |glance| {
             if entries.len() < query.limit && query.matches(glance.kind, glance.timestamp) {
                 entries.push(Entry::read(glance)?.0);
@@ -69,18 +72,27 @@ impl Audit {
         let Some(run) = Runs::find(project, query.run)? else {
             return Ok(Self::default());
         };
-        let Replay {
-            mut entries, damage, ..
-        } = Replay::of_journal(project, run)?;
-        entries.retain(|entry| query.matches(&entry.event_type, entry.timestamp));
-        entries.drain(..entries.len().saturating_sub(query.limit));
-        Ok(Self { entries, damage })
+        let mut newest = VecDeque::new();
+        let damaged = Replay::of(project, run).each_event(|entry| {
+            if query.matches(&entry.event_type, entry.timestamp) {
+                newest.push_back(entry);
+            }
+            if newest.len() > query.limit {
+                newest.pop_front();
+            }
+        })?;
+        Ok(Self {
+            entries: newest.into(),
+            damage: Damage::in_journal(damaged),
+        })
     }
 
     pub fn text(&self) -> String {
-        if self.entries.is_empty() {
+        let Some(widest) = self.entries.iter().map(|entry| entry.event_type.len().min(40)).max() else {
             return "No events found.".to_owned();
-        }
-        entries_text(&self.entries, |entry| entry.event_type.clone())
+        };
+        let mut lines = EntryLines::new(widest);
+        let all = self.entries.iter().map(|entry| lines.next(entry, &entry.event_type));
+        all.collect::<Vec<_>>().join("\n")
     }
 }

@@ -98,7 +98,7 @@ impl CircuitStatus {
             };
             facts.add(
                 "Next",
-                format!("`hank` gets one trial loop {when}. `hank --reset-circuit` closes the breaker."),
+                format!("Run `hank`: it gets one trial loop {when}. `hank --reset-circuit` closes the breaker."),
             );
         }
         format!(

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::layout::local_time;
-use super::line::{Line, describe};
+use super::line::{Line, describe, link};
 use super::logs::events::Glance;
 use crate::model::event::Event;
 use crate::model::record::{Record, write_timestamp};
@@ -20,6 +20,13 @@ pub struct Entry {
     /// The run.
     pub session_id: String,
     pub loop_number: u32,
+    #[serde(skip)]
+    pub worker: Option<u32>,
+    /// Empty unless the event starts or ends a loop on an issue.
+    #[serde(skip)]
+    pub issue_number: String,
+    #[serde(skip)]
+    pub url: Option<String>,
     /// As they were written.
     pub details: Box<RawValue>,
     /// Bash Hank's name for the details of a cost row.
@@ -45,6 +52,13 @@ impl Entry {
             event_type: glance.kind.to_owned(),
             session_id: record.run_id.clone(),
             loop_number: record.loop_number,
+            worker: record.worker(),
+            issue_number: match &record.event {
+                Event::LoopStarted(start) => start.issue_number.clone(),
+                Event::LoopCompleted(done) => done.issue_number.clone(),
+                _ => String::new(),
+            },
+            url: link(&record.event),
             details,
             data: None,
             line: describe(&record),
@@ -60,23 +74,30 @@ fn without_carry(details: &RawValue) -> Option<Box<RawValue>> {
     to_raw_value(&details).ok()
 }
 
-/// One line for each, under a line for each day. `label` fills a column between the time and the text.
-pub fn entries_text(entries: &[Entry], label: impl Fn(&Entry) -> String) -> String {
-    let labels: Vec<_> = entries.iter().map(|entry| one_line(&label(entry), 40)).collect();
-    let width = labels.iter().map(String::len).max().unwrap_or_default();
-    let (mut lines, mut today) = (Vec::new(), String::new());
-    for (entry, label) in entries.iter().zip(labels) {
+/// Gives each entry its line, under a line for each day.
+pub struct EntryLines {
+    label_width: usize,
+    today: String,
+}
+
+impl EntryLines {
+    pub fn new(label_width: usize) -> Self {
+        Self {
+            label_width,
+            today: String::new(),
+        }
+    }
+
+    /// `label` fills a column between the time and the text.
+    pub fn next(&mut self, entry: &Entry, label: &str) -> String {
         let moment = local_time(entry.timestamp);
         let (day, time) = moment.split_once(' ').unwrap_or_default();
-        if day != today {
-            today = day.to_owned();
-            lines.push(paint(DIM, day));
+        let lead = format!("{time}  {:width$}", one_line(label, 40), width = self.label_width);
+        let line = format!("{}  {}", paint(DIM, lead), entry.line.painted());
+        if day == self.today {
+            return line;
         }
-        lines.push(format!(
-            "{}  {}",
-            paint(DIM, format_args!("{time}  {label:width$}")),
-            entry.line.painted()
-        ));
+        day.clone_into(&mut self.today);
+        format!("{}\n{line}", paint(DIM, day))
     }
-    lines.join("\n")
 }

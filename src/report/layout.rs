@@ -72,6 +72,18 @@ pub fn local_time(time: Timestamp) -> String {
     format!("{} {:.0}", time.date(), time.time())
 }
 
+/// "22:15:07", in the user's time zone.
+pub fn clock_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(TimeZone::system())
+        .strftime("%H:%M:%S")
+        .to_string()
+}
+
+/// 0 if `to` is the earlier.
+pub fn milliseconds_between(from: Timestamp, to: Timestamp) -> u64 {
+    u64::try_from(from.duration_until(to).as_millis()).unwrap_or_default()
+}
+
 /// A time between two events, which the journal knows only to the second.
 pub fn rough_time(milliseconds: u64) -> String {
     match milliseconds / 1000 {

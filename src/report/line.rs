@@ -1,14 +1,15 @@
 //! The one function from an event to a line, shared by a run's own output, the reports and the viewers.
 
 use anstyle::Style;
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::layout::rough_time;
+use super::layout::{clock_time, rough_time};
 use crate::model::cost::Purpose;
-use crate::model::ending::RunStatus;
+use crate::model::ending::{ExitReason, RunStatus};
 use crate::model::event::*;
+use crate::model::proof::Proof;
 use crate::model::record::Record;
 use crate::model::state::{Circuit, Payer};
 use crate::model::task::Counts;
@@ -101,8 +102,8 @@ pub fn describe(record: &Record) -> Line {
         Event::LoopCompleted(done) => loop_completed(record.loop_number, done),
         Event::TaskClosed(task) if task.removed => Plain.line(joined("Removed from the plan", &task.task)),
         Event::TaskClosed(task) if task.failing => Warn.line(joined("Ticked, though verification fails", &task.task)),
-        Event::TaskClosed(task) => Good.line(joined("Done", &task.task)),
-        Event::TaskBlocked(task) => Warn.line(about("Blocked", &task.task, &task.reason)),
+        Event::TaskClosed(task) => task_closed(task),
+        Event::TaskBlocked(task) => Warn.line(about("Set aside", &task.task, &task.reason)),
         Event::CompletionRefused(refusal) => Warn.line(joined("Not finished yet", &refusal.reason)),
         Event::ErrorDetected(error) => Bad.line(error_text(&error.category, &error.message)),
         Event::PermissionDenied(denial) => Warn.line(format!("Denied: {} {}", denial.tool, denial.input)),
@@ -172,6 +173,27 @@ pub fn describe(record: &Record) -> Line {
     }
 }
 
+/// The web address that an event's line leads to. It came from GitHub, not from the agent.
+pub fn link(event: &Event) -> Option<String> {
+    match event {
+        Event::PullRequestOpened(pull) if is_web_address(&pull.url) => Some(pull.url.clone()),
+        _ => None,
+    }
+}
+
+pub fn is_web_address(url: &str) -> bool {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || ":/.-_".contains(letter);
+    (url.starts_with("https://") || url.starts_with("http://")) && url.chars().all(is_plain)
+}
+
+/// "completed", "halted (budget)".
+pub fn result_text(status: RunStatus, reason: Option<ExitReason>) -> String {
+    match reason {
+        None | Some(ExitReason::ProjectComplete | ExitReason::Interrupted) => status.to_string(),
+        Some(reason) => format!("{status} ({})", reason.to_string().replace('_', " ")),
+    }
+}
+
 /// "2 open, 1 done", and the optional and blocked ones if there are any.
 pub fn counts_text(counts: Counts) -> String {
     let rare = [(counts.blocked, "blocked"), (counts.optional, "optional")]
@@ -212,11 +234,7 @@ pub fn waiting(wait: &WaitStarted, now: Timestamp) -> String {
     let length = wait.until.map(|until| {
         // From second to second, as the journal has them, so that a replay agrees with the run.
         let left = u64::try_from(until.as_second() - now.as_second()).unwrap_or_default() * 1000;
-        format!(
-            " {}, until {}",
-            rough_time(left),
-            until.to_zoned_datetime(TimeZone::system()).strftime("%H:%M:%S")
-        )
+        format!(" {}, until {}", rough_time(left), clock_time(until))
     });
     joined(format!("Waiting{}", length.unwrap_or_default()), &wait.reason)
 }
@@ -326,6 +344,14 @@ pub fn job_name(task: &str, purpose: Purpose) -> &str {
         Purpose::DryRun => "dry run",
         Purpose::Import => "importing the document",
         Purpose::Review => "reviewing the work",
+    }
+}
+
+fn task_closed(closed: &TaskClosed) -> Line {
+    match closed.proof {
+        None => Tone::Good.line(joined("Done", &closed.task)),
+        Some(Proof::Unverified) => Tone::Warn.line(format!("Done: {} (unverified)", title(&closed.task))),
+        Some(proof) => Tone::Good.line(format!("Done: {} ({proof})", title(&closed.task))),
     }
 }
 

@@ -1,12 +1,13 @@
-//! `--replay ID`: one run's timeline.
+//! `--replay ID`: one run's timeline. It is read as it is shown, so its length costs no memory.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
+use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
+use serde::ser::{SerializeSeq, Serializer};
 use serde_json::{json, value::to_raw_value};
 
-use super::entry::{Entry, entries_text};
+use super::entry::{Entry, EntryLines};
 use super::layout::rough_time;
 use super::line::{Line, Tone};
 use super::logs::{Damage, call::Call, costs, events};
@@ -17,96 +18,135 @@ use crate::model::text::{count, elapsed, one_line};
 use crate::system::console::{BOLD, paint};
 use crate::system::project::Project;
 
-/// Serializes as its entries alone.
-#[derive(Debug, Serialize)]
-#[serde(transparent)]
-pub struct Replay {
-    #[serde(skip)]
+pub struct Replay<'a> {
+    project: &'a Project,
     pub run: Run,
-    pub entries: Vec<Entry>,
-    #[serde(skip)]
-    pub damage: Damage,
-    /// Each loop that was on an issue, with the issue's number.
-    #[serde(skip)]
-    issues: Vec<(u32, String)>,
+    /// The only loops to show.
+    loops: Option<HashSet<u32>>,
 }
 
-impl Replay {
-    /// The run with this id or unique prefix, or else the latest. Given an issue, only the loops on it.
-    pub fn load(project: &Project, id: Option<&str>, issue: Option<u64>) -> Result<Self> {
+impl<'a> Replay<'a> {
+    /// The run with this id or unique prefix, or else the latest.
+    pub fn open(project: &'a Project, id: Option<&str>) -> Result<Self> {
         let run = Runs::find(project, id)?.context("there is no run to replay yet. Start one with `hank`.")?;
-        let mut this = Self::of_journal(project, run)?;
-        if this.run.bash_hank {
-            this.add_cost_rows(project)?;
-        }
-        if let Some(issue) = issue.map(|number| number.to_string()) {
-            let loops: HashSet<_> = this
-                .issues
-                .iter()
-                .filter(|(_, on)| *on == issue)
-                .map(|(number, _)| number)
-                .collect();
-            let id = &this.run.id;
-            ensure!(
-                !loops.is_empty(),
-                "run {id} has no loop on issue #{issue}. Try `hank --replay --list --issue {issue}`."
-            );
-            this.entries.retain(|entry| loops.contains(&entry.loop_number));
-        }
-        Ok(this)
+        Ok(Self::of(project, run))
     }
 
-    pub(super) fn of_journal(project: &Project, run: Run) -> Result<Self> {
-        let (mut entries, mut issues, mut current_loop) = (Vec::new(), Vec::new(), 0);
-        let damaged = events::forwards(project, run.bytes.clone(), Entry::read, |_, (mut entry, record)| {
-            if !run.owns(&record.run_id) {
-                return;
-            }
-            if let Event::LoopStarted(start) = &record.event {
-                (current_loop, entry.loop_number) = (start.number, start.number);
-            }
-            // Bash Hank's rows name neither their run nor their loop.
-            if run.bash_hank {
-                (entry.session_id, entry.loop_number) = (run.id.clone(), current_loop);
-            }
-            let issue = match record.event {
-                Event::LoopStarted(start) => start.issue_number,
-                Event::LoopCompleted(done) => done.issue_number,
-                _ => String::new(),
-            };
-            issues.extend((!issue.is_empty()).then_some((entry.loop_number, issue)));
-            entries.push(entry);
-        })?;
-        Ok(Self {
+    pub fn of(project: &'a Project, run: Run) -> Self {
+        Self {
+            project,
             run,
-            entries,
-            damage: Damage::in_journal(damaged),
-            issues,
-        })
+            loops: None,
+        }
     }
 
-    /// Bash Hank's journal has no costs.
-    fn add_cost_rows(&mut self, project: &Project) -> Result<()> {
-        self.damage.cost_log = costs::during(project, self.run.cost_period(), usize::MAX, |call| {
-            self.issues.push((call.loop_number, call.issue_number.to_string()));
-            self.entries.extend(cost_entry(&self.run.id, call));
+    /// Keeps only the loops on this issue.
+    pub fn narrow_to(&mut self, issue: u64) -> Result<()> {
+        let wanted = issue.to_string();
+        let mut loops = HashSet::new();
+        self.each(|entry| {
+            if entry.issue_number == wanted {
+                loops.insert(entry.loop_number);
+            }
         })?;
-        self.entries.sort_by_key(|entry| entry.timestamp);
+        ensure!(
+            !loops.is_empty(),
+            "run {} has no loop on issue #{issue}. Try `hank --replay --list --issue {issue}`.",
+            self.run.id
+        );
+        self.loops = Some(loops);
         Ok(())
     }
 
-    pub fn text(&self) -> String {
-        let run = &self.run;
-        let (id, loops) = (one_line(&run.id, 100), count(run.loops, "loop"));
-        let headline = format!("Run {id}: {}, {loops} in {}", run.result(), rough_time(run.duration_ms));
-        let label = |entry: &Entry| {
-            if entry.loop_number == 0 {
-                String::new()
-            } else {
-                format!("loop {}", entry.loop_number)
+    /// Visits the entries in order. Bash Hank's journal has no costs, so its cost rows come between its events.
+    pub fn each(&self, mut visit: impl FnMut(Entry) + Send) -> Result<Damage> {
+        let mut show = |entry: Entry| {
+            if self
+                .loops
+                .as_ref()
+                .is_none_or(|loops| loops.contains(&entry.loop_number))
+            {
+                visit(entry);
             }
         };
-        format!("{}\n\n{}", paint(BOLD, headline), entries_text(&self.entries, label))
+        let mut damage = Damage::default();
+        let mut calls = VecDeque::new();
+        if self.run.bash_hank {
+            damage.cost_log = costs::during(self.project, self.run.cost_period(), usize::MAX, |call| {
+                calls.extend(cost_entry(&self.run.id, call));
+            })?;
+        }
+        damage.journal = self.each_event(|entry| {
+            while let Some(call) = calls.pop_front_if(|call| call.timestamp < entry.timestamp) {
+                show(call);
+            }
+            show(entry);
+        })?;
+        calls.into_iter().for_each(show);
+        Ok(damage)
+    }
+
+    /// Visits the run's events in the journal. Returns how many lines were damaged.
+    pub fn each_event(&self, mut visit: impl FnMut(Entry) + Send) -> Result<usize> {
+        let mut current_loop = 0;
+        let read = |glance: &events::Glance| {
+            let (entry, record) = Entry::read(glance)?;
+            let starts = match record.event {
+                Event::LoopStarted(start) => Some(start.number),
+                _ => None,
+            };
+            Some((entry, starts))
+        };
+        events::forwards(self.project, self.run.bytes.clone(), read, |_, (mut entry, starts)| {
+            if !self.run.owns(&entry.session_id) {
+                return;
+            }
+            if let Some(number) = starts {
+                current_loop = number;
+                entry.loop_number = number;
+            }
+            // Bash Hank's rows name neither their run nor their loop.
+            if self.run.bash_hank {
+                entry.session_id.clone_from(&self.run.id);
+                entry.loop_number = current_loop;
+            }
+            visit(entry);
+        })
+    }
+
+    /// A reader that goes away early is not an error, so failed writes are let pass, here and in [`Self::write_json`].
+    pub fn write_text(&self, mut out: impl Write + Send) -> Result<Damage> {
+        let run = &self.run;
+        let headline = format!(
+            "Run {}: {}, {} in {}",
+            one_line(&run.id, 100),
+            run.result(),
+            count(run.loops, "loop"),
+            rough_time(run.duration_ms)
+        );
+        let _ = writeln!(out, "{}\n", paint(BOLD, headline));
+        let mut lines = EntryLines::new(label(run.loops.max(1), run.workers, run.workers).len());
+        self.each(|entry| {
+            let label = label(entry.loop_number, entry.worker.unwrap_or_default(), run.workers);
+            let _ = writeln!(out, "{}", lines.next(&entry, &label));
+        })
+    }
+
+    pub fn write_json(&self, mut out: impl Write + Send) -> Result<Damage> {
+        let mut serializer = serde_json::Serializer::pretty(&mut out);
+        let mut list = serializer.serialize_seq(None)?;
+        let damage = self.each(|entry| drop(list.serialize_element(&entry)))?;
+        let _ = list.end();
+        let _ = writeln!(out);
+        Ok(damage)
+    }
+}
+
+fn label(loop_number: u32, worker: u32, workers: u32) -> String {
+    match loop_number {
+        0 => String::new(),
+        _ if workers > 1 && worker > 0 => format!("loop {loop_number} w{worker}"),
+        _ => format!("loop {loop_number}"),
     }
 }
 
@@ -132,6 +172,9 @@ fn cost_entry(run_id: &str, call: &Call) -> Option<Entry> {
         event_type: "loop_completed".to_owned(),
         session_id: run_id.to_owned(),
         loop_number: call.loop_number,
+        worker: None,
+        issue_number: call.issue_number.to_string(),
+        url: None,
         data: Some(details.clone()),
         details,
         line: Line {

@@ -211,7 +211,7 @@ fn standing(hub: &Project, repo: &Repo, mark: Option<Mark>, hub_is_active: bool)
 
 /// What the repository's own journal and plan say, and when its latest run began. `None` before any run.
 fn own_standing(project: &Project) -> Result<Option<Mark>> {
-    let latest = Status::load(project)?;
+    let latest = Status::load(project, None)?;
     let Some(started_at) = latest.started_at else {
         return Ok(None);
     };
@@ -234,7 +234,9 @@ fn own_standing(project: &Project) -> Result<Option<Mark>> {
         .map(|end| end.ending.exit_reason)
         .or(latest.exit_reason);
     if let Some(end) = earlier {
-        (standing.loops, standing.cost, standing.reason) = (end.loops, Cost::exactly(end.cost_usd), end.ending.message);
+        standing.loops = end.loops;
+        standing.cost = Cost::exactly(end.cost_usd);
+        standing.reason = end.ending.message;
     }
     let open = latest.tasks.map_or(0, |tasks| tasks.open);
     (standing.status, standing.reason) = match (reason, reason.map_or(latest.status, ExitReason::status)) {

@@ -1,18 +1,18 @@
 //! The runs in the journal: when each began, how it ended, where its events are, and what it cost.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::{Range, RangeInclusive};
 
 use anyhow::{Result, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::layout::{Table, local_time, rough_time};
+use super::layout::{Table, local_time, milliseconds_between, rough_time};
+use super::line::result_text;
 use super::logs::call::Call;
 use super::logs::events::{self, GO_ON, Glance, STOP};
 use super::logs::{Damage, costs};
 use super::spend::{Cost, Groups, Spend, dearest};
-use super::status::milliseconds_between;
 use crate::model::ending::{ExitReason, RunStatus};
 use crate::model::event::{Event, RunStarted};
 use crate::model::record::Record;
@@ -35,10 +35,13 @@ pub struct Run {
     pub exit_reason: Option<ExitReason>,
     pub mode: String,
     pub source: String,
+    pub branch: String,
+    pub workers: u32,
+    pub dry_run: bool,
     pub bash_hank: bool,
     pub loops: u32,
     pub tasks_closed: u32,
-    /// Complete only in [`Runs::load`].
+    /// Complete only in the lists that read the cost log.
     #[serde(flatten)]
     pub cost: Cost,
     /// Where its events are in the journal.
@@ -75,24 +78,48 @@ pub fn cost_period(started_at: Timestamp, last_event: Timestamp) -> RangeInclusi
 }
 
 impl Runs {
-    /// Every run, with its cost.
-    pub fn load(project: &Project) -> Result<Self> {
-        Self::on_issue(project, None)
-    }
-
     /// Given an issue, only the runs that spent something on it.
     pub fn on_issue(project: &Project, issue: Option<u64>) -> Result<Self> {
+        let Some(issue) = issue.map(|number| number.to_string()) else {
+            return Self::matching(project, |_| true, |_| false);
+        };
+        Self::matching(project, |_| false, |call| call.issue_number == issue)
+    }
+
+    /// The runs that have each of these words in their id, date, result, mode or branch, or else in one task's title.
+    pub fn search(project: &Project, words: &str) -> Result<Self> {
+        let words: Vec<_> = words.split_whitespace().map(str::to_lowercase).collect();
+        if words.is_empty() {
+            return Self::on_issue(project, None);
+        }
+        let has_all = |text: &str| {
+            let text = text.to_lowercase();
+            words.iter().all(|word| text.contains(word))
+        };
+        let about = |run: &Run| {
+            let started = local_time(run.started_at);
+            format!("{} {started} {} {} {}", run.id, run.result(), run.mode, run.branch)
+        };
+        Self::matching(project, |run| has_all(&about(run)), |call| has_all(&call.task))
+    }
+
+    /// The runs, with their costs, that match or that made a call which does.
+    fn matching(
+        project: &Project,
+        by_run: impl Fn(&Run) -> bool,
+        by_call: impl Fn(&Call) -> bool + Sync,
+    ) -> Result<Self> {
         let mut this = Self::index(project, 0, |_, _| ())?;
-        let (mut all, mut on_issue, issue) = (Groups::default(), Groups::default(), issue.map(|n| n.to_string()));
+        let mut all = Groups::default();
+        let mut matched = HashSet::new();
         this.damage.cost_log = costs::all(project, |call| {
-            let (id, spend) = (this.id_of(call), Spend::of(call, false));
-            all.add(id, &spend);
-            if issue.as_deref() == Some(&call.issue_number) {
-                on_issue.add(id, &spend);
+            let id = this.id_of(call);
+            all.add(id, &Spend::of(call, false));
+            if by_call(call) {
+                matched.insert(id.to_owned());
             }
         })?;
-        this.runs
-            .retain(|run| issue.is_none() || on_issue.spends.contains_key(run.id.as_str()));
+        this.runs.retain(|run| matched.contains(&run.id) || by_run(run));
         for run in &mut this.runs {
             run.set_cost(all.spends.get(run.id.as_str()).map(|spend| spend.cost));
         }
@@ -152,7 +179,9 @@ impl Runs {
                     }),
                     previous,
                 ) => {
-                    previous.into_iter().for_each(|previous| previous.give_way_to(glance));
+                    if let Some(previous) = previous {
+                        previous.give_way_to(glance);
+                    }
                     let id = if run_id.is_empty() {
                         unique_id(glance.timestamp, &mut namesakes)
                     } else {
@@ -166,7 +195,8 @@ impl Runs {
         })?;
         let alive = |run: &&mut Run| !run.ended && Some(run.pid) == holder.or_else(|| lock::holder(project));
         if let Some(run) = runs.last_mut().filter(alive) {
-            (run.status, run.calls_in_flight) = (RunStatus::Running, 0);
+            run.status = RunStatus::Running;
+            run.calls_in_flight = 0;
             run.duration_ms = milliseconds_between(run.started_at, Timestamp::now());
         }
         Ok(Self {
@@ -238,7 +268,7 @@ fn unique_id(started_at: Timestamp, namesakes: &mut HashMap<i64, u32>) -> String
 impl Run {
     /// "completed", "halted (budget)".
     pub fn result(&self) -> String {
-        super::status::result_text(self.status, self.exit_reason)
+        result_text(self.status, self.exit_reason)
     }
 
     pub fn cost_period(&self) -> RangeInclusive<Timestamp> {
@@ -272,6 +302,9 @@ impl Run {
             },
             mode: start.mode,
             source: start.source,
+            branch: start.branch,
+            workers: start.workers,
+            dry_run: start.dry_run,
             bash_hank,
             bytes: glance.offset..u64::MAX,
             costs_until: *cost_period(glance.timestamp, glance.timestamp).end(),
@@ -305,7 +338,8 @@ impl Run {
         }
         let ending = match event {
             Some(Event::RunEnded(end)) => {
-                (self.loops, self.cost) = (end.loops, Cost::exactly(end.cost_usd));
+                self.loops = end.loops;
+                self.cost = Cost::exactly(end.cost_usd);
                 Some(end.ending.exit_reason)
             }
             Some(Event::RepoCompleted(repo)) => return self.add_repo(repo.loops, repo.cost_usd),
@@ -314,7 +348,9 @@ impl Run {
             _ => None,
         };
         if let Some(reason) = ending {
-            (self.status, self.exit_reason, self.ended) = (reason.status(), ending, true);
+            self.status = reason.status();
+            self.exit_reason = ending;
+            self.ended = true;
         }
     }
 
@@ -326,5 +362,8 @@ impl Run {
 
 /// Events that a later command may write under a killed run's id, days after it. They do not lengthen it.
 fn is_aftermath(kind: &str) -> bool {
-    matches!(kind, "call_complete" | "notice" | "session_reset" | "breaker_update")
+    matches!(
+        kind,
+        "call_complete" | "notice" | "session_reset" | "breaker_update" | "task_undone" | "task_reopened"
+    )
 }

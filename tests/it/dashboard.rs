@@ -3,6 +3,8 @@
 use std::net::TcpListener;
 use std::process::Stdio;
 
+use hank::system::project::control::Control;
+
 use crate::support::dashboard::{Dashboard, Reply};
 use crate::support::staged::{COST_LOG, JOURNAL};
 use crate::support::*;
@@ -48,7 +50,7 @@ fn a_real_run_is_streamed_and_its_figures_are_those_of_status() {
 }
 
 #[test]
-fn only_this_machine_may_ask_and_only_to_read() {
+fn only_this_machine_may_ask_and_reading_changes_nothing() {
     let scratch = Scratch::with_tasks(1);
     let mut dashboard = Dashboard::start(&scratch, &[]);
     assert!(dashboard.host.starts_with("127.0.0.1:"));
@@ -342,4 +344,115 @@ fn a_hub_shows_its_repositories() {
         ["completed", "in_progress"]
     );
     assert_eq!(history["jobs"][0]["who"], "api");
+}
+
+#[test]
+fn diffs_and_actions_need_the_secret_and_actions_refuse_other_sites() {
+    let scratch = Scratch::with_tasks(1);
+    let run = scratch.stage(".", json!({}));
+    let control = Control::of(&run.project);
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let host = format!("Host: {}", dashboard.host);
+    let wrong = format!("{host}\r\nAuthorization: Bearer {}0", dashboard.secret);
+    let foreign = format!(
+        "{host}\r\nAuthorization: Bearer {}\r\nOrigin: http://localhost:1",
+        dashboard.secret
+    );
+    for headers in [&host, &wrong, &foreign] {
+        for action in ["pause", "unpause", "stop", "say", "retry", "undo"] {
+            assert_eq!(
+                dashboard
+                    .send(&format!("POST /api/actions/{action}"), headers, r#"{"text":"x"}"#)
+                    .status,
+                403
+            );
+        }
+        assert_eq!(dashboard.send("POST /api/secret", headers, "").status, 403);
+    }
+    assert_eq!(dashboard.send("GET /api/diff?task=part", &wrong, "").status, 403);
+    assert!(!control.pause_requested() && control.messages().is_empty());
+    for path in ["/", "/api/server", "/api/projects", "/api/data", "/api/tasks"] {
+        assert!(!dashboard.get(path).text().contains(&dashboard.secret));
+    }
+
+    assert_eq!(dashboard.as_page("GET /api/diff?task=part", json!({})).status, 200);
+    assert_eq!(dashboard.as_page("POST /api/actions/pause", json!({})).status, 200);
+    assert!(control.pause_requested());
+    let refused = dashboard.as_page("POST /api/actions/retry", json!({"task": "boat"}));
+    assert!(refused.status == 409 && refused.text().contains("no task matches"));
+}
+
+#[test]
+fn work_that_is_verified_or_waits_to_land_is_shown_and_leaves_the_mean_alone() {
+    let scratch = Scratch::with_tasks(3);
+    let mut run = scratch.stage(".", json!({"workers": 2}));
+    run.whole_loop(1, "Build part 1", 1.0);
+    run.event("task_queued", json!({"task": "Build part 1"}));
+    run.after(1).event("verification_start", json!({"worker": 0}));
+    run.whole_loop(2, "Build part 2", 1.0);
+    run.event("task_queued", json!({"task": "Build part 2"}));
+    run.begin_loop(2, 3, "Build part 3");
+    run.event("call_complete", json!({"worker": 2, "cost_usd": 5.0}));
+    run.event("verification_start", json!({"worker": 2}));
+    let data = Dashboard::start(&scratch, &[]).json("/api/data");
+    let jobs = data["history"]["jobs"].as_array().unwrap();
+    let stages: Vec<_> = jobs.iter().map(|job| json!([job["task"], job["stage"]])).collect();
+    let expected = json!([
+        ["Build part 3", "verifying"],
+        ["Build part 1", "verifying"],
+        ["Build part 2", "waiting_to_land"]
+    ]);
+    assert_eq!(json!(stages), expected);
+    assert_eq!([&data["cost_usd"], &data["cost_per_loop_usd"]], [7.0, 1.0]);
+    assert!(
+        scratch
+            .json(&["--tasks"])
+            .as_array()
+            .unwrap()
+            .iter()
+            .all(|task| task["state"] == "working")
+    );
+}
+
+#[test]
+fn a_hub_has_its_repositories_calls_errors_and_verification() {
+    let scratch = Scratch::with_plan("");
+    scratch.enable("api", "- [ ] Build it\n");
+    scratch.write(".hank/.repos.json", r#"[{"name": "api", "path": "api", "deps": []}]"#);
+    let hub = scratch.stage(".", json!({"mode": "orchestrate"}));
+    let mut api = scratch.stage("api", json!({}));
+    api.now = jiff::Timestamp::now();
+    api.whole_loop(1, "Build it", 1.5);
+    api.event(
+        "error_detected",
+        json!({"category": "timeout", "message": "Too slow", "loop": 1}),
+    );
+    hub.event("repo_completed", json!({"repo": "api", "loops": 1, "cost_usd": 1.5}));
+    let dashboard = Dashboard::start(&scratch, &[]);
+    let data = dashboard.json("/api/data");
+    let figures = json!([
+        data["calls_made_this_hour"],
+        data["last_verification"]["passed"],
+        data["totals"]["cost_usd"],
+        data["repo_runs"]
+    ]);
+    assert_eq!(figures, json!([1, true, 1.5, [api.id]]));
+    assert_eq!(
+        dashboard.json("/api/errors")["errors"][0]["sightings"][0]["repo"],
+        "api"
+    );
+}
+
+#[test]
+fn a_damaged_log_is_warned_of() {
+    let scratch = Scratch::with_tasks(1);
+    scratch.stage(".", json!({})).whole_loop(1, "First", 1.0);
+    scratch.write(COST_LOG, "damaged\n");
+    let warning = &Dashboard::start(&scratch, &[]).json("/api/data")["history"]["warnings"][0];
+    assert!(
+        warning["text"]
+            .as_str()
+            .unwrap()
+            .contains("1 damaged line in .hank/cost_log.jsonl")
+    );
 }

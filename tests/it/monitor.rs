@@ -2,7 +2,7 @@
 
 use hank::follow::{View, Watched};
 use hank::model::event::WaitStarted;
-use hank::monitor::keys::{Mode, Pane, Ui};
+use hank::monitor::keys::{Draft, Mode, Pane, Ui};
 use hank::system::project::control::Control;
 use ratatui::backend::TestBackend;
 use rustix::process::{Pid, Signal, kill_process};
@@ -109,7 +109,11 @@ fn no_size_or_mode_is_too_small_to_draw() {
             Mode::Watching,
             Mode::Help,
             Mode::ConfirmingStop,
-            Mode::Typing("日本語".repeat(90)),
+            Mode::Choosing(0),
+            Mode::Typing(Draft {
+                text: "日本語".repeat(90),
+                retry: None,
+            }),
         ] {
             drawn(&run, &view, size, Ui { mode, ..Ui::default() });
         }
@@ -192,13 +196,13 @@ fn keys_pause_the_run_and_speak_to_the_agent() {
         .press("p")
         .shows("Pausing after this loop");
     assert!(control.pause_requested());
-    terminal.press("p").shows("Carrying on");
+    terminal.press("p").shows("carrying on");
     assert!(!control.pause_requested());
     // Pasted text is no keys outside the prompt, and is one message inside it.
     terminal
         .press("\x1b[200~sq\x1b[201~mquit \x1b[200~the\rqueue\x1b[201~")
         .press(ENTER)
-        .shows("Sent");
+        .shows("will be told");
     assert_eq!(
         control
             .messages()
@@ -208,6 +212,35 @@ fn keys_pause_the_run_and_speak_to_the_agent() {
         ["quit the\nqueue"]
     );
     terminal.press("?").shows("Choose a pane");
+}
+
+#[test]
+fn a_task_that_is_set_aside_shows_so_and_can_be_retried_with_a_note() {
+    let scratch = Scratch::with_plan(SHOP);
+    let run = scratch.stage(".", json!({"max_time_ms": 8 * 3_600_000}));
+    let key = hank::model::text::digest("Apply coupons");
+    run.event(
+        "task_blocked",
+        json!({"task": "Apply coupons", "key": key, "reason": "Which rate?"}),
+    );
+    let mut terminal = scratch.terminal_of(30, 160, &["--monitor"]);
+    terminal
+        .shows("✗ set aside: Apply coupons")
+        .shows("of 8h 00m")
+        .press("r")
+        .shows("Retry which task?");
+    terminal
+        .press(ENTER)
+        .shows("Note")
+        .press("Ten percent")
+        .press(ENTER)
+        .shows("will be opened again");
+    let control = Control::of(&run.project);
+    assert_eq!(
+        [&control.retries()[0].text, &control.messages_to(&key)[0].text],
+        [&key, "Ten percent"]
+    );
+    assert!(control.messages().is_empty());
 }
 
 #[test]

@@ -1,40 +1,57 @@
 // The top of the page: the run's name and state, and whatever needs the reader's attention.
 
+import { address } from "../api.js";
 import { fill, h } from "../dom.js";
 import { count, day, elapsed, joined } from "../format.js";
-import { banner, onChange, pill, statusTone, timer, withCode } from "../parts.js";
+import { banner, pill, resultPill, statusTone, timer, withCode } from "../parts.js";
+import { server } from "../server.js";
 
-/** @import { Data, Panel } from "../types.js" */
+/** @import { Data, Panel, Summary } from "../types.js" */
+
+/** @param {Summary} data Without the server, nobody knows whether a run is still going on. */
+export const statePill = (data) => (data.pid && !server.online ? pill("unknown") : resultPill(data));
 
 /** @returns {Panel} */
 export function headline() {
   const element = h("div.headline");
-  /** @type {(name: string, status: string, about: string, since: string | null) => void} */
-  const draw = onChange((name, status, about, since) => {
-    const detail = h("p.muted", {}, about, since && " · ", since && timer(since));
-    fill(element, [h("h1", {}, name), pill(status), detail]);
-    document.title = `${status} · ${name} · hank`;
-  });
   const update = (/** @type {Data} */ data) => {
-    const { started_at: start, pid } = data;
-    const past = start && !pid && joined(day(start), elapsed(data.duration_ms));
-    const about = start ? joined(data.mode, data.branch, count(data.loop_count, "loop"), past) : data.project;
-    draw(data.name, data.status, about, pid ? start : null);
+    const { started_at: start, pid, project_name: name } = data;
+    const mode = data.dry_run ? "dry run" : data.mode;
+    const time = pid && start ? timer(start) : start && joined(day(start), elapsed(data.duration_ms));
+    const limit = pid !== null && data.max_time_ms && ` of ${elapsed(data.max_time_ms)}`;
+    const about = start ? `${joined(mode, data.branch, count(data.loop_count, "loop"))} · ` : data.project;
+    const state = statePill(data);
+    const parts = h("div", {}, h("h1", {}, name), state, h("p.muted", {}, about, time, limit));
+    if (parts.textContent !== element.textContent) fill(element, [...parts.children]);
+    document.title = `${state.textContent} · ${name} · hank`;
   };
   return { element, update };
 }
 
 /** @param {Data} data */
-function banners({ problem, message, next, status, exit_reason, pause_requested, history, at_work, wait: own }) {
-  const wait = own ?? at_work?.wait;
-  const reason = (exit_reason ?? status).replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+function ending({ message, outcome, next, status, exit_reason, circuit }) {
+  const wasReset = exit_reason === "circuit_open" && circuit !== "OPEN";
+  const reason = wasReset ? status : (exit_reason ?? status);
+  const title = reason.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+  const isQuiet = wasReset || (status === "completed" && exit_reason !== "project_complete");
+  const lines = [message, exit_reason && outcome, next].filter(Boolean).join("\n");
+  return banner(isQuiet ? "quiet" : statusTone(status), title, ...withCode(lines));
+}
+
+/** @param {Data} data */
+function banners(data) {
+  const { problem, status, history, set_aside } = data;
+  const wait = data.wait ?? data.at_work?.wait;
   const pause = status === "paused" ? "Paused" : "Pausing after this loop";
+  const tasks = address("/", { project: data.id, view: "tasks", filter: "needs_you" });
+  const needsYou = set_aside.length > 0 && data.mode !== "orchestrate";
   return [
     problem && banner("bad", "Cannot read", problem),
-    message && banner(statusTone(status), reason, ...withCode(`${message} ${next}`)),
+    data.message && ending(data),
+    needsYou && banner("warn", "Needs you", h("a", { href: tasks }, `${count(set_aside.length, "task")} set aside`)),
     wait &&
       banner("warn", "Waiting", wait.reason, wait.until && " · resumes in ", wait.until && timer(wait.until, "down")),
-    pause_requested && banner("warn", pause, ...withCode("`hank --unpause` carries on.")),
+    data.pause_requested && banner("warn", pause, ...withCode("Carry on here, or with `hank --unpause`.")),
     ...history.warnings.map((warning) => banner("warn", warning.title, warning.text)),
   ].filter(Boolean);
 }
@@ -56,7 +73,7 @@ export function welcome() {
     ["hank --monitor", "Work through the plan, and watch in the terminal"],
     ["hank --orchestrate", "Run each repository of .hank/.repos.json in turn"],
     ['hank --goal "…"', "Write a plan for a goal, then build it"],
-    ["hank demo --dash", "See this page at work, with no account"],
+    ["hank demo --dash", "See a dashboard at work, with no account"],
   ].flatMap(([command, effect]) => [h("dt", {}, h("code", {}, command)), h("dd.muted", {}, effect)]);
   const element = h(
     "section.card.welcome",

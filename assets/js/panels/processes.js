@@ -19,7 +19,7 @@ export function processes(project) {
       pill(role, TONES[role]),
       number(pid),
       number(loop || ""),
-      h("div.command.mono.clipped", { title: command }, command),
+      h("div.command.mono", {}, command),
     ]);
     const orphans = all.filter(({ role }) => role === "orphan").length;
     const note = orphans > 0 && h("span.toned.bad", {}, `${count(orphans, "orphan")} left by a run that is over`);

@@ -1,7 +1,7 @@
 // The repositories of a multi-repo project as a graph, each to the right of those that it depends on.
 
 import { h, svg } from "../dom.js";
-import { count, dollars, joined } from "../format.js";
+import { costText, count, joined } from "../format.js";
 import { card, onChange, statusTone, withCode } from "../parts.js";
 
 /** @import { Panel, Repo } from "../types.js" */
@@ -41,14 +41,14 @@ function graph(repos) {
       });
     }),
   );
-  const boxes = repos.map(({ name, deps, status, loops, cost_usd }) =>
+  const boxes = repos.map(({ name, deps, status, loops, ...cost }) =>
     svg(
       "g",
       { class: statusTone(status), transform: `translate(${at(name).x} ${at(name).y})` },
       svg("title", {}, joined(name, loops && count(loops, "loop"), deps.length && `after ${deps.join(", ")}`)),
       svg("rect", { ...BOX, rx: 9 }),
       svg("text", { x: 12, y: 22 }, name.length > NAME_LIMIT ? `${name.slice(0, NAME_LIMIT - 1)}…` : name),
-      svg("text", { x: 12, y: 40 }, joined(status.replaceAll("_", " "), cost_usd && dollars(cost_usd))),
+      svg("text", { x: 12, y: 40 }, joined(status.replaceAll("_", " "), loops && costText(cost))),
     ),
   );
   const width = Math.max(...repos.map(({ name }) => at(name).x)) + BOX.width + 2;
@@ -61,8 +61,10 @@ export function repos() {
   const { element, show } = card("Repositories", { scroll: true });
   const draw = onChange((/** @type {Repo[]} */ all) => {
     const reasons = all
-      .filter((repo) => repo.reason)
-      .map(({ name, reason }) => h("p.muted", {}, h("strong", {}, name), " ", ...withCode(reason)));
+      .filter((repo) => repo.reason || repo.name.length > NAME_LIMIT)
+      .map(({ name, reason, status }) =>
+        h("p.muted", {}, h("strong", {}, name), " ", ...withCode(reason || status.replace("_", " "))),
+      );
     show(
       `${all.filter(({ status }) => status === "completed").length} of ${all.length} completed`,
       graph(all),

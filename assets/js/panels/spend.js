@@ -2,7 +2,7 @@
 
 import { chart } from "../chart.js";
 import { h } from "../dom.js";
-import { cacheHitRate, compact, count, dollars, joined, percent } from "../format.js";
+import { about, cacheHitRate, compact, costText, count, dollars, joined, percent } from "../format.js";
 import { card, meter, number, onChange, table } from "../parts.js";
 
 /** @import { ChartKind } from "../chart.js" */
@@ -18,6 +18,7 @@ const money = (title, colour, value) => ({
   width: "half",
   format: dollars,
   tick: axisDollars,
+  isEstimate: (point) => point.estimated,
   series: [{ label: title, colour, value }],
 });
 
@@ -36,7 +37,10 @@ const KINDS = [
     ),
     bars: true,
   },
-  money("Cumulative cost", "accent", (point) => point.cumulative_usd),
+  {
+    ...money("Cumulative cost", "accent", (point) => point.cumulative_usd),
+    isEstimate: (point) => point.cumulative_estimated,
+  },
   {
     title: "Tokens per loop",
     width: "third",
@@ -70,12 +74,14 @@ export function spendCharts() {
   const totals = h("p.muted");
   const [recent, all] = ["Recent", "All"].map((text) => h("button", { type: "button" }, text));
   const range = h("div.switch", { role: "group", "aria-label": "Loops to chart" }, recent, all);
-  const draw = onChange((/** @type {Spend[]} */ points) => charts.forEach((each) => each.draw(points)));
+  const draw = onChange((/** @type {Spend[]} */ points, /** @type {string | null} */ project) =>
+    charts.forEach((each) => each.draw(points, project)),
+  );
   let chosen = recent;
 
   const update = (/** @type {Data} */ data) => {
-    const { cost_usd, loops, estimated, unknown_cost_calls: unknown } = data.totals;
-    const total = `${estimated ? "about " : ""}${dollars(cost_usd)} over ${count(loops, "loop")}`;
+    const { cost_usd, loops, unknown_cost_calls: unknown } = data.totals;
+    const total = `${about(data.totals, dollars(cost_usd))} over ${count(loops, "loop")}`;
     totals.textContent = joined(total, unknown && `${count(unknown, "call")} of unknown cost`);
     range.hidden = !data.history.all_spend.length;
     for (const button of [recent, all]) {
@@ -85,7 +91,9 @@ export function spendCharts() {
         update(data);
       };
     }
-    draw(chosen === all && !range.hidden ? data.history.all_spend : data.history.recent_spend);
+    const points = chosen === all && !range.hidden ? data.history.all_spend : data.history.recent_spend;
+    // A hub's loops belong to its repositories' runs, which its Runs view does not have.
+    draw(points, data.history.repos.length ? null : data.id);
   };
   const shown = (/** @type {Data} */ data) => data.totals.loops > 0;
   const heading = h("div.section.row", {}, h("h2", {}, "Spend in all runs"), totals, range);
@@ -96,14 +104,14 @@ export function spendCharts() {
 export function issues() {
   const { element, show } = card("Cost by issue", { scroll: true });
   const draw = onChange((/** @type {Issue[]} */ all) => {
-    const rows = all.map(({ issue_number, task, loops, cost_usd }) => [
+    const rows = all.map(({ issue_number, task, loops, ...cost }) => [
       task || `#${issue_number}`,
       number(loops),
       h(
         "div.share",
         {},
-        number(dollars(cost_usd)),
-        meter(cost_usd / (all[0].cost_usd || 1), "accent", "Against the dearest"),
+        number(costText(cost)),
+        meter(cost.cost_usd / (all[0].cost_usd || 1), "accent", "Against the dearest"),
       ),
     ]);
     show("dearest first", table(["Issue", "Loops", "Cost"], rows));

@@ -2,6 +2,7 @@
 
 import { fill, h } from "../dom.js";
 import {
+  about,
   cacheHitRate,
   compact,
   count,
@@ -13,6 +14,7 @@ import {
   roughDollars,
 } from "../format.js";
 import { meter, onChange } from "../parts.js";
+import { now } from "../server.js";
 
 /** @import { Panel, Status, Tone } from "../types.js" */
 /** @typedef {{ label: string, figure: string, of?: string, note: string, share?: number, tone?: Tone }} Tile */
@@ -27,17 +29,14 @@ function against(used, limit) {
 }
 
 /** @type {(status: Status) => Tile} */
-function spend({ cost_usd, estimated, budget_usd, unknown_cost_calls, loop_count, workers }) {
-  // A loop in hand has no cost yet.
-  const ended = loop_count - workers.length;
-  const mean = ended > 0 ? `${roughDollars(cost_usd / ended)} a loop` : "no loop has ended";
-  const note = unknown_cost_calls ? `plus ${count(unknown_cost_calls, "call")} of unknown cost` : mean;
-  const of = budget_usd ? `of ${dollars(budget_usd)}` : undefined;
+function spend(status) {
+  const { cost_usd, cost_per_loop_usd: each, budget_usd, unknown_cost_calls: unknown } = status;
+  const mean = each === null ? "no loop has ended" : `${about(status, roughDollars(each))} a loop`;
   return {
     label: "Spend",
-    figure: `${estimated ? "~" : ""}${dollars(cost_usd)}`,
-    of,
-    note,
+    figure: unknown && !cost_usd ? "unknown" : about(status, dollars(cost_usd)),
+    of: budget_usd ? `of ${dollars(budget_usd)}` : undefined,
+    note: unknown ? `${cost_usd ? "plus " : ""}${count(unknown, "call")} of unknown cost` : mean,
     ...against(cost_usd, budget_usd),
   };
 }
@@ -46,7 +45,7 @@ function spend({ cost_usd, estimated, budget_usd, unknown_cost_calls, loop_count
 export function progress({ tasks, commits }) {
   if (!tasks) return { label: "Tasks", figure: "–", note: joined("not counted", count(commits, "commit")) };
   const total = tasks.done + tasks.open + tasks.blocked;
-  const note = joined(count(commits, "commit"), tasks.blocked && `${tasks.blocked} blocked`);
+  const note = joined(count(commits, "commit"), tasks.blocked && `${tasks.blocked} blocked or set aside`);
   return {
     label: "Tasks",
     figure: `${tasks.done}`,
@@ -58,12 +57,14 @@ export function progress({ tasks, commits }) {
 }
 
 /** @type {(status: Status) => Tile} */
-function velocity({ cost_usd, duration_ms, budget_usd, pid }) {
+function velocity(status) {
+  const { cost_usd, budget_usd, pid, started_at } = status;
+  const duration_ms = pid && started_at ? now() - Date.parse(started_at) : status.duration_ms;
   if (!cost_usd || duration_ms < 1000) return { label: "Cost velocity", figure: "–", note: "too early to tell" };
   const rate = cost_usd / duration_ms;
   const note =
     pid && budget_usd ? `budget lasts ${elapsed((budget_usd - cost_usd) / rate)}` : `over ${elapsed(duration_ms)}`;
-  return { label: "Cost velocity", figure: dollars(rate * HOUR_MS), of: "an hour", note };
+  return { label: "Cost velocity", figure: about(status, roughDollars(rate * HOUR_MS)), of: "an hour", note };
 }
 
 /** @type {(status: Status) => Tile} */
@@ -90,7 +91,16 @@ function calls({ calls_made_this_hour: made, max_calls_per_hour: limit, usage: {
 }
 
 /** @type {(status: Status) => Tile} */
-function verification({ last_verification: last }) {
+function verification({ last_verification: last, passes }) {
+  // The last verification may have been of work that was then set aside.
+  if (passes !== null && passes !== last?.passed) {
+    return {
+      label: "Verification",
+      figure: passes ? "Passed" : "Failed",
+      note: "as the run left the checkout",
+      tone: passes ? "good" : "bad",
+    };
+  }
   if (!last) return { label: "Verification", figure: "–", note: "not run" };
   const figure = last.passed ? "Passed" : "Failed";
   return {
@@ -110,7 +120,7 @@ function render({ label, figure, of, note, share, tone }) {
     { "data-tile": label },
     h("dt", {}, label),
     h(`dd.figure${toned}`, {}, h("span.number", {}, figure), of && h("small.number", {}, of)),
-    h("dd.note.clipped", { title: note }, note),
+    h("dd.note", {}, note),
     share !== undefined && h("dd", {}, meter(share, tone ?? "accent", label)),
   );
 }

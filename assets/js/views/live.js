@@ -2,6 +2,7 @@
 
 import { follow } from "../api.js";
 import { breaker } from "../panels/breaker.js";
+import { controls } from "../panels/controls.js";
 import { alerts, headline, welcome } from "../panels/headline.js";
 import { plan } from "../panels/plan.js";
 import { processes } from "../panels/processes.js";
@@ -16,8 +17,8 @@ import { activity, events, workers } from "../panels/work.js";
 /** @type {(main: HTMLElement, project: string) => void} */
 export function showLive(main, project) {
   const panels = [
-    ...[headline(), alerts(), welcome(), tiles(), repos(), workers(), plan(), activity(), events(), timeline()],
-    ...[...spendCharts(), issues(), breaker(), processes(project)],
+    ...[headline(), alerts(), controls(project), welcome(), tiles(), repos(), workers()],
+    ...[plan(), activity(), events(), timeline(), ...spendCharts(), issues(), breaker(), processes(project)],
   ];
   /** @type {Data | undefined} */
   let latest;
@@ -29,6 +30,7 @@ export function showLive(main, project) {
     for (const { shown, update } of panels) if (shown?.(data) ?? true) update?.(data);
   };
   follow(project, draw);
-  // The timeline's running loops grow between events.
+  addEventListener("server", () => latest && draw(latest));
+  // The timeline's running loops grow between events, and the cost velocity falls.
   setInterval(() => latest?.pid && !document.hidden && draw(latest), 1000);
 }

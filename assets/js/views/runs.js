@@ -1,55 +1,83 @@
 // Past runs, and the chosen one's morning report and replay.
 
-import { address, get } from "../api.js";
+import { get } from "../api.js";
+import { go, hereWith, inPlace, loader, pager, parameter, searchBox } from "../browse.js";
 import { fill, h } from "../dom.js";
-import { count, day, dollars, elapsed, joined } from "../format.js";
-import { card, feed, nothing, number, pill, statusTone } from "../parts.js";
+import { costText, count, day, elapsed, joined } from "../format.js";
+import { replay } from "../panels/replay.js";
+import { card, damageBanner, nothing, number, onChange, outsideLink, resultPill } from "../parts.js";
 
-/** @import { DocumentNode, Entry, Run } from "../types.js" */
+/** @import { DocumentNode, Run } from "../types.js" */
+
+const RUNS_A_PAGE = 100;
 
 /** @type {(node: DocumentNode) => Node | string} The server sends only tags that are harmless, and no attributes. */
-const build = (node) => (typeof node === "string" ? node : h(node.tag, {}, ...node.children.map(build)));
-
-/** @param {Run} run */
-function cost({ cost_usd, estimated, unknown_cost_calls: unknown }) {
-  return unknown && !cost_usd ? "unknown" : `${estimated ? "~" : ""}${dollars(cost_usd)}${unknown ? "+" : ""}`;
+function build(node) {
+  if (typeof node === "string") return node;
+  return "url" in node ? outsideLink(node.url) : h(node.tag, {}, ...node.children.map(build));
 }
 
-/** @type {(run: Run, project: string, chosen: boolean) => HTMLElement} */
-function runLink(run, project, chosen) {
-  const attributes = { href: address("/", { project, view: "runs", run: run.id }), "aria-current": chosen && "page" };
-  const figures = joined(count(run.loops, "loop"), elapsed(run.duration_ms), run.bash_hank && "bash Hank");
-  const result = pill(
-    run.status === "halted" && run.exit_reason ? run.exit_reason : run.status,
-    statusTone(run.status),
-  );
-  const lines = [h("p.row", {}, day(run.started_at), result), h("p.row.muted", {}, figures, number(cost(run)))];
-  return h("li", {}, h("a", attributes, ...lines));
+/** @type {(run: Run, target: HTMLElement) => HTMLElement} */
+function runLink(run, target) {
+  const tasks = run.tasks_closed > 0 && count(run.tasks_closed, "task");
+  const figures = joined(tasks, count(run.loops, "loop"), elapsed(run.duration_ms), run.bash_hank && "bash Hank");
+  const lines = [
+    h("p.row.wraps", {}, day(run.started_at), resultPill(run)),
+    h("p.row.muted", {}, figures, number(costText(run))),
+  ];
+  return h("li", {}, inPlace(h("a", { "data-key": run.id }, ...lines), { run: run.id, step: "", loop: "" }, target));
 }
 
-/** @type {(main: HTMLElement, project: string) => Promise<void>} */
-export async function showRuns(main, project) {
-  const heading = h("div.headline", {}, h("h1", {}, "Runs"));
-  /** @type {{ total: number, runs: Run[] }} */
-  const { total, runs } = await get("/api/runs", { project });
-  if (!total)
-    return fill(main, [heading, h("div.card", {}, nothing("No run has been recorded. Start one with hank."))]);
+/** @type {(main: HTMLElement, project: string) => void} */
+export function showRuns(main, project) {
+  const [history, report, steps] = [card("History", { width: "third" }), card("Report"), replay(project)];
+  const detail = h("div.two-thirds.stack.wide", { hidden: true }, report.element, steps.element);
+  const [notices, list] = [h("div.notices"), h("ol.choices")];
+  const pages = pager((from) => go(hereWith({ from })));
+  history.show(null, searchBox("Search by date, result or task"), list, pages.element);
+  history.element.classList.add("side");
+  fill(main, [h("div.headline", {}, h("h1", {}, "Runs")), notices, history.element, detail]);
 
-  const id = new URLSearchParams(location.search).get("run") ?? runs[0].id;
-  const [list, report, replay] = [card("History", { width: "third" }), card("Report"), card("Replay")];
-  const links = runs.map((run) => runLink(run, project, run.id === id));
-  list.show(
-    total > runs.length ? `the latest ${runs.length} of ${total}` : count(total, "run"),
-    h("ol.runs", {}, ...links),
+  let newest = "";
+  const loadReport = loader(report.body, (/** @type {{ id: string, report: DocumentNode[] }} */ run) =>
+    report.show(run.id, h("div.document", {}, ...run.report.map(build))),
   );
-  list.element.classList.add("side");
-  fill(main, [heading, list.element, h("div.two-thirds.stack.wide", {}, report.element, replay.element)]);
-
-  /** @type {{ report: DocumentNode[], total: number, events: Entry[] }} */
-  const run = await get("/api/run", { project, id });
-  report.show(id, h("div.document", {}, ...run.report.map(build)));
-  replay.show(
-    run.total > run.events.length ? `the last ${run.events.length} of ${run.total}` : count(run.total, "event"),
-    feed(run.events),
+  // The report comes first, so that it does not push a step that was scrolled to out of sight.
+  let reportShown = Promise.resolve();
+  const showReport = onChange((/** @type {string} */ id) => {
+    reportShown = loadReport(get("/api/run", { project, id, limit: "0" }));
+  });
+  const showSteps = onChange((/** @type {string} */ id, /** @type {string} */ step, /** @type {string} */ loop) => {
+    reportShown.then(() => steps.draw(id, step, loop));
+  });
+  const showChosen = () => {
+    const id = parameter("run") || newest;
+    for (const link of list.querySelectorAll("a")) link.ariaCurrent = link.dataset.key === id ? "page" : null;
+    detail.hidden = !id;
+    if (!id) return;
+    showReport(id);
+    showSteps(id, parameter("step"), parameter("loop"));
+  };
+  const loadList = loader(
+    list,
+    (/** @type {{ total: number, runs: Run[], damage: string[] }} */ { total, runs, damage }) => {
+      const none = parameter("search") ? "No run matches." : "No run has been recorded. Start one with hank.";
+      fill(notices, [damageBanner(damage)]);
+      fill(history.aside, [count(total, "run")]);
+      fill(list, total ? runs.map((run) => runLink(run, detail)) : [h("li", {}, nothing(none))]);
+      list.scrollTop = 0;
+      pages.show({ from: Number(parameter("from")), size: RUNS_A_PAGE, total });
+      newest = runs[0]?.id ?? "";
+      showChosen();
+    },
   );
+  const showList = onChange((/** @type {string} */ search, /** @type {string} */ from) => {
+    loadList(get("/api/runs", { project, search, from, limit: RUNS_A_PAGE }));
+  });
+  const draw = () => {
+    showList(parameter("search"), parameter("from"));
+    showChosen();
+  };
+  addEventListener("popstate", draw);
+  draw();
 }

@@ -91,10 +91,8 @@ impl CostSummary {
         let runs = sums.add_project(project, "")?;
         // A hub makes no call itself.
         if runs.runs.iter().any(|run| run.mode == "orchestrate") {
-            for repo in repos::list(project).unwrap_or_default() {
-                if let Ok(found) = repos::locate(project, &repo) {
-                    sums.add_project(&found, &repo.name)?;
-                }
+            for (name, repository) in repos::found(project) {
+                sums.add_project(&repository, &name)?;
             }
             // An id starts with its run's time.
             sums.runs.spends.sort_keys();

@@ -18,7 +18,7 @@ pub struct Glance<'a> {
     pub offset: u64,
     pub timestamp: Timestamp,
     pub kind: &'a str,
-    line: &'a [u8],
+    pub line: &'a [u8],
 }
 
 impl<'a> Glance<'a> {

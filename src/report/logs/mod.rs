@@ -25,16 +25,23 @@ impl Damage {
         }
     }
 
+    /// "3 damaged lines in .hank/cost_log.jsonl", for each log that has any.
+    pub fn descriptions(self) -> Vec<String> {
+        let logs = [(self.journal, "audit_log.jsonl"), (self.cost_log, "cost_log.jsonl")];
+        let damaged = logs.into_iter().filter(|(lines, _)| *lines > 0);
+        damaged
+            .map(|(lines, file)| format!("{} in .hank/{file}", count(lines, "damaged line")))
+            .collect()
+    }
+
     pub fn warn(self) {
-        for (lines, file) in [(self.journal, "audit_log.jsonl"), (self.cost_log, "cost_log.jsonl")] {
-            if lines > 0 {
-                console::warn(format_args!("skipped {} in .hank/{file}", count(lines, "damaged line")));
-            }
+        for description in self.descriptions() {
+            console::warn(format_args!("skipped {description}"));
         }
     }
 }
 
 /// A line less its white space, and the byte-order mark that an editor may have put before the first.
-fn trimmed(line: &[u8]) -> &[u8] {
+pub fn trimmed(line: &[u8]) -> &[u8] {
     line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii()
 }

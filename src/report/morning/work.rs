@@ -5,6 +5,8 @@ use serde::{Serialize, Serializer};
 
 use crate::model::event::*;
 
+const RECENT_COMMITS: usize = 500;
+
 #[derive(Debug, Default, Serialize)]
 pub struct Work {
     pub done: Vec<String>,
@@ -15,13 +17,16 @@ pub struct Work {
     /// By task. The reason is empty for one that the plan marks as blocked.
     #[serde(serialize_with = "values")]
     pub blocked: IndexMap<String, TaskBlocked>,
+    #[serde(skip)]
+    pub marked_blocked: Vec<String>,
     /// The first of the open tasks.
     pub left: Vec<String>,
     pub optional: Vec<String>,
     /// By task: work that did not land, and is kept on a branch.
     #[serde(serialize_with = "values")]
     pub unlanded: IndexMap<String, TaskReturned>,
-    pub commits: Vec<Commit>,
+    /// Those that stayed on the branch.
+    pub commits: Vec<MadeCommit>,
     /// Empty until the run has ended.
     pub head_after: String,
     pub verification: Verification,
@@ -34,6 +39,15 @@ pub struct Work {
     pub repos_blocked: Vec<RepoBlocked>,
     /// The agent's last recommendation.
     pub recommendation: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MadeCommit {
+    #[serde(flatten)]
+    pub commit: Commit,
+    /// The key of its task, while that is in hand.
+    #[serde(skip)]
+    in_hand: String,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -50,37 +64,28 @@ fn values<S: Serializer>(map: &IndexMap<String, impl Serialize>, serializer: S) 
 impl Work {
     pub(super) fn add(&mut self, event: Event) {
         match event {
-            Event::TaskClosed(closed) => {
-                self.settle(&closed.task);
-                match (closed.removed, closed.failing) {
-                    (true, _) => self.removed.push(closed.task),
-                    (_, true) => self.unverified.push(closed.task),
-                    _ => self.done.push(closed.task),
-                }
+            Event::TaskClosed(closed) => self.close(closed),
+            Event::TaskBlocked(blocked) => {
+                self.drop_commits_of(&blocked.key);
+                self.settle(&blocked.task);
+                self.blocked.insert(blocked.task.clone(), blocked);
             }
-            Event::TaskBlocked(blocked) => drop(self.blocked.insert(blocked.task.clone(), blocked)),
-            Event::TaskReturned(returned) => drop(self.unlanded.insert(returned.task.clone(), returned)),
+            Event::TaskReturned(returned) => {
+                self.drop_commits_of(&returned.key);
+                self.unlanded.insert(returned.task.clone(), returned);
+            }
             Event::TaskLanded(landed) => {
                 self.settle(&landed.task);
-                self.commits.extend(landed.commits);
+                self.add_commits(landed.commits, "");
             }
+            Event::TaskReopened(reopened) => self.settle(&reopened.task),
             Event::LoopCompleted(done) => {
-                self.commits.extend(done.commits);
+                self.add_commits(done.commits, &done.key);
                 if !done.recommendation.is_empty() {
                     self.recommendation = done.recommendation;
                 }
             }
-            Event::Verified(check) => {
-                *if check.passed {
-                    &mut self.verification.passed
-                } else {
-                    &mut self.verification.failed
-                } += 1;
-                if check.passed {
-                    self.done.append(&mut self.unverified);
-                }
-                self.verification.last = Some(check);
-            }
+            Event::Verified(check) => self.add_verification(check),
             Event::Notice(notice) if notice.topic != Topic::Info => self.notices.push(notice),
             Event::PermissionDenied(denial) => self.denials.push(denial),
             Event::Reviewed(review) => self.reviews.push(review),
@@ -88,26 +93,75 @@ impl Work {
             Event::PullRequestOpened(pull) => self.pull_requests.push(pull),
             Event::RepoCompleted(repo) => self.repos_completed.push(repo),
             Event::RepoBlocked(repo) => self.repos_blocked.push(repo),
-            Event::RunEnded(end) => {
-                for task in end.blocked {
-                    self.blocked.entry(task.clone()).or_insert(TaskBlocked {
-                        task,
-                        reason: String::new(),
-                        ..Default::default()
-                    });
-                }
-                self.set_left(end.open.into_iter());
-                (self.optional, self.head_after) = (end.optional, end.head);
-            }
+            Event::RunEnded(end) => self.end(end),
             _ => {}
         }
     }
 
-    pub(super) fn set_left(&mut self, open: impl Iterator<Item = String>) {
-        self.left = open.filter(|task| !self.blocked.contains_key(task)).collect();
+    fn close(&mut self, closed: TaskClosed) {
+        self.settle(&closed.task);
+        if !closed.commits.is_empty() {
+            self.drop_commits_of(&closed.key);
+            self.add_commits(closed.commits, "");
+        }
+        if closed.removed {
+            self.removed.push(closed.task);
+        } else if closed.failing && closed.proof.is_none() {
+            self.unverified.push(closed.task);
+        } else {
+            self.done.push(closed.task);
+        }
     }
 
-    /// A task that got through after all is no longer a problem.
+    fn add_commits(&mut self, commits: Vec<Commit>, key: &str) {
+        for commit in commits {
+            // A worker's commits are named as they land, and again as their task closes.
+            if self
+                .commits
+                .iter()
+                .rev()
+                .take(RECENT_COMMITS)
+                .all(|made| made.commit.id != commit.id)
+            {
+                let in_hand = key.to_owned();
+                self.commits.push(MadeCommit { commit, in_hand });
+            }
+        }
+    }
+
+    fn drop_commits_of(&mut self, key: &str) {
+        if !key.is_empty() {
+            self.commits.retain(|made| made.in_hand != key);
+        }
+    }
+
+    fn add_verification(&mut self, check: Verified) {
+        if check.passed {
+            self.verification.passed += 1;
+            self.done.append(&mut self.unverified);
+        } else {
+            self.verification.failed += 1;
+        }
+        self.verification.last = Some(check);
+    }
+
+    fn end(&mut self, end: RunEnded) {
+        self.left = end.open;
+        self.left.retain(|task| !self.blocked.contains_key(task));
+        self.marked_blocked = end.blocked;
+        self.marked_blocked.retain(|task| !self.blocked.contains_key(task));
+        for task in &self.marked_blocked {
+            let marked = TaskBlocked {
+                task: task.clone(),
+                ..TaskBlocked::default()
+            };
+            self.blocked.insert(task.clone(), marked);
+        }
+        self.optional = end.optional;
+        self.head_after = end.head;
+    }
+
+    /// What was in a task's way before no longer is.
     fn settle(&mut self, task: &str) {
         self.blocked.shift_remove(task);
         self.unlanded.shift_remove(task);

@@ -1,28 +1,36 @@
 //! The `--status --json` object, which is also `status.json`, the notification's body and the viewers' headline.
 
+pub mod advice;
 mod fresh;
+mod hub;
+mod outcome;
 pub mod text;
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::layout::clock_time;
+pub use super::layout::milliseconds_between;
 use super::logs::Damage;
+use super::plan::PlanChoice;
 use super::spend::Cost;
-use crate::model::cost::Tokens;
+use super::tasks::row::{key_or_guess, short_id};
+use crate::model::cost::{Tokens, tidy};
 use crate::model::ending::{ExitReason, RunStatus};
-use crate::model::event::{UsageReported, Verified, WaitStarted};
+use crate::model::event::{TaskBlocked, UsageReported, Verified, WaitStarted};
 use crate::model::record::write_timestamp;
-use crate::model::state::{Breaker, CALL_WINDOW, Circuit, Payer, RunState};
+use crate::model::state::{Breaker, CALL_WINDOW, Circuit, Payer, Queued, RunState};
 use crate::model::task::Counts;
 use crate::system::project::Project;
 use crate::system::project::lock;
 use crate::system::records::journal;
 
 /// The fields up to `next_reset` are bash Hank's.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Status {
     #[serde(serialize_with = "write_timestamp")]
     pub timestamp: Timestamp,
@@ -35,17 +43,24 @@ pub struct Status {
     /// The local time at which the oldest call leaves the hourly window.
     pub next_reset: Option<String>,
     pub project: PathBuf,
+    /// `PROJECT_NAME`, or else the folder's.
+    pub project_name: String,
     pub run_id: String,
     /// While the run is alive.
     pub pid: Option<u32>,
     pub started_at: Option<Timestamp>,
     pub duration_ms: u64,
+    pub max_time_ms: Option<u64>,
     pub mode: String,
+    pub dry_run: bool,
+    pub branch: String,
     pub source: String,
     /// Why the run ended, and what to do next.
     pub message: String,
     pub next: String,
     pub cost_usd: f64,
+    /// The mean of the loops that have ended.
+    pub cost_per_loop_usd: Option<f64>,
     pub review_cost_usd: f64,
     pub unknown_cost_calls: u32,
     /// The run was bash Hank's, whose costs have to be inferred.
@@ -58,17 +73,52 @@ pub struct Status {
     pub breaker: Breaker,
     pub tasks: Option<Counts>,
     pub tasks_closed: u32,
+    pub set_aside: Vec<SetAside>,
+    /// Whether the checkout passed verification as the run left it. `None` until then, and if that is not known.
+    pub passes: Option<bool>,
+    pub known_failures: Vec<String>,
+    /// The first of the files that its loops left uncommitted.
+    pub uncommitted: Vec<String>,
     pub commits: usize,
     pub workers: Vec<WorkerStatus>,
+    /// Workers' finished tasks that wait to land.
+    pub queued: Vec<Queued>,
+    /// Since when a verification that belongs to no loop has been going on.
+    pub verifying_since: Option<Timestamp>,
     pub wait: Option<WaitStarted>,
     pub last_verification: Option<Verified>,
     /// The repositories that an orchestrating run is working in.
     pub active_repos: Vec<String>,
+    /// The repositories' runs whose figures are included in these.
+    pub repo_runs: Vec<String>,
     #[serde(skip)]
     pub damage: Damage,
     /// Why `tasks` could not be counted afresh.
     #[serde(skip)]
     pub unreadable_plan: Option<String>,
+    /// Tasks that are set aside, and that `set_aside` has no room for.
+    #[serde(skip)]
+    more_set_aside: usize,
+    #[serde(skip)]
+    format: u32,
+    /// Calls begun in each second of the last hour.
+    #[serde(skip)]
+    calls: BTreeMap<i64, u32>,
+    /// What `loop_count` and `cost_usd` hold of loops that have not ended.
+    #[serde(skip)]
+    loops_in_hand: u32,
+    #[serde(skip)]
+    cost_in_hand_usd: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SetAside {
+    pub id: String,
+    pub key: String,
+    pub task: String,
+    pub reason: String,
+    /// Empty if it had done no work.
+    pub branch: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -82,17 +132,14 @@ pub struct WorkerStatus {
 }
 
 impl Status {
-    /// The latest run as the journal, the lock and the plan tell it now.
-    pub fn load(project: &Project) -> Result<Self> {
+    /// The latest run as the journal, the lock and the plan tell it now. `plan` is the file given with `--plan`.
+    pub fn load(project: &Project, plan: Option<&Path>) -> Result<Self> {
         // Asked on both sides of the read, so that a run which starts or ends meanwhile is not taken for a crash.
         let before = lock::holder(project);
         let (state, damaged) = journal::latest_state_and_damage(&project.journal())?;
-        let mut status = Self::current(
-            project,
-            &state,
-            before.or_else(|| lock::holder(project)),
-            Timestamp::now(),
-        );
+        let holder = before.or_else(|| lock::holder(project));
+        let plan = PlanChoice::new(project, &state.start, plan)?;
+        let mut status = Self::current(project, &state, holder, &plan);
         status.damage.journal = damaged;
         Ok(status)
     }
@@ -101,74 +148,23 @@ impl Status {
     pub fn of(project: &Project, state: &RunState, holder: Option<u32>, now: Timestamp) -> Self {
         let unfinished = state.started_at.is_some() && state.ending.is_none();
         let alive = unfinished && holder == Some(state.start.pid);
-        let (status, message, next) = match &state.ending {
-            Some(ending) => (state.status(), ending.message.as_str(), ending.next.as_str()),
-            None if alive || !unfinished => (state.status(), "", ""),
-            // Bash Hank records most of its endings nowhere.
-            None if state.start.format == 0 => (
-                RunStatus::Stopped,
-                "The run was bash Hank's, which did not record its end.",
-                "Run `hank` to carry on.",
-            ),
-            None => (
-                RunStatus::Crashed,
-                "The run was killed.",
-                "Run `hank`: it recovers the cost and carries on.",
-            ),
-        };
-        let cut_off = state
-            .workers
-            .values()
-            .filter(|worker| !alive && worker.call.is_some())
-            .count() as u32;
-        let until = if alive { Some(now) } else { state.updated_at };
-        let oldest_call = state
-            .carry
-            .calls
-            .range(now.as_second() - CALL_WINDOW.as_secs()..)
-            .next();
-        let next_reset =
-            oldest_call.and_then(|(second, _)| Timestamp::from_second(second + CALL_WINDOW.as_secs()).ok());
-        let workers = state
-            .workers
-            .iter()
-            .filter(|_| alive)
-            .map(|(&worker, doing)| WorkerStatus {
-                worker,
-                loop_number: doing.loop_number,
-                task: doing.task.clone(),
-                since: doing.since,
-                verifying: doing.verifying,
-            });
-        Self {
+        let mut status = Self {
             timestamp: state.updated_at.unwrap_or(now),
             loop_count: state.loop_count,
-            calls_made_this_hour: state.carry.calls_this_hour(now),
             max_calls_per_hour: state.start.max_calls_per_hour,
-            last_action: last_action(status, state),
-            status,
-            exit_reason: state.ending.as_ref().map(|ending| ending.exit_reason),
-            next_reset: next_reset.map(|at| {
-                at.to_zoned_datetime(jiff::tz::TimeZone::system())
-                    .strftime("%H:%M:%S")
-                    .to_string()
-            }),
+            status: state.status(),
             project: project.root.clone(),
+            project_name: project.name(),
             run_id: state.run_id.clone(),
-            pid: holder.filter(|_| alive),
             started_at: state.started_at,
-            duration_ms: state
-                .started_at
-                .zip(until)
-                .map_or(0, |(from, to)| milliseconds_between(from, to)),
+            max_time_ms: state.start.max_time_ms,
             mode: state.start.mode.clone(),
+            dry_run: state.start.dry_run,
+            branch: state.start.branch.clone(),
             source: state.start.source.clone(),
-            message: message.to_owned(),
-            next: next.to_owned(),
             cost_usd: state.cost_usd,
             review_cost_usd: state.review_cost_usd,
-            unknown_cost_calls: state.unknown_cost_calls + cut_off,
-            estimated: false,
+            unknown_cost_calls: state.unknown_cost_calls,
             budget_usd: state.start.budget_usd,
             tokens: state.tokens,
             payer: state.payer,
@@ -177,19 +173,85 @@ impl Status {
             breaker: state.carry.breaker.clone(),
             tasks: state.tasks,
             tasks_closed: state.tasks_closed,
+            set_aside: state.leftovers.set_aside.iter().map(SetAside::of).collect(),
+            passes: state.leftovers.passes,
+            known_failures: state.leftovers.known_failures.clone(),
+            uncommitted: state.leftovers.uncommitted.clone(),
             commits: state.commits,
-            workers: workers.collect(),
-            wait: state
-                .waits
-                .values()
-                .filter(|_| alive)
-                .max_by_key(|wait| wait.until)
-                .cloned(),
             last_verification: state.last_verification.clone(),
-            active_repos: if alive { state.active_repos.clone() } else { Vec::new() },
-            damage: Damage::default(),
-            unreadable_plan: None,
+            more_set_aside: state.set_aside.len().saturating_sub(state.leftovers.set_aside.len()),
+            format: state.start.format,
+            calls: state.carry.calls.clone(),
+            ..Self::default()
+        };
+        if let Some(ending) = &state.ending {
+            status.exit_reason = Some(ending.exit_reason);
+            status.message.clone_from(&ending.message);
+            status.next.clone_from(&ending.next);
+        } else if alive {
+            status.add_work_in_hand(state);
+        } else if unfinished {
+            status.note_missing_end(state);
         }
+        status.last_action = last_action(status.status, state);
+        status.count_loops_in_hand(state);
+        status.advance_to(now);
+        status
+    }
+
+    /// Works out again what changes with the time alone.
+    pub fn advance_to(&mut self, now: Timestamp) {
+        let window = CALL_WINDOW.as_secs();
+        let this_hour = self.calls.range(now.as_second() - window..);
+        self.calls_made_this_hour = this_hour.clone().map(|(_, calls)| calls).sum();
+        let lapses_at = this_hour
+            .min()
+            .and_then(|(second, _)| Timestamp::from_second(second + window).ok());
+        self.next_reset = lapses_at.map(clock_time);
+        let until = if self.pid.is_some() { now } else { self.timestamp };
+        self.duration_ms = self.started_at.map_or(0, |from| milliseconds_between(from, until));
+    }
+
+    fn add_work_in_hand(&mut self, state: &RunState) {
+        self.pid = Some(state.start.pid);
+        for (&worker, doing) in &state.workers {
+            self.workers.push(WorkerStatus {
+                worker,
+                loop_number: doing.loop_number,
+                task: doing.task.clone(),
+                since: doing.since,
+                verifying: doing.verifying,
+            });
+        }
+        self.queued.clone_from(&state.queued);
+        self.verifying_since = state.verifying_since;
+        self.wait = state.waits.values().max_by_key(|wait| wait.until).cloned();
+        self.active_repos.clone_from(&state.active_repos);
+    }
+
+    fn note_missing_end(&mut self, state: &RunState) {
+        let cut_off = state.workers.values().filter(|worker| worker.call.is_some());
+        self.unknown_cost_calls += cut_off.count() as u32;
+        // Bash Hank records most of its endings nowhere.
+        if state.start.format == 0 {
+            self.status = RunStatus::Stopped;
+            self.message = "The run was bash Hank's, which did not record its end.".to_owned();
+            self.next = "Run `hank` to carry on.".to_owned();
+        } else {
+            self.status = RunStatus::Crashed;
+            self.message = "The run was killed.".to_owned();
+            self.next = "Run `hank`: it recovers the cost and carries on.".to_owned();
+        }
+    }
+
+    /// A loop that is being verified has been paid for, but has not ended. Neither counts toward the mean.
+    fn count_loops_in_hand(&mut self, state: &RunState) {
+        for worker in state.workers.values().filter(|worker| worker.loop_number > 0) {
+            self.loops_in_hand += 1;
+            self.cost_in_hand_usd += worker.cost_usd;
+        }
+        let ended = self.loop_count.saturating_sub(self.loops_in_hand);
+        self.cost_per_loop_usd = (ended > 0).then(|| tidy((self.cost_usd - self.cost_in_hand_usd) / f64::from(ended)));
     }
 
     pub fn cost(&self) -> Cost {
@@ -201,17 +263,17 @@ impl Status {
     }
 }
 
-/// "completed", "halted (budget)".
-pub fn result_text(status: RunStatus, reason: Option<ExitReason>) -> String {
-    match reason {
-        None | Some(ExitReason::ProjectComplete | ExitReason::Interrupted) => status.to_string(),
-        Some(reason) => format!("{status} ({})", reason.to_string().replace('_', " ")),
+impl SetAside {
+    fn of(blocked: &TaskBlocked) -> Self {
+        let key = key_or_guess(&blocked.key, &blocked.task);
+        Self {
+            id: short_id(&key),
+            key,
+            task: blocked.task.clone(),
+            reason: blocked.reason.clone(),
+            branch: blocked.branch.clone(),
+        }
     }
-}
-
-/// 0 if `to` is the earlier.
-pub fn milliseconds_between(from: Timestamp, to: Timestamp) -> u64 {
-    u64::try_from(from.duration_until(to).as_millis()).unwrap_or_default()
 }
 
 fn last_action(status: RunStatus, state: &RunState) -> &'static str {

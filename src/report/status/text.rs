@@ -2,18 +2,18 @@
 
 use jiff::Timestamp;
 
-use super::{Status, milliseconds_between, result_text};
+use super::Status;
 use crate::model::ending::RunStatus;
 use crate::model::state::Circuit;
 use crate::model::text::{count, listing, one_line};
-use crate::report::layout::{Facts, Table, local_time, rough_time, tokens_text};
-use crate::report::line::{Tone, circuit_name, counts_text, joined, usage_text, waiting};
+use crate::report::layout::{Facts, Table, local_time, milliseconds_between, rough_time, tokens_text};
+use crate::report::line::{Tone, circuit_name, counts_text, joined, result_text, usage_text, waiting};
 use crate::report::spend::{cost_notes, dearest};
 use crate::system::console::paint;
 
 impl Status {
     pub fn text(&self, now: Timestamp) -> String {
-        let name = one_line(&self.project.file_name().unwrap_or_default().to_string_lossy(), 80);
+        let name = one_line(&self.project_name, 80);
         let result = paint(
             Tone::of(self.status).style().bold(),
             result_text(self.status, self.exit_reason),
@@ -27,6 +27,19 @@ impl Status {
             "none that can be counted"
         };
         facts.add("Tasks", self.tasks.map_or(uncounted.to_owned(), counts_text));
+        for task in &self.set_aside {
+            let kept = if task.branch.is_empty() {
+                String::new()
+            } else {
+                format!(" (on {})", task.branch)
+            };
+            let about = joined(one_line(&task.task, 120), &one_line(&task.reason, 300));
+            facts.add("Set aside", format!("{} {about}{kept}", task.id));
+        }
+        facts.add("Checkout", self.passes_text());
+        if !self.uncommitted.is_empty() {
+            facts.add("Uncommitted", listing(&self.uncommitted, 10));
+        }
         if let Some(started_at) = self.started_at {
             self.add_figures(&mut facts, started_at);
         }
@@ -64,6 +77,13 @@ impl Status {
                 ),
             );
         }
+        if let Some(since) = self.verifying_since {
+            facts.add(
+                "Verifying",
+                format!("for {}", rough_time(milliseconds_between(since, now))),
+            );
+        }
+        facts.add("To land", listing(self.queued.iter().map(|queued| &queued.task), 10));
         facts.add("Now in", listing(&self.active_repos, 10));
         facts.add(
             "Wait",
@@ -78,9 +98,12 @@ impl Status {
             format!("{}, started {}{pid}", self.run_id, local_time(started_at)),
         );
         let mut work = format!("{} in {}", count(self.loop_count, "loop"), rough_time(self.duration_ms));
+        if let Some(limit) = self.max_time_ms {
+            work += &format!(" of {}", rough_time(limit));
+        }
         if self.tasks_closed > 0 || self.commits > 0 {
             work += &format!(
-                ", {} done, {}",
+                ", {} landed, {}",
                 count(self.tasks_closed, "task"),
                 count(self.commits, "commit")
             );

@@ -11,7 +11,9 @@ mod index;
 mod invocation;
 mod kept;
 mod locks;
+pub mod patch;
 mod readiness;
+pub mod revert;
 pub mod saved;
 pub mod saved_history;
 #[cfg(test)]

@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::model::text::digest;
+use crate::config::Settings;
+use crate::model::text::{digest, one_line};
 
 /// Where a plan may be, in the order they are tried.
 pub const PLAN_FILES: [&str; 4] = [
@@ -117,6 +118,11 @@ impl Project {
     /// The folder's name.
     pub fn name(&self) -> String {
         self.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// What reports call the project: `PROJECT_NAME`, or else the folder's name.
+    pub fn title(&self, settings: &Settings) -> String {
+        one_line(&settings.project_name.clone().unwrap_or_else(|| self.name()), 200)
     }
 
     /// A path as the user would type it from the project's root.

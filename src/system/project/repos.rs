@@ -40,6 +40,16 @@ pub fn list(hub: &Project) -> Result<Vec<Repo>> {
     parse(&text).with_context(|| file_name(hub))
 }
 
+/// The names and projects of those that are there. None if this project is no hub.
+pub fn found(hub: &Project) -> Vec<(String, Project)> {
+    let with_project = |repo: Repo| Some((repo.name.clone(), locate(hub, &repo).ok()?));
+    list(hub)
+        .unwrap_or_default()
+        .into_iter()
+        .filter_map(with_project)
+        .collect()
+}
+
 pub fn locate(hub: &Project, Repo { name, path, .. }: &Repo) -> Result<Project> {
     let (folder, path) = (hub.root.join(path), path.display());
     ensure!(

@@ -212,7 +212,7 @@ fn an_unknown_run_issue_type_category_or_age_is_a_clear_error() {
 }
 
 #[test]
-fn errors_are_grouped_by_signature() {
+fn errors_are_grouped_and_can_be_limited_to_a_category() {
     let mut logs = Logs::new();
     logs.begin("r");
     for (number, category, signature) in [(1, "timeout", "a"), (2, "test_failure", "b"), (3, "test_failure", "b")] {
@@ -300,10 +300,10 @@ fn a_task_ticked_while_verification_fails_is_not_done_until_it_passes() {
         .project();
     red.hank(&["--report"])
         .says("## Ticked, but verification fails (1)")
-        .never_says("## Done");
+        .never_says("## Landed");
     let green = logs.event("verification", json!({"passed": true})).project();
     green
         .hank(&["--report"])
-        .says("## Done (1)")
+        .says("## Landed (1)")
         .never_says("verification fails");
 }

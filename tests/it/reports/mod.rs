@@ -6,6 +6,7 @@ mod formats;
 mod journal;
 mod real_runs;
 mod repos;
+mod tasks;
 
 use jiff::{SignedDuration, Timestamp};
 

@@ -10,6 +10,7 @@ use super::{HANK, Running, Scratch, Value};
 pub struct Dashboard {
     pub process: Running,
     pub host: String,
+    pub secret: String,
 }
 
 pub struct Reply {
@@ -27,19 +28,39 @@ impl Dashboard {
             .next()
             .unwrap()
             .unwrap();
+        let (host, secret) = address
+            .strip_prefix("http://")
+            .unwrap()
+            .split_once("/#secret=")
+            .unwrap();
         Self {
             process,
-            host: address.strip_prefix("http://").unwrap().to_owned(),
+            host: host.to_owned(),
+            secret: secret.to_owned(),
         }
     }
 
-    /// In HTTP/1.0, where a body is never cut into chunks.
     pub fn ask(&self, request: &str, host: &str) -> Reply {
+        self.send(request, &format!("Host: {host}\r\nOrigin: http://other.example"), "")
+    }
+
+    /// As the page would, with the secret.
+    pub fn as_page(&self, request: &str, body: Value) -> Reply {
+        let headers = format!(
+            "Host: {0}\r\nOrigin: http://{0}\r\nAuthorization: Bearer {1}",
+            self.host, self.secret
+        );
+        self.send(request, &headers, &body.to_string())
+    }
+
+    /// In HTTP/1.0, where a body is never cut into chunks.
+    pub fn send(&self, request: &str, headers: &str, body: &str) -> Reply {
         let mut stream = TcpStream::connect(&self.host).unwrap();
         stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
         write!(
             stream,
-            "{request} HTTP/1.0\r\nHost: {host}\r\nOrigin: http://other.example\r\n\r\n"
+            "{request} HTTP/1.0\r\n{headers}\r\nContent-Type: application/json\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
         )
         .unwrap();
         let mut body = BufReader::new(stream);
@@ -65,6 +86,10 @@ impl Dashboard {
 }
 
 impl Reply {
+    pub fn text(self) -> String {
+        std::io::read_to_string(self.body).unwrap()
+    }
+
     /// The stream's next message that holds this text.
     pub fn message_with(&mut self, text: &str) -> Value {
         // A comment keeps a quiet stream alive every 15 seconds.

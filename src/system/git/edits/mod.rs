@@ -58,6 +58,17 @@ impl Git {
         Ok(())
     }
 
+    /// As [`Self::commit_edits`], on top of the files of `start`, a child of `HEAD` that the index already agrees with.
+    pub fn commit_tree_with_edits(&self, start: &str, edits: &[FileEdit], message: &str) -> Result<()> {
+        let project = Project::at(&self.dir)?;
+        let updates = self.updates_for(&by_file(edits, &project.work_tree), start)?;
+        let head = self.run(["rev-parse", &format!("{start}^")])?;
+        if !self.commit_updates(&head, start, updates, message, project.git_dir())? {
+            bail!("a commit was made meanwhile");
+        }
+        Ok(())
+    }
+
     /// Whether the edits are all that these files differ by, from `HEAD` and from the index.
     fn hold_nothing_else(&self, files: &[EditedFile]) -> Result<bool> {
         let mut names = Vec::new();
@@ -83,15 +94,20 @@ impl Git {
             return Ok(());
         };
         let updates = self.updates_for(files, &head)?;
-        if updates.commit.is_empty() {
+        if updates.commit.is_empty() || self.commit_updates(&head, &head, updates, message, git_dir)? {
             return Ok(());
         }
+        self.commit_apart(files, message, git_dir)
+    }
+
+    /// Commits the files of `start` with these updates. False, with no commit made, if `HEAD` was no longer `head`.
+    fn commit_updates(&self, head: &str, start: &str, updates: Updates, message: &str, git_dir: &Path) -> Result<bool> {
         let scratch = tempfile::tempdir_in(git_dir)?;
         let index = scratch.path().join("index");
         let mut output = OsString::from("--index-output=");
         output.push(&index);
         let read = self.command(["read-tree", "--reset", "--no-recurse-submodules"]);
-        read.args([&output]).args([&head]).text()?;
+        read.args([&output]).args([start]).text()?;
         let update = || self.command(["update-index", "--add", "-z", "--index-info"]);
         update().env("GIT_INDEX_FILE", &index).input(updates.commit).text()?;
         // The user's index goes first: were it behind `HEAD`, their next commit would undo this one.
@@ -109,9 +125,9 @@ impl Git {
         {
             // The user committed meanwhile, and this commit's files are from before that.
             self.run(["update-ref", "HEAD", parent, commit])?;
-            return self.commit_apart(files, message, git_dir);
+            return Ok(false);
         }
-        Ok(())
+        Ok(true)
     }
 
     fn updates_for(&self, files: &[EditedFile], head: &str) -> Result<Updates> {

@@ -1,0 +1,10 @@
+//! What a user can do to a run or a task. The command line, the monitor and the dashboard all go through here.
+//!
+//! Each action returns the words that say what came of it.
+
+mod plan;
+mod retry;
+mod steer;
+
+pub use self::retry::retry;
+pub use self::steer::{pause, say, stop, unpause};

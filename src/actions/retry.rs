@@ -1,0 +1,88 @@
+//! `--retry`: opens a task again, with a note that only it gets.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::plan;
+use crate::model::event::TaskReopened;
+use crate::model::task::TaskState;
+use crate::model::text::one_line;
+use crate::report::tasks::TaskList;
+use crate::report::tasks::row::{Standing, TaskRow};
+use crate::system::git::{Git, exclude};
+use crate::system::project::Project;
+use crate::system::project::control::Control;
+use crate::system::project::lock::{self, RunLock};
+use crate::system::records::recorder::Recorder;
+
+/// `plan` is the file given with `--plan`. While a run is going on, only it may change the plan, so it is asked to.
+pub fn retry(project: &Project, plan: Option<&Path>, wanted: &str, note: &str) -> Result<String> {
+    let tasks = TaskList::load(project, plan)?;
+    let task = tasks.find(wanted)?;
+    let name = format!("\"{}\"", one_line(&task.title, 100));
+    ensure!(
+        task.state != Standing::Optional,
+        "{name} is optional, so no run takes it. Move it out of its section in the plan, or remove its note."
+    );
+    let is_running = lock::holder(project).is_some();
+    let is_open = matches!(task.state, Standing::Open | Standing::Working) && (task.in_plan || tasks.plan.is_remote());
+    let control = Control::of(project);
+    let mut words = Vec::new();
+    if is_open {
+        words.push(format!("{name} is open already."));
+    } else if is_running || tasks.plan.is_remote() {
+        words.push(format!("{name} will be opened again."));
+    } else {
+        words.push(format!("{name} is open again."));
+        words.extend(reopen(project, &tasks, task)?);
+    }
+    // The note goes first, so that a run which takes the request up at once finds it.
+    if !note.trim().is_empty() {
+        control.say_to(&handed_out_as(&tasks, task).key, note)?;
+        words.push("Its next prompt will carry your note.".to_owned());
+    }
+    // A later run is asked too: a task that the user wants tried again gets a trial though the breaker is open.
+    if task.state != Standing::Working {
+        control.request_retry(&task.key)?;
+    }
+    if !is_running {
+        words.push(format!("Run `{}` to start on it.", tasks.command));
+    }
+    Ok(words.join(" "))
+}
+
+/// Gives a warning if the plan was changed but could not be committed.
+fn reopen(project: &Project, tasks: &TaskList, task: &TaskRow) -> Result<Option<String>> {
+    let _lock = RunLock::acquire(project)?;
+    let mut source = plan::open(project, &tasks.plan)?;
+    let edits = plan::mark(&mut *source, task, TaskState::Open)?;
+    let message = format!("chore: reopen {}", one_line(&task.title, 60));
+    let committed = Git::new(&project.root).commit_edits(&edits, &message);
+    ensure!(
+        source
+            .sync()?
+            .find(&task.key)
+            .is_none_or(|found| found.state == TaskState::Open),
+        "task {} is blocked by the heading or the task that it is under. Move it in the plan, or retry that task.",
+        task.id
+    );
+    exclude::ignore_records(project)?;
+    Recorder::open(project, |_, _| {})?.emit(TaskReopened {
+        task: task.title.clone(),
+        key: task.key.clone(),
+    })?;
+    Ok(committed
+        .err()
+        .map(|error| format!("The plan's change is not committed: {error:#}")))
+}
+
+/// A part of an open task is handed out with its whole.
+fn handed_out_as<'a>(tasks: &'a TaskList, mut task: &'a TaskRow) -> &'a TaskRow {
+    while let Some(whole) = tasks.tasks.iter().find(|row| Some(&row.id) == task.parent.as_ref())
+        && matches!(whole.state, Standing::Open | Standing::Working | Standing::SetAside)
+    {
+        task = whole;
+    }
+    task
+}
