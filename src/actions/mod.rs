@@ -3,8 +3,11 @@
 //! Each action returns the words that say what came of it.
 
 mod plan;
+mod regression;
 mod retry;
 mod steer;
+mod undo;
 
 pub use self::retry::retry;
 pub use self::steer::{pause, say, stop, unpause};
+pub use self::undo::Undo;

@@ -1,4 +1,4 @@
-//! `--stop`, `--pause`, `--unpause`, `--say`, `--retry`, `--undo`, `--reset-session` and `--reset-circuit`.
+//! `--stop`, `--pause`, `--unpause`, `--say`, `--retry`, `--reset-session` and `--reset-circuit`.
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -27,6 +27,7 @@ mod show;
 mod show_config;
 mod status;
 mod tasks;
+mod undo;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -119,6 +120,7 @@ fn dispatch_flags(cli: &Cli) -> Result<ExitCode> {
             "--json goes with a report, such as --status or --cost-summary",
         )),
         None if control.clean || control.clean_logs => clean::run(cli),
+        None if let Some(task) = &control.undo => undo::run(cli, task),
         None => control::run(cli).unwrap_or_else(|| {
             if cli.run.monitor && !cli.run.detached {
                 monitor::run(cli)

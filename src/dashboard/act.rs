@@ -12,6 +12,7 @@ use serde_json::json;
 use super::request::{Answer, Chosen, answer_or};
 use crate::actions;
 use crate::model::text::plain;
+use crate::system::process::own_program;
 use crate::system::project::Project;
 
 #[derive(Deserialize)]
@@ -53,7 +54,7 @@ pub async fn perform(Chosen(served): Chosen, Path(action): Path<Action>, details
 /// An undo runs the project's tests and holds its lock, so it gets a process of its own, which a stop can end.
 fn undo(project: &Project, task: &str) -> Result<String> {
     ensure!(!task.contains('\0'), "no task has such a name.");
-    let mut hank = Command::new(std::env::current_exe()?);
+    let mut hank = Command::new(own_program()?);
     hank.arg(format!("--undo={task}"))
         .current_dir(&project.root)
         .stdin(Stdio::null());

@@ -35,6 +35,8 @@ pub const DEFAULT_PORT: u16 = 3274;
 
 /// Serves these projects on 127.0.0.1 until SIGINT or SIGTERM. Port 0 takes any free one.
 pub fn serve(projects: Vec<Project>, port: u16, open: bool) -> Result<()> {
+    // Asked now, while the answer is still right: an update may replace the file before an undo needs it.
+    crate::system::process::own_program()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);

@@ -1,49 +1,19 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Scratch, panel, picture, shows } from "./support.js";
-
-const START = ["session_start", { format: 1, mode: "build", source: "plan" }];
-const END = ["session_end", { exit_reason: "budget", message: "The budget is spent.", next: "Run `hank`." }];
-const HOSTILE = `<img src=x onerror="window.hacked=1"><script>window.hacked=1</script>`;
-
-const costRows = (loops, more = {}) =>
-  Array.from({ length: loops }, (_, index) => ({
-    timestamp: new Date(),
-    loop: index + 1,
-    cost_usd: 0.5,
-    duration_ms: 60_000,
-    input_tokens: 100,
-    cache_read_input_tokens: 900,
-    session_id: "session",
-    run_id: "run-1",
-    ...more,
-  }));
-
-/** A project whose one run, of three loops on this task, is over. */
-function finished(scratch, name, task) {
-  scratch.project(name, `## \`${task}\`\n- [ ] ${task}\n`);
-  const loop = [
-    ["loop_start", { loop: 1, worker: 1, task }],
-    ["error_detected", { category: "test_failure", signature: "a", message: task }],
-    ["task_blocked", { task, reason: task }],
-    ["loop_complete", { worker: 1, progress: false }],
-  ];
-  scratch.record(name, START, ...loop, ...loop, ...loop, END);
-  scratch.append(`${name}/.hank/cost_log.jsonl`, costRows(3, { task, issue_number: "7" }));
-  scratch.append(`${name}/.hank/logs/live.jsonl`, [{ timestamp: new Date(), worker: 1, tool: "Bash", text: task }]);
-}
+import { END, HOSTILE, START, costRows, finished, finishing, status } from "./fixtures.js";
+import { Scratch, button, panel, picture, shows } from "./support.js";
 
 test("an empty project says how to start, and a live run then changes the figures and charts", async (t) => {
   const scratch = new Scratch(t);
   scratch.project("shop", "- [ ] Store the cart\n- [ ] Show the total\n");
-  const turn = (name, plan, status) => [
+  const turn = (name, plan, block) => [
     { say: `Starting on ${name}` },
     { run: `until test -f ../${name}; do sleep 0.05; done` },
     {
       run: `touch ${name} && printf '%b' '${plan}' > .hank/IMPLEMENTATION_PLAN.md && git add -A && git commit -qm work`,
     },
-    { say: `---HANK_STATUS---\n${status}\n---END_HANK_STATUS---` },
+    { say: `---HANK_STATUS---\n${block}\n---END_HANK_STATUS---` },
   ];
   scratch.script([
     turn("cart", "- [x] Store the cart\\n- [ ] Show the total\\n", "STATUS: IN_PROGRESS\nEXIT_SIGNAL: false"),
@@ -87,6 +57,7 @@ test("a hostile title stays text in every view", async (t) => {
   const page = await scratch.open((await scratch.dashboard(["shop"])).url);
   const views = {
     Live: ["Plan", "Live activity", "Events", "Alerts", "Cost by issue"].map((name) => panel(page, name)),
+    Tasks: [panel(page, "List"), panel(page, "Task")],
     Runs: [panel(page, "Report"), panel(page, "Replay")],
     Errors: [page.locator("article")],
   };
@@ -155,15 +126,135 @@ test("a long history can be charted whole", async (t) => {
   await shows(panel(page, "Cost per loop"), /loops 19,969–20,000\s*\$0\.50/);
 });
 
-test("no view is wider than a phone", async (t) => {
+test("no view is wider than a small phone, and none cuts its text off", async (t) => {
   const scratch = new Scratch(t);
-  finished(scratch, "shop", "unbroken".repeat(30));
-  const { url } = await scratch.dashboard(["shop"]);
-  for (const [view, last] of Object.entries({ live: "canvas", runs: ".document", errors: "article" })) {
-    const page = await scratch.open(`${url}/?view=${view}`, { viewport: { width: 340, height: 700 } });
+  const name = "unbroken".repeat(8);
+  finished(scratch, name, "unbroken".repeat(30));
+  finished(scratch, "other", "A task");
+  const { origin } = await scratch.dashboard([name, "other"]);
+  const page = await scratch.open(origin, { viewport: { width: 320, height: 700 } });
+  const views = { "": "a.card .meter", live: "canvas", tasks: "article", runs: ".steps", errors: "article" };
+  for (const [view, last] of Object.entries(views)) {
+    if (view) await page.goto(`${origin}/?project=${name}&view=${view}`);
     await page.locator(last).first().waitFor();
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 340, view);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 320, view);
+    const isCut = (each) => getComputedStyle(each).textOverflow === "ellipsis" && each.tagName !== "BUTTON";
+    assert.equal(await page.evaluate(`[...document.querySelectorAll("main *")].some(${isCut})`), false, view);
   }
+});
+
+test("a run can be paused, told something and stopped, but only with the secret", async (t) => {
+  const scratch = new Scratch(t);
+  scratch.project("shop", "- [ ] Store the cart\n- [ ] Show the total\n");
+  scratch.script([
+    [{ run: "until test -f ../go; do sleep 0.05; done" }, ...finishing("touch cart")],
+    [{ run: "sleep 60" }, status("IN_PROGRESS")],
+  ]);
+  const run = scratch.hank("shop");
+  const { url, origin } = await scratch.dashboard(["shop"]);
+  const page = await scratch.open(origin);
+  const controls = panel(page, "Controls");
+  await controls.getByText("need the whole address").waitFor();
+  assert(!(await button(controls, "Pause").isVisible()));
+
+  await page.goto(url);
+  await button(controls, "Pause").click();
+  assert(!page.url().includes("secret"));
+  await controls.getByRole("textbox").fill(HOSTILE);
+  await button(controls, "Say").click();
+  await shows(controls, "will be told");
+  scratch.write("go", "");
+  await shows(page.locator(".headline"), "paused");
+  await button(controls, "Carry on").click();
+  await shows(panel(page, "Working on"), "Show the total");
+  await scratch.until(() => scratch.prompts().at(1)?.includes(HOSTILE));
+  await button(controls, "Stop").click();
+  await button(controls, "Stop it").click();
+  assert.equal(await run.exited, 143);
+});
+
+test("with the server hung, the page stops its clocks and no longer says that the run is going on", async (t) => {
+  const scratch = new Scratch(t);
+  scratch.project("shop", "- [ ] Store the cart\n");
+  scratch.script([[{ run: "sleep 60" }]]);
+  scratch.hank("shop");
+  const server = await scratch.dashboard(["shop"]);
+  const page = await scratch.open(server.url, { expected: /net::ERR_/ });
+  const headline = page.locator(".headline");
+  await shows(headline, "running");
+  server.signal("SIGSTOP");
+  await shows(page.getByRole("alert"), "No connection");
+  await shows(headline, "unknown");
+  const frozen = await headline.textContent();
+  await page.waitForTimeout(2100);
+  assert.equal(await headline.textContent(), frozen);
+  server.signal("SIGCONT");
+  await shows(headline, "running");
+});
+
+test("after a restart, the page keeps to its folder or says that it is gone", async (t) => {
+  const scratch = new Scratch(t);
+  finished(scratch, "a/app", "Work in a");
+  finished(scratch, "b/app", "Work in b");
+  const first = await scratch.dashboard(["a/app", "b/app"]);
+  const page = await scratch.open(`${first.origin}/?project=app`, { expected: /net::ERR_|404/ });
+  await shows(panel(page, "Plan"), "Work in a");
+  await first.stop();
+  const second = await scratch.dashboard(["b/app", "a/app"], new URL(first.url).port);
+  await shows(page.locator("#projects [aria-current]"), "app-2");
+  await shows(panel(page, "Plan"), "Work in a");
+  await second.stop();
+  await scratch.dashboard(["b/app"], new URL(first.url).port);
+  await shows(page.locator("main"), "does not serve");
+});
+
+test("the overview counts an orchestrated repository once, and shows warnings", async (t) => {
+  const scratch = new Scratch(t);
+  ["hub", "api"].forEach((name) => scratch.project(name, "- [ ] Build it\n"));
+  scratch.write("hub/.hank/.repos.json", JSON.stringify([{ name: "api", path: "../api", deps: [] }]));
+  scratch.script([finishing("touch api")]);
+  assert.equal(await scratch.hank("hub", "--orchestrate").exited, 0);
+  scratch.write("api/.hank/cost_log.jsonl", "damaged\n", "a");
+  const page = await scratch.open((await scratch.dashboard(["hub", "api"])).url);
+  const card = page.locator("a.card").nth(1);
+  await shows(card, "counted there");
+  await shows(card, "Damaged log");
+  await shows(page.locator(".headline"), `${await card.locator("strong").textContent()} in their latest runs`);
+});
+
+test("activity stands still while it is read back", async (t) => {
+  const scratch = new Scratch(t);
+  finished(scratch, "shop", "A task");
+  const step = (text) => ({ timestamp: new Date(), worker: 1, tool: "Read", text });
+  const log = "shop/.hank/logs/live.jsonl";
+  scratch.append(
+    log,
+    Array.from({ length: 100 }, (_, index) => step(`file ${index}`)),
+  );
+  const page = await scratch.open((await scratch.dashboard(["shop"])).url);
+  const activity = panel(page, "Live activity");
+  await activity.getByText("file 3").first().scrollIntoViewIfNeeded();
+  const before = await activity.locator("ol").textContent();
+  scratch.append(log, [step("the newest")]);
+  await button(activity, "Show newer").waitFor();
+  assert.equal(await activity.locator("ol").textContent(), before);
+  await button(activity, "Show newer").click();
+  await shows(activity, "the newest");
+});
+
+test("a chart's points can be read by keyboard and by touch, each with its run, and estimates stay marked", async (t) => {
+  const scratch = new Scratch(t);
+  scratch.project("shop", "- [ ] Go on\n");
+  const old = { timestamp: "2026-02-01T10:00:00Z", cost_usd: 0, total_cost_usd: 2, session_id: "", run_id: undefined };
+  scratch.append("shop/.hank/cost_log.jsonl", [...costRows(1, old), ...costRows(3)]);
+  const page = await scratch.open((await scratch.dashboard(["shop"])).url, { hasTouch: true, locale: "en-US" });
+  const chart = panel(page, "Cost per loop");
+  await shows(panel(page, "Cumulative cost"), "~$3.50");
+  await chart.getByRole("slider").press("Home");
+  await shows(chart, /~\$2\.00.*Feb 1, 2026/);
+  const { width } = await chart.getByRole("slider").boundingBox();
+  await chart.getByRole("slider").tap({ position: { x: width * 0.62, y: 80 } });
+  await shows(chart, /loop 2\$0\.50.*run run-1/);
 });
 
 test("the page and its charts follow the system's theme until the reader chooses", async (t) => {

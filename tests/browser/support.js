@@ -54,8 +54,25 @@ export class Scratch {
   project(name, plan) {
     this.write(`${name}/.hankrc`, "VERIFY_COMMAND=true\n");
     this.write(`${name}/.hank/IMPLEMENTATION_PLAN.md`, plan);
-    const options = { cwd: path.join(this.base, name), env: this.env, stdio: "pipe" };
-    execFileSync("sh", ["-c", "git init -q && git add -A && git commit -qm start"], options);
+    this.sh(name, "git init -q && git add -A && git commit -qm start");
+  }
+
+  sh(folder, line) {
+    const options = { cwd: path.join(this.base, folder), env: this.env, stdio: "pipe", encoding: "utf8" };
+    return execFileSync("sh", ["-c", line], options);
+  }
+
+  /** What the scripted agent has been told, call by call. */
+  prompts() {
+    const lines = fs.readFileSync(path.join(this.base, "agent/calls.jsonl"), "utf8").split("\n").slice(0, -1);
+    return lines.map((line) => JSON.parse(line).prompt);
+  }
+
+  async until(condition) {
+    for (let tries = 0; !condition(); tries++) {
+      assert(tries < 600, `gave up waiting for ${condition}`);
+      await new Promise((resolve) => setTimeout(resolve, 50));
+    }
   }
 
   /** Call N of the scripted agent plays turn N. */
@@ -81,16 +98,20 @@ export class Scratch {
       stdio: ["ignore", "pipe", "ignore"],
     });
     const exited = once(child, "exit").then(([code]) => code);
-    const stop = () => (child.kill(), exited);
+    const stop = () => {
+      child.kill("SIGCONT");
+      child.kill();
+      return exited;
+    };
     this.#cleanups.push(stop);
-    return { output: child.stdout, exited, stop };
+    return { output: child.stdout, exited, stop, signal: (name) => child.kill(name) };
   }
 
   async dashboard(projects, port = "0") {
     const server = this.hank(".", "dash", "--no-open", "--port", port, ...projects);
     const printed = once(readline.createInterface(server.output), "line");
     const [url] = await Promise.race([printed, server.exited.then((code) => assert.fail(`exit ${code}`))]);
-    return { url, stop: server.stop };
+    return { ...server, url, origin: new URL(url).origin };
   }
 
   /** Any error in the page fails the test, unless its text matches `expected`. */
@@ -108,6 +129,8 @@ export class Scratch {
 }
 
 export const panel = (page, title) => page.getByRole("region", { name: title, exact: true });
+
+export const button = (place, name) => place.getByRole("button", { name, exact: true });
 
 /** Waits until the element holds the text. */
 export const shows = (locator, text) => locator.filter({ hasText: text }).first().waitFor();
