@@ -22,6 +22,7 @@ mod gap;
 mod github;
 mod hooks;
 mod memory;
+mod morning;
 mod plans;
 mod reports;
 mod viewers;
@@ -35,13 +36,14 @@ use self::table::Table;
 
 type Group = fn(&mut Table, &Peers);
 
-const GROUPS: [(&str, Group); 11] = [
+const GROUPS: [(&str, Group); 12] = [
     ("start", gap::start_up),
     ("gap", gap::between_calls),
     ("memory", memory::under_a_flood),
     ("soak", memory::soak),
     ("hooks", hooks::run),
     ("reports", reports::run),
+    ("morning", morning::run),
     ("plans", plans::run),
     ("github", github::run),
     ("workers", workers::run),
