@@ -67,7 +67,7 @@ function taskActions(project, key, changed) {
   const answer = outcome();
   /** @type {typeof answer.run} */
   const run = (action, meanwhile) => answer.run(action, meanwhile).finally(changed);
-  const retry = noteForm({ label: "A note for this task, if any", submit: "Retry", required: false }, (text) =>
+  const retry = noteForm({ label: "A note, if any", submit: "Retry", required: false }, (text) =>
     run(() => act(project, "retry", { task: key, text })),
   );
   const undo = askingButton(

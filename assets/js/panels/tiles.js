@@ -42,10 +42,15 @@ function spend(status) {
 }
 
 /** @type {(status: Status) => Tile} */
-export function progress({ tasks, commits }) {
+export function progress({ tasks, commits, set_aside }) {
   if (!tasks) return { label: "Tasks", figure: "–", note: joined("not counted", count(commits, "commit")) };
+  const blocked = tasks.blocked - set_aside.length;
   const total = tasks.done + tasks.open + tasks.blocked;
-  const note = joined(count(commits, "commit"), tasks.blocked && `${tasks.blocked} blocked or set aside`);
+  const note = joined(
+    count(commits, "commit"),
+    set_aside.length && `${set_aside.length} set aside`,
+    blocked > 0 && `${blocked} blocked`,
+  );
   return {
     label: "Tasks",
     figure: `${tasks.done}`,

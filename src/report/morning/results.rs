@@ -88,10 +88,8 @@ fn landed_item(task: &TaskRow) -> String {
     if task.errors > 0 {
         facts.push(count(task.errors, "error"));
     }
-    let mut item = format!("{} {}", code(&task.id, TITLE), inline(&task.title, TITLE));
-    if !facts.is_empty() {
-        item += &format!(" · {}", facts.join(", "));
-    }
+    facts.push(format!("id {}", code(&task.id, TITLE)));
+    let mut item = format!("{} · {}", inline(&task.title, TITLE), facts.join(", "));
     for own in task.commits.iter().take(MOST_COMMITS_A_TASK) {
         item += &nested(commit(own));
     }
