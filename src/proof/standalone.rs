@@ -23,9 +23,7 @@ use crate::system::verify::{self, Suite, SuiteRun};
 
 pub fn check(project: &Project, settings: &Settings, since: Option<&str>, stop: &Stop) -> Result<CheckOutcome> {
     let changes = changes(project, since)?;
-    let mark = uuid::Uuid::new_v4().to_string();
-    let _watchdog = Watchdog::without_project(&mark)?;
-    let runner = Runner { settings, mark, stop };
+    let runner = Runner::new(settings, stop)?;
     let command = verify_command(settings, &project.root);
     let now = command
         .as_ref()
@@ -103,20 +101,33 @@ fn doubts(changes: &Changes, now: Option<&SuiteRun>, runner: &Runner) -> Result<
     Ok(doubts)
 }
 
-fn verify_command(settings: &Settings, root: &Path) -> Option<String> {
+pub fn verify_command(settings: &Settings, root: &Path) -> Option<String> {
     let command = settings.verify_command.clone().or_else(|| detect(root).verify_command);
     command.filter(|command| !command.trim().is_empty())
 }
 
-struct Runner<'a> {
+/// Runs a verify command outside any run.
+pub struct Runner<'a> {
     settings: &'a Settings,
     /// Proves that a process which the command leaves running is hank's to end.
     mark: String,
     stop: &'a Stop,
+    _watchdog: Watchdog,
 }
 
-impl Runner<'_> {
-    fn run(&self, line: &str, root: &Path, variables: &[(OsString, OsString)]) -> Result<SuiteRun> {
+impl<'a> Runner<'a> {
+    pub fn new(settings: &'a Settings, stop: &'a Stop) -> Result<Self> {
+        let mark = uuid::Uuid::new_v4().to_string();
+        let _watchdog = Watchdog::without_project(&mark)?;
+        Ok(Self {
+            settings,
+            mark,
+            stop,
+            _watchdog,
+        })
+    }
+
+    pub fn run(&self, line: &str, root: &Path, variables: &[(OsString, OsString)]) -> Result<SuiteRun> {
         let log = tempfile::tempfile()?;
         let mut command = shell(line, root, &log)?;
         command.envs(self.settings.exports.iter().cloned());

@@ -30,6 +30,7 @@ mod review;
 mod sessions;
 mod settings;
 mod stalls;
+mod undo;
 mod usage;
 mod wizard;
 mod workers;

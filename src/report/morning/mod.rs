@@ -65,7 +65,7 @@ pub struct Morning {
     pub known_failures: Vec<String>,
     pub uncommitted: Vec<String>,
     /// What would allow the denied tool calls, and is not in the settings yet.
-    pub missing_rules: IndexSet<String>,
+    pub missing_rules: Vec<String>,
     #[serde(flatten)]
     pub work: Work,
     pub errors: Vec<KnownError>,
@@ -100,7 +100,7 @@ impl Morning {
         this.add_figures(&run, &state, status);
         let rules = this.work.denials.iter().map(|denial| &denial.rule);
         let missing = rules.filter(|rule| !rule.is_empty() && !advice::is_allowed(rule, settings.as_ref()));
-        this.missing_rules = missing.cloned().collect();
+        this.missing_rules = IndexSet::<_>::from_iter(missing).into_iter().cloned().collect();
         if !is_latest {
             this.next = "A later run followed: see `hank --report`.".to_owned();
         }
