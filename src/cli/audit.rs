@@ -30,7 +30,8 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         .kind
         .filter(|kind| audit.entries.is_empty() && !kinds.contains(kind))
     {
-        let (kind, kinds) = (one_line(kind, 60), kinds.join(", "));
+        let kind = one_line(kind, 60);
+        let kinds = kinds.join(", ");
         return Err(super::usage_error(format!(
             "there is no event type `{kind}`. The types are {kinds}"
         )));

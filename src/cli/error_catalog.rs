@@ -25,7 +25,8 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
 
 fn category(name: &str) -> Result<ErrorCategory> {
     name.replace('-', "_").parse().map_err(|_| {
-        let (name, names) = (one_line(name, 60), ErrorCategory::VARIANTS.join(", "));
+        let name = one_line(name, 60);
+        let names = ErrorCategory::VARIANTS.join(", ");
         super::usage_error(format!(
             "there is no error category `{name}`. The categories are {names}"
         ))

@@ -19,7 +19,9 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         return show(cli, &statuses, Damage::default(), || text::table(&statuses));
     }
     let status = Status::load(&super::current_project()?, cli.run.plan.as_deref())?;
-    status.unreadable_plan.iter().for_each(console::warn);
+    if let Some(problem) = &status.unreadable_plan {
+        console::warn(problem);
+    }
     show(cli, &status, status.damage, || status.text(Timestamp::now()))
 }
 

@@ -71,7 +71,7 @@ mod tests {
 
         #[test]
         fn a_splice_rebuilds_the_new_list(old in vec(0..3u8, 0..12), new in vec(0..3u8, 0..12)) {
-            let (old, new) = (json!(old), json!(new));
+            let old = json!(old); let new = json!(new);
             let Splice { drop, keep, add } = splice(items(&old), items(&new));
             prop_assert_eq!([&items(&old)[drop..drop + keep], add].concat(), items(&new));
         }

@@ -22,7 +22,8 @@ pub fn parse(markdown: &str) -> Vec<Node> {
 
 /// The nodes up to the end of the enclosing element. `cell` is the tag for a table's cells here.
 fn children(events: &mut Parser, cell: &'static str, depth: usize) -> Vec<Node> {
-    let (mut nodes, mut flattened) = (Vec::new(), 0);
+    let mut nodes = Vec::new();
+    let mut flattened = 0;
     while let Some(event) = events.next() {
         match event {
             Event::Start(_) if depth == DEEPEST => flattened += 1,

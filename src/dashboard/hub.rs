@@ -29,10 +29,9 @@ impl Hub {
             let (sender, wakes) = mpsc::sync_channel(1);
             let mut waker = Waker::new(move || _ = sender.try_send(()));
             // Long cost logs are read while the browser is still starting.
-            weak.upgrade()
-                .iter()
-                .flat_map(|hub| &hub.projects)
-                .for_each(|served| served.refresh());
+            for served in weak.upgrade().iter().flat_map(|hub| &hub.projects) {
+                served.refresh();
+            }
             while let Some(hub) = weak.upgrade() {
                 hub.keep_fresh(&mut waker);
                 std::thread::sleep(BATCH);
@@ -46,10 +45,9 @@ impl Hub {
 
     fn keep_fresh(&self, waker: &mut Waker) {
         let refresh = || {
-            self.projects
-                .iter()
-                .filter(|served| served.has_listeners())
-                .for_each(|served| served.refresh())
+            for served in self.projects.iter().filter(|served| served.has_listeners()) {
+                served.refresh();
+            }
         };
         refresh();
         if waker.watch(self.projects.iter().flat_map(|served| served.folders()).collect()) {

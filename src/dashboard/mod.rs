@@ -39,7 +39,8 @@ pub fn serve(projects: Vec<Project>, port: u16, open: bool) -> Result<()> {
     crate::system::process::own_program()?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
         let listener = tokio::net::TcpListener::from_std(listen(port)?)?;
         let address = format!("http://{}", listener.local_addr()?);
         let hub = Hub::start(projects);

@@ -227,7 +227,8 @@ mod tests {
     #[test]
     fn a_long_history_is_a_few_points_that_add_up() {
         let history = history(1..=20_000);
-        let (all, recent) = (history.all(), history.recent());
+        let all = history.all();
+        let recent = history.recent();
         assert!((MOST_GROUPS / 2..=MOST_GROUPS).contains(&all.len()) && recent.len() == RECENT_LOOPS);
         assert_eq!(
             all.iter().map(|point| point.loops.spend.cost.cost_usd).sum::<f64>(),

@@ -122,7 +122,8 @@ impl RecentHistory {
                     .repeated_error
                     .take()
                     .filter(|last| last.signature == error.signature);
-                let (signature, times) = (error.signature.clone(), earlier.map_or(1, |last| last.times + 1));
+                let signature = error.signature.clone();
+                let times = earlier.map_or(1, |last| last.times + 1);
                 self.repeated_error = Some(RepeatedError {
                     signature,
                     message: describe(record).text,

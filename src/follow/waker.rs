@@ -31,7 +31,9 @@ impl Waker {
                 event.kind,
                 EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_))
             ) {
-                event.paths.iter().for_each(|path| drop(went.send(path.clone())));
+                for path in &event.paths {
+                    let _ = went.send(path.clone());
+                }
             }
             if event.paths.is_empty() || event.paths.iter().any(|path| matters(path)) {
                 wake();

@@ -68,7 +68,8 @@ fn spike(costs: &[f64]) -> Option<String> {
     (SPIKE_LOOPS..costs.len()).rev().take(SPIKE_LOOPS).find_map(|index| {
         let mut earlier = costs[..index].to_vec();
         let usual = *earlier.select_nth_unstable_by(index / 2, f64::total_cmp).1;
-        let (cost, factor) = (costs[index], costs[index] / usual);
+        let cost = costs[index];
+        let factor = costs[index] / usual;
         (usual > 0.0 && factor >= SPIKE_FACTOR).then(|| {
             format!(
                 "A loop cost {}, {factor:.0} times the usual {}.",

@@ -357,7 +357,15 @@ pub fn identity(title: &str, key: &str) -> String {
     if key.is_empty() {
         format!("title:{}", digest(one_line(title, 200)))
     } else {
-        key.to_owned()
+        whole_key(key).to_owned()
+    }
+}
+
+/// A round on an issue's pull request has a key of its own, such as `#12.1@abc`, but is work on that issue.
+pub fn whole_key(key: &str) -> &str {
+    match key.split_once('.') {
+        Some((issue, _)) if issue.starts_with('#') => issue,
+        _ => key,
     }
 }
 

@@ -117,7 +117,8 @@ impl Ui {
 
     fn command(&mut self, code: KeyCode, alive: bool) -> Option<Action> {
         const ORDER: [Pane; 3] = [Pane::Activity, Pane::Events, Pane::Plan];
-        let (focus, page) = (self.focus as usize, self.page.max(1));
+        let focus = self.focus as usize;
+        let page = self.page.max(1);
         let mut scroll_by = |rows: isize| self.scroll[focus] = self.scroll[focus].saturating_add(rows);
         match code {
             KeyCode::Char('p' | 's') if !alive => self.notice = "The run is over.".to_owned(),

@@ -22,7 +22,8 @@ const ROOM_FOR_WORDS: usize = 36;
 pub fn draw(frame: &mut Frame, area: Rect, pane: Pane, view: &View, ui: &mut Ui, zone: &TimeZone) {
     let mut block = boxed(&pane.to_string(), ui.focus == pane);
     let inner = block.inner(area);
-    let (width, height) = (usize::from(inner.width), usize::from(inner.height));
+    let width = usize::from(inner.width);
+    let height = usize::from(inner.height);
     // Only a pane with room to spare shows long rows whole.
     let roomy = match pane {
         Pane::Plan => {
@@ -44,7 +45,8 @@ pub fn draw(frame: &mut Frame, area: Rect, pane: Pane, view: &View, ui: &mut Ui,
         wrapped: ui.zoomed || roomy,
         zone,
     };
-    let (scroll, held) = (&mut ui.scroll[pane as usize], &mut ui.held[pane as usize]);
+    let scroll = &mut ui.scroll[pane as usize];
+    let held = &mut ui.held[pane as usize];
     *held = (pane != Pane::Plan && *scroll < 0).then(|| held.take().unwrap_or_else(|| view.clone()));
     let view = held.as_ref().unwrap_or(view);
     let (mut rows, nothing) = match pane {

@@ -27,7 +27,8 @@ const ROOM_FOR_PANES: u16 = 12;
 
 pub fn draw(frame: &mut Frame, view: &View, ui: &mut Ui, now: Timestamp, zone: &TimeZone) {
     let [top, mut body, bottom] = frame.area().layout(&Layout::vertical([Length(1), Fill(1), Length(1)]));
-    let (width, height) = (usize::from(body.width), usize::from(body.height));
+    let width = usize::from(body.width);
+    let height = usize::from(body.height);
     frame.render_widget(header(view, width), top);
 
     let mut alerts = alerts(view, now, width.saturating_sub(2));
@@ -163,7 +164,8 @@ fn jobs(jobs: &[Job], now: Timestamp, width: usize, room: usize) -> Vec<Line<'st
         .iter()
         .map(|job| job.who.width().max(1) + 1 + job.task.width())
         .max();
-    let (column, mut rows) = (widest.unwrap_or_default().min(width / 2), Vec::new());
+    let column = widest.unwrap_or_default().min(width / 2);
+    let mut rows = Vec::new();
     for job in &jobs[..shown] {
         let who = Span::styled(
             if job.who.is_empty() {

@@ -70,7 +70,8 @@ pub fn fit(line: Line<'static>, width: usize) -> Line<'static> {
     if line.width() <= width {
         return line;
     }
-    let (mut spans, mut room) = (Vec::new(), width.saturating_sub(1));
+    let mut spans = Vec::new();
+    let mut room = width.saturating_sub(1);
     for span in line.spans {
         let (kept, rest) = split_at_width(&span.content, room);
         room = room.saturating_sub(kept.width());

@@ -73,7 +73,8 @@ impl CircuitStatus {
     }
 
     pub fn text(&self, now: Timestamp) -> String {
-        let (mut facts, most) = (Facts::default(), self.thresholds.unwrap_or_default());
+        let mut facts = Facts::default();
+        let most = self.thresholds.unwrap_or_default();
         facts.add("Why", &self.reason);
         facts.add("Opened", self.opened_at.map(local_time).unwrap_or_default());
         for (label, loops, threshold) in [

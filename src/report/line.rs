@@ -359,7 +359,8 @@ fn call_completed(call: &CallCompleted) -> Line {
     let Some(cost) = call.cost_usd else {
         return Tone::Warn.line("The cost of a call could not be recovered");
     };
-    let (time, tokens) = (elapsed(call.duration_ms), count(call.tokens.total(), "token"));
+    let time = elapsed(call.duration_ms);
+    let tokens = count(call.tokens.total(), "token");
     Tone::Dim.detail(format!("Call finished · {time} · {tokens} · {}", dollars(cost)))
 }
 

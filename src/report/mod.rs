@@ -16,6 +16,7 @@ pub mod phases;
 pub mod plan;
 pub mod replay;
 pub mod repos;
+mod run;
 pub mod runs;
 pub mod spend;
 pub mod status;

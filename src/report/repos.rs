@@ -35,7 +35,7 @@ pub enum RepoState {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
-pub struct Standing {
+pub struct RepoStanding {
     pub status: RepoState,
     /// Why it is blocked, or still pending.
     pub reason: String,
@@ -51,7 +51,7 @@ pub struct RepoStatus {
     pub deps: Vec<String>,
     pub priority: Option<i64>,
     #[serde(flatten)]
-    pub standing: Standing,
+    pub standing: RepoStanding,
     /// Its dependencies that are not completed.
     pub blocked_by: Vec<String>,
 }
@@ -69,11 +69,12 @@ pub struct Repos {
 }
 
 /// The hub's latest word on a repository, and when it was said.
-type Mark = (Timestamp, Standing);
+type Mark = (Timestamp, RepoStanding);
 
 impl Repos {
     pub fn load(hub: &Project) -> Result<Self> {
-        let (list, active) = (repos::list(hub)?, lock::holder(hub).is_some());
+        let list = repos::list(hub)?;
+        let active = lock::holder(hub).is_some();
         let (mut marks, damaged) = marks(hub, active)?;
         let standings: Vec<_> = list
             .iter()
@@ -84,7 +85,7 @@ impl Repos {
             .zip(&standings)
             .map(|(repo, it)| (&repo.name, it.status))
             .collect();
-        let status = |(repo, standing): (&Repo, Standing)| RepoStatus {
+        let status = |(repo, standing): (&Repo, RepoStanding)| RepoStatus {
             name: repo.name.clone(),
             path: repo.path.clone(),
             deps: repo.deps.clone(),
@@ -109,7 +110,8 @@ impl Repos {
 
     pub fn text(&self) -> String {
         let mut table = Table::new(["Repository", "Status", ">Loops", ">Cost", "Depends on"]);
-        let (mut total, mut reasons) = (Cost::default(), String::new());
+        let mut total = Cost::default();
+        let mut reasons = String::new();
         let dearest = dearest(self.repos.iter().map(|repo| repo.standing.cost));
         for RepoStatus {
             name, deps, standing, ..
@@ -148,7 +150,8 @@ impl Repos {
 
 /// What the hub's latest orchestration says of each repository, and how many lines were damaged.
 fn marks(hub: &Project, active: bool) -> Result<(HashMap<String, Mark>, usize)> {
-    let (mut marks, mut ended) = (HashMap::new(), false);
+    let mut marks = HashMap::new();
+    let mut ended = false;
     let damaged = events::backwards(hub, |glance| {
         ended |= glance.kind == "session_end";
         let status = match glance.kind {
@@ -162,7 +165,7 @@ fn marks(hub: &Project, active: bool) -> Result<(HashMap<String, Mark>, usize)> 
         };
         // Untyped, as bash Hank's `cost_usd` is a string.
         let details: Value = serde_json::from_str(glance.envelope()?.details?.get()).ok()?;
-        let standing = Standing {
+        let standing = RepoStanding {
             status,
             reason: details["reason"].as_str().unwrap_or_default().to_owned(),
             loops: details["loops"].as_u64().unwrap_or_default() as u32,
@@ -176,13 +179,13 @@ fn marks(hub: &Project, active: bool) -> Result<(HashMap<String, Mark>, usize)> 
     Ok((marks, damaged))
 }
 
-fn standing(hub: &Project, repo: &Repo, mark: Option<Mark>, hub_is_active: bool) -> Standing {
+fn standing(hub: &Project, repo: &Repo, mark: Option<Mark>, hub_is_active: bool) -> RepoStanding {
     let own = repos::locate(hub, repo).and_then(|project| own_standing(&project));
     match (own, mark) {
-        (Err(problem), _) => Standing {
+        (Err(problem), _) => RepoStanding {
             status: RepoState::Blocked,
             reason: format!("{problem:#}"),
-            ..Standing::default()
+            ..RepoStanding::default()
         },
         (Ok(None), mark) => mark.map(|(_, standing)| standing).unwrap_or_default(),
         (Ok(Some((_, own))), _) if own.status == RepoState::InProgress => own,
@@ -193,14 +196,14 @@ fn standing(hub: &Project, repo: &Repo, mark: Option<Mark>, hub_is_active: bool)
             if own.status == RepoState::Stopped {
                 own
             } else {
-                Standing {
+                RepoStanding {
                     loops: own.loops,
                     cost: own.cost,
                     ..mark
                 }
             }
         }
-        (Ok(Some((_, own))), None) if hub_is_active && own.status != RepoState::Completed => Standing {
+        (Ok(Some((_, own))), None) if hub_is_active && own.status != RepoState::Completed => RepoStanding {
             status: RepoState::Pending,
             reason: String::new(),
             ..own
@@ -215,11 +218,11 @@ fn own_standing(project: &Project) -> Result<Option<Mark>> {
     let Some(started_at) = latest.started_at else {
         return Ok(None);
     };
-    let mut standing = Standing {
+    let mut standing = RepoStanding {
         loops: latest.loop_count,
         cost: latest.cost(),
         reason: latest.message,
-        ..Standing::default()
+        ..RepoStanding::default()
     };
     // A run that skipped it, or only looked at it, leaves it where an earlier run brought it.
     let earlier = match latest.exit_reason {
@@ -239,7 +242,7 @@ fn own_standing(project: &Project) -> Result<Option<Mark>> {
         standing.reason = end.ending.message;
     }
     let open = latest.tasks.map_or(0, |tasks| tasks.open);
-    (standing.status, standing.reason) = match (reason, reason.map_or(latest.status, ExitReason::status)) {
+    let (status, reason) = match (reason, reason.map_or(latest.status, ExitReason::status)) {
         (Some(ExitReason::PlanWritten), _) => (RepoState::Pending, "planned, not yet built".to_owned()),
         (Some(ExitReason::DryRun), _) => (RepoState::Pending, String::new()),
         (_, RunStatus::Completed) if open > 0 => (
@@ -252,7 +255,14 @@ fn own_standing(project: &Project) -> Result<Option<Mark>> {
         (_, RunStatus::Crashed) => (RepoState::Crashed, String::new()),
         _ => (RepoState::InProgress, String::new()),
     };
-    Ok(Some((started_at, standing)))
+    Ok(Some((
+        started_at,
+        RepoStanding {
+            status,
+            reason,
+            ..standing
+        },
+    )))
 }
 
 fn last_ending(project: &Project, wanted: impl Fn(ExitReason) -> bool) -> Result<Option<RunEnded>> {

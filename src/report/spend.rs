@@ -47,10 +47,8 @@ impl Cost {
         if self.unknown_cost_calls > 0 && self.cost_usd == 0.0 {
             return "unknown".to_owned();
         }
-        let (about, unknown) = (
-            if self.estimated { "~" } else { "" },
-            if self.unknown_cost_calls > 0 { " + unknown" } else { "" },
-        );
+        let about = if self.estimated { "~" } else { "" };
+        let unknown = if self.unknown_cost_calls > 0 { " + unknown" } else { "" };
         match self.cost_usd + 0.0 {
             amount if dearest < 1.0 || amount > 0.0 && amount < 0.005 => format!("{about}${amount:.4}{unknown}"),
             amount => format!("{about}${amount:.2}{unknown}"),
@@ -103,7 +101,8 @@ pub struct Spend {
 impl Spend {
     /// `new_loop` is false for a retry.
     pub fn of(call: &Call, new_loop: bool) -> Self {
-        let (duration_ms, tokens) = (call.duration_ms, call.tokens);
+        let duration_ms = call.duration_ms;
+        let tokens = call.tokens;
         Self {
             cost: Cost::of(call),
             loops: new_loop.into(),

@@ -22,7 +22,7 @@ export function finished(scratch, name, task) {
   scratch.project(name, `## \`${task}\`\n- [ ] ${task}\n`);
   const loop = [
     ["loop_start", { loop: 1, worker: 1, task }],
-    ["error_detected", { category: "test_failure", signature: "a", message: task }],
+    ["error_detected", { category: "test_failure", signature: "a", message: task, loop: 1 }],
     ["task_blocked", { task, reason: task }],
     ["loop_complete", { worker: 1, progress: false }],
   ];

@@ -49,7 +49,8 @@ impl Sums {
 
     /// `repo` is its name in a hub's list, or empty.
     pub fn add_project(&mut self, project: &Project, repo: &str) -> Result<Runs> {
-        let (since, zone) = (self.since.unwrap_or(Timestamp::MIN), TimeZone::system());
+        let since = self.since.unwrap_or(Timestamp::MIN);
+        let zone = TimeZone::system();
         let runs = Runs::index(project, 0, |glance, record| match record.map(|record| &record.event) {
             _ if glance.timestamp < since => {}
             Some(Event::LoopCompleted(idle)) => {
@@ -108,7 +109,8 @@ impl Sums {
         {
             let share = dollars.min(main.cost.cost_usd);
             main.cost.cost_usd -= share;
-            let (loops, calls) = (spend.loops, spend.calls);
+            let loops = spend.loops;
+            let calls = spend.calls;
             self.models.add(
                 model,
                 &Spend {

@@ -55,7 +55,8 @@ impl CostSummary {
         if let Some((first, last)) = self.first_call_at.zip(self.last_call_at) {
             facts.add("Period", format!("{} to {}", local_time(first), local_time(last)));
         }
-        let (loops, calls) = (count(self.loops, "loop"), count(self.calls, "call"));
+        let loops = count(self.loops, "loop");
+        let calls = count(self.calls, "call");
         facts.add(
             "Work",
             format!("{loops}, {calls}, {} of agent time", elapsed(self.duration_ms)),
@@ -107,7 +108,8 @@ fn table(heading: &str, breakdown: &Breakdown, keep: Keep, label: impl Fn(&str) 
     let dearest = shown.iter().map(|(_, spend)| spend.cost.cost_usd).reduce(f64::max)?;
     let mut table = Table::new([heading, ">Cost", ">Loops", ">Tokens", ""]);
     for (name, spend) in shown {
-        let (name, tokens) = (one_line(&label(name), NAME_LIMIT), spend.tokens.total());
+        let name = one_line(&label(name), NAME_LIMIT);
+        let tokens = spend.tokens.total();
         let tokens = if tokens > 0 {
             short_number(tokens)
         } else {

@@ -14,13 +14,13 @@ const MOST_HELD: usize = 5000;
 pub struct CostSeries {
     /// The previous row's loop and figure.
     previous: Option<(u32, Option<f64>)>,
-    verdict: Verdict,
-    /// The rows that await the verdict.
+    reading: Reading,
+    /// The rows that await the reading.
     held: Vec<Call<'static>>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Verdict {
+enum Reading {
     #[default]
     Open,
     PerCall,
@@ -32,7 +32,8 @@ impl CostSeries {
     pub fn push(&mut self, mut call: Call, emit: &mut impl FnMut(&Call)) {
         if !self.is_continued_by(&call) {
             self.settle(emit);
-            (self.previous, self.verdict) = Default::default();
+            self.previous = None;
+            self.reading = Reading::Open;
         }
         if !call.estimated {
             return emit(&call);
@@ -43,12 +44,12 @@ impl CostSeries {
             .map(|(_, figure)| figure);
         let rose = call.cost_usd.is_some() && before.is_none_or(|before| call.cost_usd > before);
         if !rose {
-            self.release(Verdict::PerCall, emit);
+            self.release(Reading::PerCall, emit);
         }
-        match self.verdict {
-            Verdict::Open => self.held.push(call.into_owned()),
-            Verdict::PerCall => emit(&call),
-            Verdict::RunningTotals => {
+        match self.reading {
+            Reading::Open => self.held.push(call.into_owned()),
+            Reading::PerCall => emit(&call),
+            Reading::RunningTotals => {
                 subtract(&mut call, before.flatten());
                 emit(&call);
             }
@@ -68,20 +69,20 @@ impl CostSeries {
         if let Some((first, last)) = first.zip(last) {
             self.release(
                 if last > first * RATE_MARGIN {
-                    Verdict::RunningTotals
+                    Reading::RunningTotals
                 } else {
-                    Verdict::PerCall
+                    Reading::PerCall
                 },
                 emit,
             );
         }
     }
 
-    fn release(&mut self, verdict: Verdict, emit: &mut impl FnMut(&Call)) {
-        self.verdict = verdict;
+    fn release(&mut self, reading: Reading, emit: &mut impl FnMut(&Call)) {
+        self.reading = reading;
         let mut before = None;
         for mut call in self.held.drain(..) {
-            if verdict == Verdict::RunningTotals {
+            if reading == Reading::RunningTotals {
                 let figure = call.cost_usd;
                 subtract(&mut call, std::mem::replace(&mut before, figure));
             }
@@ -108,7 +109,8 @@ mod tests {
 
     /// Each row is a loop, a figure and a count of tokens.
     fn own_costs(rows: &[(u32, f64, u64)]) -> Vec<f64> {
-        let (mut series, mut costs) = (CostSeries::default(), Vec::new());
+        let mut series = CostSeries::default();
+        let mut costs = Vec::new();
         let mut emit = |call: &Call| costs.extend(call.cost_usd);
         for &(loop_number, figure, input_tokens) in rows {
             let tokens = Tokens {

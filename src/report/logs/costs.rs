@@ -150,7 +150,8 @@ mod tests {
         let own = r#"{"timestamp":"2026-03-01T11:00:00Z","cost_usd":0.25,"session_id":"s","issue_number":7}"#;
         let text = [&row(1, 1.0), &row(2, 2.0), "{\"torn\n", &row(3, 3.5), own].concat();
         let file = tempfile::NamedTempFile::new().unwrap();
-        let (mut reader, mut costs) = (CostReader::of(file.path().to_owned(), 0..u64::MAX), Vec::new());
+        let mut reader = CostReader::of(file.path().to_owned(), 0..u64::MAX);
+        let mut costs = Vec::new();
         let mut follow = |text: &str| {
             std::fs::write(&file, text).unwrap();
             let visit = |found: Found| match found {

@@ -116,8 +116,8 @@ impl<'a> Rest<'a> {
     #[inline(always)]
     fn digits(&mut self, key: &str) -> Option<&'a str> {
         let value = self.value(key)?;
-        let digits;
-        (digits, self.0) = value.split_at(value.bytes().position(|byte| !matches!(byte, b'0'..=b'9' | b'.'))?);
+        let (digits, rest) = value.split_at(value.bytes().position(|byte| !matches!(byte, b'0'..=b'9' | b'.'))?);
+        self.0 = rest;
         Some(digits)
     }
 

@@ -64,10 +64,8 @@ impl Morning {
             }
             .to_owned();
         };
-        let (command, runs) = (
-            code(&last.command, TITLE),
-            count(checks.passed + checks.failed, "check"),
-        );
+        let command = code(&last.command, TITLE);
+        let runs = count(checks.passed + checks.failed, "check");
         match (last.passed, checks.failed) {
             (true, 0) => format!("{command} passed ({runs})"),
             (true, failed) => format!("{command} passed in the end ({failed} of {runs} failed)"),

@@ -9,7 +9,7 @@ use crate::model::state::RunState;
 use crate::model::task::{Board, TaskState};
 use crate::report::logs::costs;
 use crate::report::plan::PlanChoice;
-use crate::report::runs::{bash_hank_id, cost_period};
+use crate::report::run::{bash_hank_id, cost_period};
 use crate::report::spend::Spend;
 use crate::system::project::{Project, settings};
 use crate::system::records::journal;

@@ -151,10 +151,8 @@ pub fn table(statuses: &[Status]) -> String {
     let dearest = dearest(statuses.iter().map(Status::cost));
     for status in statuses {
         let cost = status.cost().in_column(dearest);
-        let (result, time) = (
-            result_text(status.status, status.exit_reason),
-            rough_time(status.duration_ms),
-        );
+        let result = result_text(status.status, status.exit_reason);
+        let time = rough_time(status.duration_ms);
         let pid = status.pid.map(|pid| pid.to_string()).unwrap_or_default();
         let tasks = status.tasks.map(counts_text).unwrap_or_default();
         table.row([

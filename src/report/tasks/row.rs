@@ -6,6 +6,7 @@ use serde::{Serialize, Serializer};
 use super::history::{Latest, TaskHistory};
 use crate::model::event::Commit;
 use crate::model::proof::{Doubt, Proof};
+use crate::model::state::whole_key;
 use crate::model::task::{Task, TaskState};
 use crate::model::text::digest;
 use crate::report::line::Tone;
@@ -70,7 +71,7 @@ fn write_hashes<S: Serializer>(commits: &[Commit], serializer: S) -> Result<S::O
 pub fn key_or_guess(key: &str, title: &str) -> String {
     let first_word = title.split(' ').next().unwrap_or_default();
     if !key.is_empty() {
-        key.to_owned()
+        whole_key(key).to_owned()
     } else if first_word
         .strip_prefix('#')
         .is_some_and(|number| number.parse::<u64>().is_ok())
