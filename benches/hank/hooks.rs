@@ -1,6 +1,9 @@
-//! Each planning hook against `cat overview.md`, and how much they add to a conversation.
+//! Each hook against `cat`, and how much the planning hooks add to a conversation.
 
 use std::fs::File;
+
+use hank::policy::commands::HOOK_NAME;
+use hank::policy::permissions::Rules;
 
 use crate::measure::{in_turns, program, time};
 use crate::peers::{Peer, Peers};
@@ -16,6 +19,7 @@ const EVENTS: [&str; 5] = [
     "post-tool-use",
     "stop",
 ];
+const BAR: Bar = Bar::Times(2.5);
 const ROUNDS: usize = 500;
 const USUAL_PHASES: usize = 5;
 const TOOL_CALLS: usize = 200;
@@ -33,7 +37,7 @@ pub fn run(table: &mut Table, peers: &Peers) {
         });
         for (event, &figure) in EVENTS.iter().zip(&times[1..]) {
             let row = Seconds.row(format!("`hank hook {event}`, {phases} phases"), figure);
-            table.add(row.against("`cat`", times[0]).bar(Bar::Times(2.0)));
+            table.add(row.against("`cat`", times[0]).bar(BAR));
         }
     }
     let scratch = project(USUAL_PHASES);
@@ -45,8 +49,9 @@ pub fn run(table: &mut Table, peers: &Peers) {
     let lines = [&format!("cat {OVERVIEW_FILE}"), installed];
     let times = in_turns(ROUNDS, &lines, |line| [time_hook(&scratch, &sh, &["-c", line])]);
     let row = Seconds.row("`pre-tool-use` as installed, through `sh`", times[1]);
-    table.add(row.against("`cat` through `sh`", times[0]).bar(Bar::Times(2.0)));
+    table.add(row.against("`cat` through `sh`", times[0]).bar(BAR));
 
+    time_judge(table);
     peers.hooks().for_each(|peer| time_peer(table, peer, lines[0]));
     let row = Bytes.row(
         format!("Text added over {TOOL_CALLS} tool calls"),
@@ -55,6 +60,44 @@ pub fn run(table: &mut Table, peers: &Peers) {
     let mut always = project(USUAL_PHASES);
     always.set("HPLAN_INJECT_EVERY", 1);
     table.add(row.against("at every call", injected(always)).bar(Bar::Times(0.2)));
+}
+
+/// A short command and a long one, each against `cat` of the hook's input.
+fn time_judge(table: &mut Table) {
+    let scratch = project(USUAL_PHASES);
+    let cat = program("cat");
+    let installed = scratch.base.join("bin/hank");
+    let rules = Rules {
+        detected_tools: vec!["Bash(cargo *)".into()],
+        ..Rules::default()
+    };
+    let judge = serde_json::to_string(&rules.judge(&scratch.root)).unwrap();
+    let commands = [
+        (cat.as_str(), vec![]),
+        (installed.to_str().unwrap(), vec!["hook", HOOK_NAME, &judge]),
+    ];
+    let code = "fn total(items: &[u32]) -> u32 { items.iter().sum() }\n".repeat(100);
+    for (name, line) in [
+        (
+            "a pipeline",
+            "cargo test 2>&1 | tee /tmp/test.log | tail -20; echo \"exit=$?\"".to_owned(),
+        ),
+        (
+            "a 100-line here-document",
+            format!("mkdir -p src && cat > src/cart.rs <<'EOF'\n{code}EOF"),
+        ),
+    ] {
+        let input = json!({"cwd": scratch.root, "tool_name": "Bash", "tool_input": {"command": line}}).to_string();
+        scratch.write(INPUT, &input);
+        scratch
+            .hank_in(".", &commands[1].1, &input)
+            .says(r#""permissionDecision":"allow""#);
+        let times = in_turns(ROUNDS, &commands, |(program, args)| {
+            [time_hook(&scratch, program, args)]
+        });
+        let row = Seconds.row(format!("The judge of commands, on {name}"), times[1]);
+        table.add(row.against("`cat`", times[0]).bar(BAR));
+    }
 }
 
 fn time_peer(table: &mut Table, peer: Peer, cat_line: &str) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::Call;
+use super::call::Call;
 use crate::model::phases::Checklist;
 use crate::model::plan::body;
 use crate::model::task::TaskState;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -27,9 +27,13 @@ pub struct Memory {
     pub ticks_when_blocked: Option<usize>,
 }
 
+pub fn folder() -> PathBuf {
+    user_state_dir().join("hooks")
+}
+
 /// Changes a conversation's memory under a lock, since parallel tool calls run their hooks together.
 pub fn update<T>(conversation: &str, change: impl FnOnce(&mut Memory) -> T) -> Option<T> {
-    let folder = user_state_dir().join("hooks");
+    let folder = folder();
     let path = folder.join(digest(conversation));
     let open = || {
         File::options()

@@ -2,11 +2,13 @@
 //!
 //! A hook runs around every tool call, so nothing on its path compiles a regex, starts a process or syncs a file.
 
+mod call;
 mod context;
 mod input;
 pub mod install;
 mod judge;
 mod memory;
+mod progress;
 pub mod scaffold;
 mod settings_file;
 mod skill;
@@ -16,22 +18,15 @@ pub mod validate;
 use std::ffi::OsString;
 use std::io::Write;
 use std::panic::UnwindSafe;
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use serde_json::json;
 use strum::IntoEnumIterator;
 
-use self::input::Input;
-use self::memory::Memory;
-use crate::model::phases::overview::Overview;
-use crate::model::text::digest;
+use self::call::Call;
 use crate::policy::commands::HOOK_NAME;
 use crate::system::console;
-use crate::system::project::plan_tree::PlanTree;
-
-const DEFAULT_INJECT_EVERY: u32 = 10;
 
 /// Displayed as `hank hook` takes it; `Debug` gives Claude Code's name for it.
 #[derive(Clone, Copy, Debug, PartialEq, strum::Display, strum::EnumIter, strum::EnumString)]
@@ -42,14 +37,6 @@ enum HookEvent {
     PreToolUse,
     PostToolUse,
     Stop,
-}
-
-/// One call of a hook, in a folder that has a plan.
-struct Call {
-    input: Input,
-    cwd: PathBuf,
-    tree: PlanTree,
-    overview: Overview,
 }
 
 /// Always succeeds: any other exit code would drop the user's prompt, deny a tool or show an error.
@@ -95,59 +82,4 @@ fn answer(event: HookEvent) -> Result<Option<serde_json::Value>> {
     // Plain stdout from a tool hook never reaches the model; this form does, from every hook.
     Ok(text
         .map(|text| json!({"hookSpecificOutput": {"hookEventName": format!("{event:?}"), "additionalContext": text}})))
-}
-
-impl Call {
-    fn read() -> Result<Option<Self>> {
-        let Some(input) = Input::read() else { return Ok(None) };
-        let cwd = match input.cwd.clone().filter(|cwd| cwd.is_absolute()) {
-            Some(cwd) => cwd,
-            None => std::env::current_dir()?,
-        };
-        let project = std::env::var_os("CLAUDE_PROJECT_DIR")
-            .map(PathBuf::from)
-            .filter(|dir| dir.is_absolute());
-        Ok(PlanTree::find(&cwd, project.as_deref())?.map(|(tree, overview)| Self {
-            input,
-            cwd,
-            tree,
-            overview,
-        }))
-    }
-
-    /// Reads the checklists only when the overview alone does not tell.
-    fn is_finished(&self) -> Result<bool> {
-        let all_ticked = self.overview.phases.iter().all(|phase| phase.standing.ticked);
-        Ok(all_ticked && self.tree.phases(self.overview.clone())?.is_finished())
-    }
-
-    /// Consults and updates what is remembered of this conversation. `None` if nothing can be.
-    fn remember<T>(&self, decide: impl FnOnce(&mut Memory) -> T) -> Option<T> {
-        memory::update(&self.input.conversation()?, decide)
-    }
-
-    fn overview_is_due(&self) -> bool {
-        let version = digest(&self.overview.text);
-        let due = |memory: &mut Memory| {
-            if memory.overview != version {
-                (memory.overview, memory.calls) = (version, 0);
-            }
-            take_turn(&mut memory.calls)
-        };
-        self.remember(due).unwrap_or(true)
-    }
-
-    fn reminder_is_due(&self) -> bool {
-        self.input.edits_outside_plan(&self.cwd) && self.remember(|memory| take_turn(&mut memory.edits)).unwrap_or(true)
-    }
-}
-
-/// Counts an occasion; true for the first, and then for every `HPLAN_INJECT_EVERY`th.
-fn take_turn(counter: &mut u32) -> bool {
-    let setting = std::env::var("HPLAN_INJECT_EVERY")
-        .ok()
-        .and_then(|value| value.trim().parse().ok());
-    let due = *counter == 0 || *counter >= setting.filter(|&every| every > 0).unwrap_or(DEFAULT_INJECT_EVERY);
-    *counter = if due { 1 } else { *counter + 1 };
-    due
 }

@@ -2,14 +2,12 @@
 
 use anyhow::Result;
 
-use super::Call;
+use super::call::Call;
 use super::memory::Memory;
-use crate::model::phases::Phases;
+use super::progress::{self, NAMED_ITEMS, Progress};
 use crate::model::text::{count, one_line};
 use crate::system::project::plan_tree::shown;
 
-/// About how many items are named in all; each phase names at least one.
-const NAMED_ITEMS: usize = 40;
 const NAMED_PHASES: usize = 100;
 
 /// Why the agent should go on, if it should.
@@ -19,12 +17,19 @@ pub fn reason(call: Call) -> Result<Option<String>> {
     if in_loop || call.input.has_background_work() || !call.overview.blockers().is_empty() {
         return Ok(None);
     }
-    let plan = call.tree.phases(call.overview.clone())?;
-    let unfinished: Vec<_> = plan.all().filter(|&phase| !plan.is_complete(phase)).collect();
+    let progress = progress::of(&call.tree, &call.overview)?;
+    let phases = call.overview.phases.iter().zip(&progress);
+    let unfinished: Vec<_> = phases
+        .clone()
+        .filter(|(line, progress)| !line.standing.ticked || progress.open > 0)
+        .collect();
     if unfinished.is_empty() {
         return Ok(None);
     }
-    let (continuing, ticks) = (call.input.stop_hook_active == Some(true), plan.ticks());
+    let continuing = call.input.stop_hook_active == Some(true);
+    let ticks: usize = phases
+        .map(|(line, progress)| usize::from(line.standing.ticked) + progress.done)
+        .sum();
     let worth_refusing = |memory: &mut Memory| {
         let ticks_before = memory.ticks_when_blocked.replace(ticks);
         !continuing || ticks_before.is_none_or(|before| ticks > before)
@@ -32,11 +37,12 @@ pub fn reason(call: Call) -> Result<Option<String>> {
     if !call.remember(worth_refusing).unwrap_or(!continuing) {
         return Ok(None);
     }
+    // Each phase names at least one item.
     let each = (NAMED_ITEMS / unfinished.len()).max(1);
     let mut lines: Vec<_> = unfinished
         .iter()
         .take(NAMED_PHASES)
-        .map(|&phase| describe(&plan, phase, each))
+        .map(|(line, progress)| describe(&line.id, progress, each))
         .collect();
     if unfinished.len() > NAMED_PHASES {
         lines.push(format!(
@@ -54,19 +60,13 @@ pub fn reason(call: Call) -> Result<Option<String>> {
     )))
 }
 
-fn describe(plan: &Phases, phase: usize, named: usize) -> String {
-    let checklist = &plan.checklists[phase];
-    let (done, all) = checklist.count();
-    let titles: Vec<_> = checklist
-        .unfinished()
-        .take(named)
-        .map(|task| one_line(&task.title, 120))
-        .collect();
-    let state = match all - done {
-        0 if all == 0 => "has no checklist items yet".to_owned(),
+fn describe(id: &str, progress: &Progress, named: usize) -> String {
+    let titles: Vec<_> = progress.titles.lines().take(named).collect();
+    let state = match progress.open {
+        0 if progress.done == 0 => "has no checklist items yet".to_owned(),
         0 => "has every item ticked but is not marked complete; run `hank plan advance`".to_owned(),
         open if open > named => format!("has {}: {}; …", count(open, "open item"), titles.join("; ")),
         open => format!("has {}: {}", count(open, "open item"), titles.join("; ")),
     };
-    format!("- {} {state}", one_line(plan.id(phase), 80))
+    format!("- {} {state}", one_line(id, 80))
 }

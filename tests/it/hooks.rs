@@ -166,6 +166,24 @@ fn a_stop_is_refused_again_only_after_a_tick_or_a_new_prompt() {
 }
 
 #[test]
+fn a_stop_sees_a_tick_in_a_checklist_that_it_has_read_before() {
+    let p = phased::project();
+    let reason = || hook(&p, "stop", json!({}));
+    let backdate = "find .plan -name checklist.md -exec touch -t 202001010000 {} +";
+    p.sh(&format!("mkdir -p ~/.local/state/hank/hooks && {backdate}"));
+    let first = reason();
+    assert!(first.contains("Remove items") && reason() == first);
+    assert_eq!(
+        p.sh("grep -l 'Remove items' ~/.local/state/hank/hooks/plan-* | wc -l")
+            .trim(),
+        "1"
+    );
+    tick_all(&p, "cart");
+    p.sh(backdate);
+    assert!(!reason().contains("Remove items"));
+}
+
+#[test]
 fn a_stop_is_allowed_for_a_blocker_for_background_work_and_inside_a_loop() {
     let mut p = phased::project();
     assert!(!speaks(
@@ -223,7 +241,7 @@ fn bad_input_and_a_foreign_plan_bring_silence_and_success() {
     ] {
         silent(args, "{}");
     }
-    for overview in [&b"# Notes\n- [ ] Buy milk\n"[..], b"current_phase: a\n\xff"] {
+    for overview in [&b"# Notes\n- [ ] Buy milk\n"[..], b"# Notes\n\xff"] {
         p.write(OVERVIEW_FILE, overview);
         EVENTS.iter().for_each(|event| silent(&["hook", event], "{}"));
     }
@@ -237,4 +255,27 @@ fn a_phase_id_reaches_nothing_outside_the_phases_folder() {
     let text = hook(&p, "user-prompt-submit", json!({}));
     assert!(text.contains("Sell teapots") && !text.contains("Not for the model"));
     p.hank(&["plan", "validate"]).exits(1).says("cannot name a folder");
+}
+
+#[test]
+fn the_judge_allows_denies_or_leaves_a_command_even_with_the_planning_hooks_off() {
+    let mut p = Scratch::with_tasks(1);
+    p.set("HANK_HOOKS", "off");
+    p.sh("git config alias.up push && ln -s ../home away");
+    let judge = hank::policy::permissions::Rules::default().judge(&p.root);
+    let judge = serde_json::to_string(&judge).unwrap();
+    for (command, decision) in [
+        ("for f in *.md; do wc -l $f > count; done", json!("allow")),
+        ("git up", json!("deny")),
+        ("touch away/file", json!("deny")),
+        ("terraform apply", Value::Null),
+    ] {
+        let input = json!({"cwd": p.root, "tool_name": "Bash", "tool_input": {"command": command}});
+        let done = p.hank_in(".", &["hook", "judge", &judge], &input.to_string()).exits(0);
+        let answer: Value = serde_json::from_str(&done.stdout).unwrap();
+        assert_eq!(
+            answer["hookSpecificOutput"]["permissionDecision"], decision,
+            "{command}"
+        );
+    }
 }

@@ -92,13 +92,6 @@ impl Phases {
         (phase..self.checklists.len()).chain(0..phase)
     }
 
-    /// Ticked boxes, in the overview and in every checklist.
-    pub fn ticks(&self) -> usize {
-        let ticks =
-            |phase: usize| usize::from(self.overview.phases[phase].standing.ticked) + self.checklists[phase].count().0;
-        self.all().map(ticks).sum()
-    }
-
     /// The overview with the `closed` phases ticked, the `active` one current, and every tick and count true.
     pub fn settled(&self, closed: &[usize], active: Option<usize>) -> String {
         apply_to_text(&self.overview.text, self.settle(closed, active))
