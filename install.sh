@@ -68,7 +68,17 @@ mkdir -p "$bin"
 cp "$binary" "$bin/.hank-new-$$"
 chmod 755 "$bin/.hank-new-$$"
 version=$("$bin/.hank-new-$$" --version 2>/dev/null </dev/null) || version=
-case $version in 'hank '*) ;; *) fail 1 "$binary is not a hank that runs on this machine." ;; esac
+case $version in
+    'hank '*) ;;
+    *)
+        if xattr -p com.apple.quarantine "$binary" >/dev/null 2>&1; then
+            fail 1 "macOS will not run $binary, because it is marked as a download and Apple has not notarised it.
+If you trust it, remove the mark, and run install.sh again:
+  xattr -d com.apple.quarantine '$binary'"
+        fi
+        fail 1 "$binary is not a hank that runs on this machine."
+        ;;
+esac
 
 # Moves a file that this script did not install out of the way.
 set_aside() {

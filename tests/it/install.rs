@@ -58,3 +58,13 @@ fn a_file_that_is_no_hank_replaces_nothing() {
         "./bin/hank\nmine"
     );
 }
+
+#[test]
+fn a_quarantined_download_is_explained() {
+    let p = Scratch::new();
+    p.write("../bin/xattr", "#!/bin/sh\ntest \"$2\" = com.apple.quarantine\n");
+    p.sh("chmod +x ../bin/xattr");
+    script(&p, &[INSTALL, "--binary", "README.md"])
+        .exits(1)
+        .says("xattr -d com.apple.quarantine");
+}
