@@ -80,7 +80,7 @@ pub enum Command {
     /// Create a new project from a requirements document (also `hank-import`)
     Import(super::import::ImportArgs),
     /// Verify the working tree, and list the reasons to doubt a pass
-    Check(super::check::CheckArgs),
+    Check(CheckArgs),
     /// Serve the web dashboard (also `hank-dash`)
     Dash(super::dash::DashArgs),
     /// Create, check and advance a phased plan in .plan/, and install its hooks
@@ -94,6 +94,16 @@ pub enum Command {
     Demo(super::demo::DemoArgs),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Debug, Args)]
+pub struct CheckArgs {
+    /// The commit to compare with [default: the task's base inside a loop, else HEAD]
+    #[arg(long, value_name = "REF")]
+    pub since: Option<String>,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    pub json: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -128,9 +138,6 @@ pub struct RunArgs {
     /// With --source github: wait for more work when none is left
     #[arg(long, conflicts_with = "action")]
     pub watch: bool,
-    /// Allow any command, inside Claude Code's sandbox
-    #[arg(long)]
-    pub sandbox: bool,
     /// Run each repository of .hank/.repos.json in dependency order
     #[arg(long, conflicts_with = "action")]
     pub orchestrate: bool,
@@ -200,6 +207,9 @@ pub struct SettingArgs {
     /// Permission rules that replace the default ones, such as "Read,Edit,Bash(git *)"
     #[arg(long, value_name = "RULES")]
     pub allowed_tools: Option<String>,
+    /// Allow any command, and confine the agent, the tests and git's hooks
+    #[arg(long)]
+    pub sandbox: bool,
     /// Let the agent work as a team (experimental in Claude Code)
     #[arg(long)]
     pub teams: bool,

@@ -5,7 +5,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::args::Cli;
+use super::here::current_project;
 use super::show::{show, since};
+use super::usage::usage_error;
 use crate::model::event::Event;
 use crate::model::text::one_line;
 use crate::report::audit::{Audit, DEFAULT_LIMIT, Query};
@@ -19,7 +21,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         since: since(cli)?,
         limit: asked.limit.unwrap_or(DEFAULT_LIMIT),
     };
-    let audit = Audit::load(&super::current_project()?, &query)?;
+    let audit = Audit::load(&current_project()?, &query)?;
     // Only now is a type known to be wrong: the journal may hold ones that a later version wrote.
     let kinds: Vec<_> = Event::KINDS
         .iter()
@@ -32,7 +34,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     {
         let kind = one_line(kind, 60);
         let kinds = kinds.join(", ");
-        return Err(super::usage_error(format!(
+        return Err(usage_error(format!(
             "there is no event type `{kind}`. The types are {kinds}"
         )));
     }

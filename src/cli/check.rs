@@ -3,23 +3,12 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Args;
 
-use super::args::SettingArgs;
+use super::args::{CheckArgs, SettingArgs};
 use crate::proof::standalone;
 use crate::system::process::signals::stop_on_signals;
 use crate::system::project::Project;
 use crate::system::{console, secrets};
-
-#[derive(Debug, Args)]
-pub struct CheckArgs {
-    /// The commit to compare with [default: the task's base inside a loop, else HEAD]
-    #[arg(long, value_name = "REF")]
-    since: Option<String>,
-    /// Print the outcome as JSON
-    #[arg(long)]
-    json: bool,
-}
 
 pub fn run(args: CheckArgs) -> Result<ExitCode> {
     let project = project()?;

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::args::Cli;
+use super::here::current_project;
 use crate::model::text::{count, listing};
 use crate::report::layout::short_number;
 use crate::system::console;
@@ -12,7 +13,7 @@ use crate::system::project::lock::RunLock;
 use crate::system::records::clean::clean;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
-    let project = super::current_project()?;
+    let project = current_project()?;
     let _lock = RunLock::acquire(&project)?;
     let cleaned = clean(&project, cli.control.clean, cli.control.clean_logs)?;
     match cleaned.files {

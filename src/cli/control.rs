@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::args::Cli;
-use super::{current_project, usage_error};
+use super::here::current_project;
+use super::usage::usage_error;
 use crate::actions;
 use crate::model::event::{BreakerUpdated, CircuitChanged, SessionReset};
 use crate::model::state::Circuit;

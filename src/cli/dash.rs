@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use super::here::current_project;
 use crate::dashboard::{self, DEFAULT_PORT};
 use crate::system::project::Project;
 
@@ -31,7 +32,7 @@ pub fn run(args: DashArgs) -> Result<ExitCode> {
         Project::find(path)
     };
     let projects = match args.paths.as_slice() {
-        [] => vec![super::current_project()?],
+        [] => vec![current_project()?],
         paths => paths.iter().map(find).collect::<Result<_>>()?,
     };
     dashboard::serve(projects, args.port, !args.no_open)?;

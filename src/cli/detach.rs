@@ -7,7 +7,7 @@ use anyhow::Result;
 use process_wrap::std::{CommandWrap, ProcessSession};
 
 use super::args::Cli;
-use super::run::ask_about_changed_settings;
+use super::settings::ask_about_changes;
 use crate::model::text::plain;
 use crate::system::console;
 use crate::system::project::Project;
@@ -23,7 +23,7 @@ pub enum Started {
 }
 
 pub fn start(cli: &Cli, project: &Project) -> Result<Started> {
-    let accepted = ask_about_changed_settings(cli, project)?.then_some("--accept-settings");
+    let accepted = ask_about_changes(cli, project)?.then_some("--accept-settings");
     // The journal has all that the run says from then on, so this file need not outlive it.
     let output = tempfile::NamedTempFile::new()?;
     let mut command = Command::new(std::env::current_exe()?);

@@ -6,8 +6,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::args::Cli;
+use super::usage::WrongUsage;
 use crate::model::text::{count, plain};
-use crate::setup::doctor::{self, Check, Verdict};
+use crate::setup::doctor::{self, Check, Health};
 use crate::system::console::{self, BAD, GOOD, WARN, paint};
 use crate::system::project::settings;
 
@@ -15,12 +16,12 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     let (here, flags) = (std::env::current_dir()?, super::settings::given(&cli.settings));
     // A bad flag is wrong usage, whereas a bad file is a finding.
     if let Err(error) = settings::load_with(&here, "", &flags).map_err(super::settings::as_usage)
-        && error.is::<clap::Error>()
+        && error.is::<WrongUsage>()
     {
         return Err(error);
     }
-    let checks = doctor::examine(&here, &flags, cli.run.plan.as_deref(), cli.run.sandbox);
-    let problems = checks.iter().filter(|check| check.status == Verdict::Problem).count();
+    let checks = doctor::examine(&here, &flags, cli.run.plan.as_deref());
+    let problems = checks.iter().filter(|check| check.status == Health::Problem).count();
     if cli.report.json {
         console::print_json(&json!({"ok": problems == 0, "problems": problems, "checks": checks}))?;
     } else {
@@ -39,9 +40,9 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
 
 fn line(check: &Check) -> String {
     let status = match check.status {
-        Verdict::Ok => paint(GOOD, "ok     "),
-        Verdict::Warning => paint(WARN, "warning"),
-        Verdict::Problem => paint(BAD.bold(), "problem"),
+        Health::Ok => paint(GOOD, "ok     "),
+        Health::Warning => paint(WARN, "warning"),
+        Health::Problem => paint(BAD.bold(), "problem"),
     };
     let text = [Some(&check.detail), check.fix.as_ref()]
         .into_iter()

@@ -5,11 +5,13 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
+use super::usage::usage_error;
 use crate::config::{BadFlag, TaskSource, keys};
 use crate::model::text::{count, one_line, plain};
 use crate::setup::changes::Applied;
 use crate::setup::enable::{Guess, Origin, Outcome, Refusal, Request, Site};
 use crate::setup::interrupts::Interrupts;
+use crate::setup::notifications::Notify;
 use crate::setup::wizard;
 use crate::system::console::{self, BOLD, GOOD, paint};
 use crate::system::project::Project;
@@ -47,6 +49,18 @@ pub struct Answers {
     /// Dollars for one run; 0 for no limit
     #[arg(long, value_name = "USD")]
     budget: Option<String>,
+    /// Time for one run, such as 8h; 0 for no limit
+    #[arg(long, value_name = "TIME")]
+    max_time: Option<String>,
+    /// Who is told when a run ends: desktop, a webhook's address, a command, or none
+    #[arg(long, value_name = "HOW")]
+    notify: Option<String>,
+    /// Run in the sandbox from now on
+    #[arg(long, overrides_with = "no_sandbox")]
+    sandbox: bool,
+    /// Do not offer the sandbox
+    #[arg(long)]
+    no_sandbox: bool,
     /// Calls in any hour
     #[arg(long, value_name = "N")]
     calls: Option<String>,
@@ -98,6 +112,12 @@ impl Answers {
             },
             prd: self.prd,
             label: self.label,
+            notify: self
+                .notify
+                .map(|answer| Notify::parse(&answer, "--notify"))
+                .transpose()
+                .map_err(BadFlag)?,
+            sandbox: either(self.sandbox, self.no_sandbox),
             hooks: either(self.hooks, self.no_hooks),
             runners: self.actions,
             force: self.force,
@@ -110,6 +130,7 @@ impl Answers {
             ("ALLOWED_TOOLS", "--allowed-tools", self.allowed_tools),
             ("EXTRA_TOOLS", "--extra-tools", self.extra_tools),
             ("MAX_COST_USD", "--budget", self.budget),
+            ("MAX_TIME", "--max-time", self.max_time),
             ("MAX_CALLS_PER_HOUR", "--calls", self.calls),
         ] {
             if let Some(text) = given {
@@ -149,7 +170,7 @@ fn enable(args: EnableArgs) -> Result<ExitCode> {
     let mut request = args
         .answers
         .into_request()
-        .map_err(|error| super::usage_error(error.to_string()))?;
+        .map_err(|error| usage_error(error.to_string()))?;
     let site = Site::inspect(Project::at(&std::env::current_dir()?)?, request.force)?;
     let adds_something =
         request.runners.is_some() || request.hooks == Some(true) || request.from == Some(Origin::Github);

@@ -6,7 +6,9 @@ use anyhow::Result;
 use strum::VariantNames;
 
 use super::args::Cli;
+use super::here::current_project;
 use super::show::show;
+use super::usage::usage_error;
 use crate::model::error_category::ErrorCategory;
 use crate::model::text::one_line;
 use crate::report::errors::Catalog;
@@ -19,7 +21,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         .and_then(Option::as_deref)
         .map(category)
         .transpose()?;
-    let catalog = Catalog::load(&super::current_project()?, category)?;
+    let catalog = Catalog::load(&current_project()?, category)?;
     show(cli, &catalog, catalog.damage, || catalog.text())
 }
 
@@ -27,7 +29,7 @@ fn category(name: &str) -> Result<ErrorCategory> {
     name.replace('-', "_").parse().map_err(|_| {
         let name = one_line(name, 60);
         let names = ErrorCategory::VARIANTS.join(", ");
-        super::usage_error(format!(
+        usage_error(format!(
             "there is no error category `{name}`. The categories are {names}"
         ))
     })

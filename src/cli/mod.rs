@@ -14,6 +14,7 @@ mod doctor;
 mod enable;
 mod enable_ci;
 mod error_catalog;
+mod here;
 mod import;
 mod monitor;
 mod plan;
@@ -28,6 +29,7 @@ mod show_config;
 mod status;
 mod tasks;
 mod undo;
+mod usage;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -38,9 +40,10 @@ use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
+use self::usage::{WrongUsage, usage_error};
 use crate::system::console;
 use crate::system::process::open_files;
-use crate::system::project::Project;
+use crate::system::sandbox::git_hooks;
 
 /// The subcommands that are also installed as `hank-NAME`.
 const LINKED_COMMANDS: [&str; 5] = ["enable", "enable-ci", "setup", "import", "dash"];
@@ -55,19 +58,23 @@ pub fn run(mut args: Vec<OsString>) -> ExitCode {
     let outcome = match args.get(1).and_then(|word| word.to_str()) {
         // Before anything else is set up: a hook must be quick, and clap's exit code 2 would block the user's prompt.
         Some("hook") => return crate::hooks::run(&args[2..]),
-        Some(crate::demo::agent::COMMAND) => crate::demo::agent::run(&args[2..]),
+        Some(crate::demo::script::COMMAND) => crate::demo::agent::run(&args[2..]),
         Some(crate::system::process::watchdog::COMMAND) => crate::system::process::watchdog::run(&args[2..]),
+        Some(git_hooks::COMMAND) => git_hooks::run(&args[2..]),
         Some("enable-ci") => {
             Cli::try_parse_from(&args).map_or_else(|usage| enable_ci::refuse_usage(usage, &args), dispatch)
         }
         _ => dispatch(Cli::parse_from(args)),
     };
-    outcome.unwrap_or_else(|error| match error.downcast::<clap::Error>() {
-        Ok(usage) => usage.exit(),
-        Err(error) => {
-            console::error(format_args!("{error:#}"));
-            ExitCode::FAILURE
+    outcome.unwrap_or_else(|error| {
+        if let Some(usage) = error.downcast_ref::<clap::Error>() {
+            usage.exit();
         }
+        if let Some(usage) = error.downcast_ref::<WrongUsage>() {
+            Cli::command().error(ErrorKind::ValueValidation, usage).exit();
+        }
+        console::error(format_args!("{error:#}"));
+        ExitCode::FAILURE
     })
 }
 
@@ -129,14 +136,4 @@ fn dispatch_flags(cli: &Cli) -> Result<ExitCode> {
             }
         }),
     }
-}
-
-/// An error that exits 2.
-fn usage_error(message: impl std::fmt::Display) -> anyhow::Error {
-    Cli::command().error(ErrorKind::ValueValidation, message).into()
-}
-
-/// The project that the working directory is in.
-fn current_project() -> Result<Project> {
-    Project::find(&std::env::current_dir()?)
 }

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::args::Cli;
+use super::here::current_project;
 use super::show::show;
+use super::usage::usage_error;
 use crate::report::replay::Replay;
 use crate::report::runs::Runs;
 
@@ -14,9 +16,9 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     let id = cli.report.replay.as_ref().and_then(Option::as_deref);
     let issue = cli.report.issue;
     if cli.report.list && id.is_some() {
-        return Err(super::usage_error("--replay takes a run's id or --list, not both"));
+        return Err(usage_error("--replay takes a run's id or --list, not both"));
     }
-    let project = super::current_project()?;
+    let project = current_project()?;
     if cli.report.list {
         let runs = Runs::on_issue(&project, issue)?;
         return show(cli, &runs, runs.damage, || match issue {

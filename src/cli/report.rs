@@ -5,12 +5,13 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::args::Cli;
+use super::here::current_project;
 use super::show::show;
 use crate::report::morning::Morning;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
     let morning = Morning::load(
-        &super::current_project()?,
+        &current_project()?,
         cli.report.report.as_ref().and_then(Option::as_deref),
         cli.run.plan.as_deref(),
     )?;

@@ -7,7 +7,9 @@ use anyhow::{Result, ensure};
 
 use super::args::{Cli, SettingArgs};
 use super::detach::{self, Started};
-use super::{current_project, settings, usage_error};
+use super::here::current_project;
+use super::settings;
+use super::usage::usage_error;
 use crate::agent;
 use crate::config::{Settings, TaskSource};
 use crate::engine::{self, Locked, Mission, Request, Switches};
@@ -17,7 +19,6 @@ use crate::system::console;
 use crate::system::process::awake::Awake;
 use crate::system::process::signals;
 use crate::system::project::Project;
-use crate::system::project::settings_guard;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
     let project = project_for(cli)?;
@@ -34,7 +35,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     }
     let locked = Locked::acquire(project)?;
     let mut request = request(cli, &locked.project, &cli.settings)?;
-    request.switches.accept_settings |= ask_about_changed_settings(cli, &locked.project)?;
+    request.switches.accept_settings |= settings::ask_about_changes(cli, &locked.project)?;
     if let Some(goal) = &cli.run.goal {
         request.mission = prepare_goal(&locked.project, &mut request.settings, goal)?;
     }
@@ -81,25 +82,6 @@ pub fn project_for(cli: &Cli) -> Result<Project> {
     Project::find_optional(&here)?.map_or_else(|| Project::at(&Project::at(&here)?.work_tree), Ok)
 }
 
-/// Returns whether a person has just accepted a change that was made to `.hankrc` during the last run.
-pub fn ask_about_changed_settings(cli: &Cli, project: &Project) -> Result<bool> {
-    if cli.run.accept_settings || !console::can_ask() {
-        return Ok(false);
-    }
-    let changes = settings_guard::changes(project)?;
-    if changes.is_empty() {
-        return Ok(false);
-    }
-    console::warn(format_args!(
-        ".hankrc changed during the last run, perhaps at the agent's hand:\n  {}",
-        changes.join("\n  ")
-    ));
-    Ok(dialoguer::Confirm::new()
-        .with_prompt("Run with these settings?")
-        .default(false)
-        .interact()?)
-}
-
 fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request> {
     let (run, mut settings) = (&cli.run, settings::load(project, flags)?.settings);
     settings.orchestrate |= run.orchestrate;
@@ -129,7 +111,7 @@ fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request>
         review: run.review,
         pull_requests: run.pr,
         watch: run.watch,
-        sandbox: run.sandbox,
+        sandbox: settings.sandbox,
         live: run.live,
         accept_settings: run.accept_settings,
     };

@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 
-use super::args::{Mode, SettingArgs};
+use super::args::{Cli, Mode, SettingArgs};
+use super::usage::usage_error;
 use crate::config::{BadFlag, Config};
 use crate::system::console;
 use crate::system::project::Project;
-use crate::system::project::settings;
+use crate::system::project::{settings, settings_guard};
 
 /// Prints the warnings. A bad flag is wrong usage.
 pub fn load(project: &Project, flags: &SettingArgs) -> Result<Config> {
@@ -19,10 +20,27 @@ pub fn load_quietly(project: &Project, flags: &SettingArgs) -> Result<Config> {
     settings::load(&project.root, &given(flags)).map_err(as_usage)
 }
 
+/// Returns whether a person has just accepted a change that was made to `.hankrc` during the last run.
+pub fn ask_about_changes(cli: &Cli, project: &Project) -> Result<bool> {
+    if cli.run.accept_settings || !console::can_ask() {
+        return Ok(false);
+    }
+    let changes = settings_guard::changes(project)?;
+    if changes.is_empty() {
+        return Ok(false);
+    }
+    console::warn(format_args!(
+        ".hankrc changed during the last run, perhaps at the agent's hand:\n  {}",
+        changes.join("\n  ")
+    ));
+    Ok(dialoguer::Confirm::new()
+        .with_prompt("Run with these settings?")
+        .default(false)
+        .interact()?)
+}
+
 pub fn as_usage(error: anyhow::Error) -> anyhow::Error {
-    error
-        .downcast::<BadFlag>()
-        .map_or_else(|other| other, super::usage_error)
+    error.downcast::<BadFlag>().map_or_else(|other| other, usage_error)
 }
 
 pub fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
@@ -50,6 +68,7 @@ pub fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
         ("--allowed-tools", flags.allowed_tools.clone()),
         ("--session-expiry", flags.session_expiry.clone()),
         ("--output-format", flags.output_format.clone()),
+        ("--sandbox", switch(flags.sandbox, true)),
         ("--teams", switch(flags.teams, true)),
         ("--no-continue", switch(flags.no_continue, false)),
         ("--verbose", switch(flags.verbose, true)),

@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
 use super::args::Cli;
+use super::usage::usage_error;
 use crate::model::text::one_line;
 use crate::report::logs::Damage;
 use crate::system::console;
@@ -36,7 +37,7 @@ pub fn since(cli: &Cli) -> Result<Option<Timestamp>> {
         .filter(|span| !span.is_negative());
     let Some(duration) = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()) else {
         let age = one_line(age, 60);
-        return Err(super::usage_error(format!(
+        return Err(usage_error(format!(
             "--since `{age}` is no age. Write a number and a unit: 30m, 2h, 7d or 4w"
         )));
     };

@@ -6,6 +6,7 @@ use anyhow::Result;
 use serde_json::{Value as Json, json};
 
 use super::args::Cli;
+use super::here::current_project;
 use crate::config::sources::Source;
 use crate::config::value::Value;
 use crate::config::{Config, keys};
@@ -15,7 +16,7 @@ use crate::system::console::{self, BOLD, DIM, paint};
 use crate::system::detect::detect;
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
-    let project = super::current_project()?;
+    let project = current_project()?;
     let mut config = super::settings::load(&project, &cli.settings)?;
     let detected = detect(&project.root);
     let verify_command = config.settings.verify_command.clone().or(detected.verify_command);

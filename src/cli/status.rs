@@ -6,6 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::args::Cli;
+use super::here::current_project;
 use super::show::show;
 use crate::model::ending::RunStatus;
 use crate::report::logs::Damage;
@@ -18,7 +19,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         let statuses = every_run();
         return show(cli, &statuses, Damage::default(), || text::table(&statuses));
     }
-    let status = Status::load(&super::current_project()?, cli.run.plan.as_deref())?;
+    let status = Status::load(&current_project()?, cli.run.plan.as_deref())?;
     if let Some(problem) = &status.unreadable_plan {
         console::warn(problem);
     }

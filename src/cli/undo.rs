@@ -6,6 +6,7 @@ use anyhow::Result;
 use signal_hook::consts::SIGTERM;
 
 use super::args::Cli;
+use super::here::current_project;
 use crate::actions::Undo;
 use crate::model::text::plain;
 use crate::system::console;
@@ -14,7 +15,7 @@ use crate::system::process::stop::{POLL, Stop};
 use crate::system::project::control::Control;
 
 pub fn run(cli: &Cli, task: &str) -> Result<ExitCode> {
-    let project = super::current_project()?;
+    let project = current_project()?;
     let settings = super::settings::load(&project, &cli.settings)?.settings;
     let stop = stop_on_signals()?;
     heed_stop_requests(Control::of(&project), stop.clone());

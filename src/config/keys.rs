@@ -117,6 +117,9 @@ pub const GROUPS: &[(&str, &[Key])] = &[
         key("ALLOWED_TOOLS", Rules, "", "Permission rules that replace the detected ones")
             .alias("CLAUDE_ALLOWED_TOOLS").flag("--allowed-tools").guarded(),
         key("EXTRA_TOOLS", Rules, "", "Permission rules added to ALLOWED_TOOLS or its default").guarded(),
+        key("HANK_SANDBOX", Switch, "false", "Allow any command, and confine the agent, the tests and git's hooks")
+            .flag("--sandbox").guarded(),
+        key("VERIFY_SANDBOX", Switch, "true", "With the sandbox: confine the verify command and checks too").guarded(),
         key("HANK_USE_TEAMS", Switch, "false", "Let the agent work as a team").flag("--teams"),
         key("SESSION_CONTINUITY", Switch, "true", "Carry one session from loop to loop")
             .alias("CLAUDE_USE_CONTINUE").flag("--no-continue"),

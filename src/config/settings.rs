@@ -78,6 +78,9 @@ pub struct Settings {
     /// `None` leaves it to detection.
     pub allowed_tools: Option<Vec<String>>,
     pub extra_tools: Vec<String>,
+    pub sandbox: bool,
+    /// Whether the sandbox, if there is one, holds the verify command and checks too.
+    pub verify_sandbox: bool,
     pub teams: bool,
     pub session_continuity: bool,
     pub session_expiry: Duration,
@@ -164,6 +167,8 @@ impl Settings {
             effort: read.text("CLAUDE_EFFORT"),
             allowed_tools: read.list("ALLOWED_TOOLS"),
             extra_tools: read.list("EXTRA_TOOLS").unwrap_or_default(),
+            sandbox: read.is_on("HANK_SANDBOX"),
+            verify_sandbox: read.is_on("VERIFY_SANDBOX"),
             teams: read.is_on("HANK_USE_TEAMS"),
             session_continuity: read.is_on("SESSION_CONTINUITY"),
             session_expiry: read.time("SESSION_EXPIRY_HOURS"),

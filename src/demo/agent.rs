@@ -17,8 +17,6 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::script::{Call, REPLY_COST_USD, Step, Turn};
 use crate::system::files::read_state;
 
-/// The first argument that makes `hank` this agent. The second is the script's folder; the CLI's own follow.
-pub const COMMAND: &str = "scripted-agent";
 const MODEL: &str = "scripted-agent";
 
 #[derive(Default)]

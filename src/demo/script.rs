@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 /// One call's steps. Call N plays turn N of the script, and the last turn repeats.
 pub type Turn = Vec<Step>;
 
+/// The first argument that makes `hank` the scripted agent. The second is the script's folder; the CLI's own follow.
+pub const COMMAND: &str = "scripted-agent";
 /// What each [`Step::Say`], [`Step::SayOutput`] and [`Step::Run`] pretends to cost.
 pub const REPLY_COST_USD: f64 = 0.005;
 
@@ -77,7 +79,7 @@ pub fn write(dir: &Path, turns: &[Turn]) -> anyhow::Result<()> {
 pub fn command(hank: &Path, dir: &Path) -> anyhow::Result<String> {
     Ok(shlex::try_join([
         &*hank.to_string_lossy(),
-        super::agent::COMMAND,
+        COMMAND,
         &dir.to_string_lossy(),
     ])?)
 }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail};
 
 use super::changes::{Applied, Changes};
 use super::interrupts::Interrupts;
+use super::notifications::{self, Notify};
 use super::scaffold::{self, Choices};
 use super::tasks::{self, Document, Imported, beads};
 use super::{actions, github};
@@ -47,6 +48,8 @@ pub struct Request {
     pub prd: Option<PathBuf>,
     pub label: Option<String>,
     pub choices: Choices,
+    pub notify: Option<Notify>,
+    pub sandbox: Option<bool>,
     pub hooks: Option<bool>,
     pub runners: Option<u32>,
     pub force: bool,
@@ -137,10 +140,19 @@ impl Site {
             None if only_adds => {}
             None => self.import_guessed(guess, &mut request, &mut outcome.warnings),
         }
+        if let Some(Notify::Command(command)) = &request.notify {
+            request.choices.set("NOTIFY_COMMAND", command);
+        }
+        if request.sandbox.is_some_and(|wanted| wanted || self.settings.sandbox) {
+            request
+                .choices
+                .set("HANK_SANDBOX", (request.sandbox == Some(true)).to_string());
+        }
         outcome.tasks_imported = request.choices.tasks.len();
-        let changes = match only_adds {
-            true => Changes::new(&self.project.root),
-            false => scaffold::draft(&self.project.root, &self.detected, &request.choices, request.force)?,
+        let changes = if only_adds {
+            Changes::new(&self.project.root)
+        } else {
+            scaffold::draft(&self.project.root, &self.detected, &request.choices, request.force)?
         };
 
         interrupts.commit();
@@ -148,6 +160,10 @@ impl Site {
             |runners| actions::write(&self.project, runners, self.runner_budget(&request), request.force);
         let mut extras = Vec::from_iter(request.runners.map(write_workflow).transpose()?);
         outcome.applied = changes.apply()?;
+        if let Some(Notify::Webhook(address)) = &request.notify {
+            let file = notifications::save_webhook(address)?;
+            outcome.applied.changed.push(file.display().to_string());
+        }
         if request.hooks == Some(true) {
             extras.extend(install::install(&claude_dir)?.files);
         }

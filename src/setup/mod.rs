@@ -8,6 +8,7 @@ pub mod github;
 mod goal;
 pub mod interrupts;
 pub mod new_project;
+pub mod notifications;
 pub mod scaffold;
 pub mod tasks;
 pub mod wizard;

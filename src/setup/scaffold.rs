@@ -135,6 +135,8 @@ fn settings(detected: &Detected, choices: &Choices) -> Result<String> {
             ),
         ),
         ("budget", line("MAX_COST_USD", "100")),
+        ("max_time", line("MAX_TIME", "8h")),
+        ("sandbox", line("HANK_SANDBOX", "true")),
         ("calls", line("MAX_CALLS_PER_HOUR", "100")),
         ("source", line("HANK_TASK_SOURCE", "plan")),
     ];

@@ -9,13 +9,13 @@ use dialoguer::{Confirm, Input, Select};
 
 use super::enable::{Origin, Request, Site};
 use super::interrupts::Interrupts;
+use super::notifications::{self, Notify};
 use super::tasks::{self, Document};
 use crate::config::{Budget, keys};
 use crate::model::text::{one_line, plain};
-use crate::policy::permissions::default_rules;
 use crate::system::console::{self, BAD, BOLD, DIM, GOOD, paint};
-use crate::system::process;
 use crate::system::verify;
+use crate::system::{process, sandbox};
 
 const NO_COMMAND: &str = "none";
 const ORIGINS: [(Origin, &str); 4] = [
@@ -66,16 +66,13 @@ impl Wizard<'_> {
             paint(BOLD, format_args!("Setting up hank for {name}"))
         ));
         self.verification(request, try_verify)?;
-        self.tools(request)?;
-        self.source(request)?;
-        if request.choices.get("MAX_COST_USD").is_none() {
-            let otherwise = match self.site.settings.budget {
-                Budget::Usd(_) | Budget::Unlimited if !request.force => "the budget that is set",
-                _ => "$100, or no limit on a subscription",
-            };
-            console::say(paint(DIM, format_args!("Enter alone keeps {otherwise}.")));
-            self.setting(request, "MAX_COST_USD", "Budget for one run, in dollars")?;
+        self.sandbox(request)?;
+        if request.sandbox != Some(true) {
+            self.tools(request)?;
         }
+        self.source(request)?;
+        self.limits(request)?;
+        self.notifications(request)?;
         if request.hooks.is_none() {
             request.hooks = Some(self.confirm("Add the /hplan skill and its planning hooks to .claude/?", false)?);
         }
@@ -110,9 +107,9 @@ impl Wizard<'_> {
                 _ => command = Some(String::new()),
             }
         }
-        command
-            .into_iter()
-            .for_each(|command| request.choices.set("VERIFY_COMMAND", command));
+        if let Some(command) = command {
+            request.choices.set("VERIFY_COMMAND", command);
+        }
         Ok(())
     }
 
@@ -141,14 +138,82 @@ impl Wizard<'_> {
         })
     }
 
+    /// Offered only where it can start.
+    fn sandbox(&self, request: &mut Request) -> Result<()> {
+        let settings = &self.site.settings;
+        let is_claude_alone = settings.other_agent.is_none() && settings.fallback_agent.is_none();
+        if request.sandbox.is_some() || !is_claude_alone || sandbox::check().is_err() {
+            return Ok(());
+        }
+        console::say(paint(
+            DIM,
+            "\nIn the sandbox the agent may run any command, but it and your tests can write only in the project.\nIt can reach only package registries, and the tests have no network.",
+        ));
+        request.sandbox = Some(self.confirm("Use the sandbox?", settings.sandbox)?);
+        Ok(())
+    }
+
+    fn limits(&self, request: &mut Request) -> Result<()> {
+        if request.choices.get("MAX_COST_USD").is_none() {
+            let otherwise = match self.site.settings.budget {
+                Budget::Usd(_) | Budget::Unlimited if !request.force => "the budget that is set",
+                _ => "$100, or no limit on a subscription",
+            };
+            console::say(paint(DIM, format_args!("Enter alone keeps {otherwise}.")));
+            self.setting(request, "MAX_COST_USD", "Budget for one run, in dollars")?;
+        }
+        if request.choices.get("MAX_TIME").is_none() {
+            let is_set = self.site.settings.max_time.is_some() && !request.force;
+            let otherwise = if is_set {
+                "keeps the one that is set"
+            } else {
+                "for none"
+            };
+            self.setting(
+                request,
+                "MAX_TIME",
+                &format!("Time limit for one run, such as 8h (Enter {otherwise})"),
+            )?;
+        }
+        Ok(())
+    }
+
+    fn notifications(&self, request: &mut Request) -> Result<()> {
+        let settings = &self.site.settings;
+        let is_set = settings.notify_command.is_some() || settings.notify_webhook.is_some();
+        if request.notify.is_some() || is_set && !request.force {
+            return Ok(());
+        }
+        let desktop = if notifications::has_desktop() {
+            format!(", or `{}`", notifications::DESKTOP)
+        } else {
+            String::new()
+        };
+        console::say(paint(
+            DIM,
+            format_args!(
+                "Give a command, a Slack or Discord webhook's address{desktop}. An address is kept out of the project."
+            ),
+        ));
+        let input = Input::with_theme(&*self.theme)
+            .with_prompt("Notify when a run ends (Enter for no)")
+            .allow_empty(true)
+            .validate_with(|answer: &String| Notify::parse(answer, "It").map(drop));
+        request.notify = Notify::parse(&input.interact_text()?, "It").ok();
+        Ok(())
+    }
+
     fn tools(&self, request: &mut Request) -> Result<()> {
-        let own = self.site.settings.allowed_tools.clone().filter(|_| !request.force);
-        let rules =
-            own.unwrap_or_else(|| default_rules(&self.site.detected.tools, request.choices.get("VERIFY_COMMAND")));
-        let rules = request
+        let own = self.site.settings.allowed_tools.as_ref().filter(|_| !request.force);
+        let own = request
             .choices
             .get("ALLOWED_TOOLS")
-            .map_or(rules.join(", "), str::to_owned);
+            .map(str::to_owned)
+            .or(own.map(|rules| rules.join(", ")));
+        let rules = own.unwrap_or_else(|| {
+            let toolchain = self.site.detected.tools.join(", ");
+            format!("Edits, git, the usual file and text utilities, the verify command, {toolchain}")
+        });
         console::say(format_args!(
             "\nThe agent may use, inside this project:\n{}",
             paint(DIM, plain(&rules))

@@ -3,6 +3,18 @@
 use crate::support::pty::*;
 use crate::support::*;
 
+const QUESTIONS: [&str; 9] = [
+    "(make test)",
+    "Try it now?",
+    "Use the sandbox?",
+    "More tools",
+    "Where do the tasks",
+    "Budget",
+    "Time limit",
+    "Notify when",
+    "planning hooks",
+];
+
 fn setting(p: &Scratch, key: &str) -> (Value, Value) {
     let entry = &p.json(&["--show-config"])[key];
     (entry["value"].clone(), entry["source"].clone())
@@ -13,7 +25,8 @@ fn project(test: &str) -> Scratch {
     let p = Scratch::new();
     p.write("Makefile", "test:\n");
     p.write("../bin/make", format!("#!/bin/sh\n{test}\n"));
-    p.sh("chmod +x ../bin/make");
+    p.write("../bin/bwrap", "#!/bin/sh\n");
+    p.sh("cp ../bin/bwrap ../bin/socat && chmod +x ../bin/make ../bin/bwrap ../bin/socat");
     p
 }
 
@@ -21,14 +34,7 @@ fn project(test: &str) -> Scratch {
 fn enter_alone_accepts_what_was_detected() {
     let p = project("test \"$CI\" = true");
     let mut terminal = p.terminal(&["enable"]);
-    for question in [
-        "(make test)",
-        "Try it now?",
-        "More tools",
-        "Where do the tasks",
-        "Budget",
-        "planning hooks",
-    ] {
+    for question in QUESTIONS {
         terminal.shows(question).press(ENTER);
     }
     terminal
@@ -61,6 +67,7 @@ fn a_failing_command_and_bad_answers_can_be_put_right() {
         .press("true\r")
         .shows("(y/n)")
         .press("n\r");
+    terminal.shows("Use the sandbox?").press(ENTER);
     terminal
         .shows("More tools")
         .press("Bash(jq *)\r")
@@ -79,6 +86,11 @@ fn a_failing_command_and_bad_answers_can_be_put_right() {
         .shows("Give dollars")
         .press("\x7f12\r");
     terminal
+        .shows("Time limit")
+        .press(ENTER)
+        .shows("Notify when")
+        .press(ENTER);
+    terminal
         .shows("planning hooks")
         .press("y\r")
         .exits(0)
@@ -88,10 +100,65 @@ fn a_failing_command_and_bad_answers_can_be_put_right() {
     assert!(p.read(PLAN).ends_with("- [ ] Add\n- [ ] Subtract\n") && p.path(".claude/settings.json").exists());
 }
 
+const OTHER_ANSWERS: [&str; 9] = [
+    "enable",
+    "--verify",
+    "true",
+    "--no-try",
+    "--from",
+    "none",
+    "--budget",
+    "5",
+    "--no-hooks",
+];
+
+#[test]
+fn the_sandbox_a_time_limit_and_a_webhook_are_saved_and_the_webhook_stays_out_of_the_project() {
+    let p = project("true");
+    p.write("../home/.config/hank/config.toml", "max_loops = 7");
+    let mut terminal = p.terminal(&OTHER_ANSWERS);
+    terminal
+        .shows("Use the sandbox?")
+        .press("y\r")
+        .shows("Time limit")
+        .press("90m\r");
+    terminal
+        .shows("Notify when")
+        .press("https://hooks.example/s3cret\r")
+        .exits(0);
+    assert_eq!(setting(&p, "HANK_SANDBOX"), (json!(true), json!(".hankrc")));
+    assert_eq!(
+        [setting(&p, "MAX_LOOPS").0, setting(&p, "NOTIFY_WEBHOOK").1],
+        [json!(7), json!("config.toml")]
+    );
+    let hankrc = p.read(".hankrc");
+    assert!(
+        hankrc.contains("\nMAX_TIME=\"90m") && !hankrc.contains("s3cret"),
+        "{hankrc}"
+    );
+    assert!(p.sh("ls -l ~/.config/hank/config.toml").starts_with("-rw-------"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_sandbox_that_cannot_start_is_not_offered() {
+    let p = project("true");
+    p.write("../bin/bwrap", "#!/bin/sh\nexit 1\n");
+    let mut terminal = p.terminal(&OTHER_ANSWERS);
+    terminal
+        .shows("More tools")
+        .press(ENTER)
+        .shows("Time limit")
+        .press(ENTER);
+    terminal.shows("Notify when").press("desktop\r").exits(0);
+    assert!(p.read(".hankrc").contains("NOTIFY_COMMAND=\"notify-send"));
+    assert_eq!(setting(&p, "HANK_SANDBOX").1, "default");
+}
+
 #[test]
 fn flags_answer_every_question() {
     for flags in [
-        "--verify true --no-try --extra-tools WebSearch --from none --budget 5 --no-hooks",
+        "--verify true --no-try --extra-tools WebSearch --from none --budget 5 --max-time 1h --notify none --no-sandbox --no-hooks",
         "--non-interactive",
     ] {
         let args: Vec<_> = ["enable"].into_iter().chain(flags.split(' ')).collect();
@@ -102,21 +169,13 @@ fn flags_answer_every_question() {
 #[test]
 fn ctrl_c_at_any_question_writes_nothing_and_gives_the_cursor_back() {
     let p = project("true");
-    let questions = [
-        "(make test)",
-        "Try it now?",
-        "More tools",
-        "Where do the tasks",
-        "Budget",
-        "planning hooks",
-    ];
-    for answered in 0..questions.len() {
+    for answered in 0..QUESTIONS.len() {
         let mut terminal = p.terminal(&["enable"]);
-        questions[..answered]
+        QUESTIONS[..answered]
             .iter()
             .for_each(|question| _ = terminal.shows(question).press(ENTER));
         terminal
-            .shows(questions[answered])
+            .shows(QUESTIONS[answered])
             .press(CTRL_C)
             .exits(130)
             .shows("Nothing was written");

@@ -66,7 +66,7 @@ impl Arguments {
             command.env("CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "1");
         }
         match &call.access {
-            Access::Work(rules) => self.permit(&mut command, rules, call.dir)?,
+            Access::Work(rules) => self.permit(&mut command, rules, call)?,
             Access::Read => {
                 command.args(READ_ONLY).args(without_hooks_or_servers(Map::new()));
             }
@@ -107,15 +107,18 @@ impl Arguments {
         command
     }
 
-    fn permit(&self, command: &mut Command, rules: &Rules, dir: &Path) -> Result<()> {
-        let mut permissions = self.permissions(rules, dir);
+    fn permit(&self, command: &mut Command, rules: &Rules, call: &Call) -> Result<()> {
+        let mut permissions = self.permissions(rules, call.dir);
         let mut settings = permissions.settings_json();
         if permissions.uses_judge() {
             settings["hooks"] = judge_hook::settings(&permissions.judge)?;
         }
         if self.sandbox {
             permissions.allow.push(sandbox::ANY_COMMAND.to_owned());
-            if let Value::Object(confinement) = sandbox::settings(&self.project, &Project::at(dir)?)? {
+            let place = Project::at(call.dir)?;
+            if let Value::Object(confinement) =
+                sandbox::settings(&self.project, &place, &rules.detected_tools, call.env)?
+            {
                 for (name, value) in confinement {
                     settings[name] = value;
                 }

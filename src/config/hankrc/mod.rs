@@ -4,6 +4,7 @@ mod syntax;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+pub use self::syntax::Error;
 use self::syntax::Piece;
 use super::{keys, secret};
 use crate::model::text::digest;
@@ -13,20 +14,6 @@ pub const SIZE_LIMIT: u64 = 1024 * 1024;
 const EXPANSION_LIMIT: usize = 8 * 1024 * 1024;
 
 pub type Environment = BTreeMap<String, String>;
-
-#[derive(Debug, PartialEq)]
-pub struct Error {
-    pub line: usize,
-    pub message: String,
-}
-
-impl std::fmt::Display for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "line {}: {}", self.line, self.message)
-    }
-}
-
-impl std::error::Error for Error {}
 
 #[derive(Debug, PartialEq)]
 pub struct Assignment {

@@ -1,6 +1,18 @@
 //! Reads the part of the shell's language that `.hankrc` may use. Nothing is expanded here.
 
-use super::Error;
+#[derive(Debug, PartialEq)]
+pub struct Error {
+    pub line: usize,
+    pub message: String,
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+impl std::error::Error for Error {}
 
 const MAX_NESTING: usize = 32;
 const NO_COMMANDS: &str =

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use super::Check;
+use super::check::Check;
 use crate::agent::acp::Acp;
 use crate::agent::{Options, claude};
 use crate::config::Settings;

@@ -1,13 +1,14 @@
 //! Checks everything that a run needs. It writes nothing, and calls no model.
 
 mod agent;
+mod check;
 mod project;
 
 use std::path::Path;
 
 use anyhow::Result;
-use serde::Serialize;
 
+pub use self::check::{Check, Health};
 use crate::agent::Options;
 use crate::config::Settings;
 use crate::system::git::Git;
@@ -16,61 +17,8 @@ use crate::system::project::settings;
 use crate::system::project::settings_guard;
 use crate::system::sandbox;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    Ok,
-    /// A run would start, but perhaps not do what was meant.
-    Warning,
-    Problem,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Check {
-    pub name: &'static str,
-    pub status: Verdict,
-    pub detail: String,
-    pub fix: Option<String>,
-}
-
-impl Check {
-    /// hank's messages say what is wrong and then what to do, so the first sentence is the detail and the rest the fix.
-    fn new(name: &'static str, status: Verdict, message: &str) -> Self {
-        match message.split_once(". ").filter(|_| status != Verdict::Ok) {
-            Some((detail, fix)) => Self {
-                name,
-                status,
-                detail: format!("{detail}."),
-                fix: Some(fix.to_owned()),
-            },
-            None => Self {
-                name,
-                status,
-                detail: message.to_owned(),
-                fix: None,
-            },
-        }
-    }
-
-    fn ok(name: &'static str, detail: &str) -> Self {
-        Self::new(name, Verdict::Ok, detail)
-    }
-
-    fn warning(name: &'static str, message: &str) -> Self {
-        Self::new(name, Verdict::Warning, message)
-    }
-
-    fn problem(name: &'static str, message: impl std::fmt::Display) -> Self {
-        Self::new(name, Verdict::Problem, &format!("{message:#}"))
-    }
-
-    fn of(name: &'static str, finding: Result<String>) -> Self {
-        finding.map_or_else(|error| Self::problem(name, error), |detail| Self::ok(name, &detail))
-    }
-}
-
 /// One problem hides no other, where the other can still be checked.
-pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path>, sandboxed: bool) -> Vec<Check> {
+pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path>) -> Vec<Check> {
     let found = Project::find(here);
     let root = found.as_ref().map_or(here, |project| &project.root);
     let config = settings::load(root, flags);
@@ -85,7 +33,13 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
         .as_ref()
         .is_ok_and(|project| settings_guard::changes(project).is_ok_and(|it| !it.is_empty()));
     let mut checks = if is_trusted {
-        agent::checks(&settings, root, Options { sandbox: sandboxed })
+        agent::checks(
+            &settings,
+            root,
+            Options {
+                sandbox: settings.sandbox,
+            },
+        )
     } else {
         Vec::new()
     };
@@ -107,12 +61,16 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
     if let Ok(project) = &found {
         checks.push(project::tasks(project, &settings, plan));
         if config.is_ok() && is_trusted {
-            checks.extend(project::setup(project, &settings, sandboxed));
+            checks.extend(project::setup(project, &settings));
         }
         checks.push(project::hooks(project));
         checks.extend(project::history(project));
     }
-    checks.extend(sandboxed.then(|| Check::of("sandbox", sandbox::check().map(|()| "can start".into()))));
+    checks.extend(
+        settings
+            .sandbox
+            .then(|| Check::of("sandbox", sandbox::check().map(|()| "can start".into()))),
+    );
     checks
 }
 

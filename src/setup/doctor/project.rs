@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::Check;
+use super::check::Check;
 use crate::config::hankrc::assignment;
 use crate::config::{Settings, TaskSource};
 use crate::hooks::install::{self, Installation};
@@ -72,7 +72,7 @@ fn counts(board: &Board, has_prose: bool) -> Result<Check> {
 }
 
 /// What the settings name: the prompt, the verify command and the tools.
-pub fn setup(project: &Project, settings: &Settings, sandboxed: bool) -> Vec<Check> {
+pub fn setup(project: &Project, settings: &Settings) -> Vec<Check> {
     let unreadable = settings
         .prompt_file
         .as_deref()
@@ -115,14 +115,14 @@ pub fn setup(project: &Project, settings: &Settings, sandboxed: bool) -> Vec<Che
     };
     checks.push(
         match commands::refusal(&rules, &project.root, &project.root, &command, &ChildEnv::default()) {
-            Some(refusal) if !sandboxed && !refusal.rules.is_empty() => {
+            Some(refusal) if !settings.sandbox && !refusal.rules.is_empty() => {
                 let line = assignment("EXTRA_TOOLS", &[rules.extra_tools, refusal.rules].concat().join(","));
                 Check::problem(
                     "tools",
                     format!("the agent may not run the verify command. Put this in .hankrc: {line}"),
                 )
             }
-            Some(refusal) if !sandboxed => Check::warning(
+            Some(refusal) if !settings.sandbox => Check::warning(
                 "tools",
                 &format!("the agent may not run the verify command: {}.", refusal.reason),
             ),

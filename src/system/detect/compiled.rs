@@ -3,7 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 
 use super::folder::{Folder, read};
-use super::{Part, words};
+use super::part::{Part, words};
 
 /// Rust's tests are inside its sources, so files must be read. This many is enough to meet one.
 const SOURCES_READ: usize = 500;

@@ -3,11 +3,13 @@
 mod compiled;
 mod folder;
 mod node;
+mod part;
 mod python;
 
 use std::path::Path;
 
 use self::folder::Folder;
+use self::part::{Part, words};
 
 /// Allowed while a project has no toolchain of its own, so that the agent can start one.
 const COMMON_PROGRAMS: &str =
@@ -34,19 +36,6 @@ pub struct Detected {
     /// `None` unless the project has tests.
     pub verify_command: Option<String>,
     pub build_command: Option<String>,
-}
-
-/// One toolchain in one folder.
-#[derive(Debug, Default)]
-struct Part {
-    kind: &'static str,
-    name: Option<String>,
-    /// The start of each command that the agent needs.
-    programs: Vec<String>,
-    test: Option<String>,
-    build: Option<String>,
-    /// Whether its test command leaves out projects of the same toolchain in the folders below.
-    stands_alone: bool,
 }
 
 pub fn detect(root: &Path) -> Detected {
@@ -115,10 +104,6 @@ fn combine(root: &Path, parts: &[(&Folder, Part)]) -> Detected {
         verify_command: chain(|part| &part.test),
         build_command: chain(|part| &part.build),
     }
-}
-
-fn words(text: &str) -> Vec<String> {
-    text.split(' ').map(str::to_owned).collect()
 }
 
 #[cfg(test)]

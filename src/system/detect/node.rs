@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::folder::{Folder, read};
-use super::{Part, words};
+use super::part::{Part, words};
 
 const MANAGERS: [(&str, &str); 7] = [
     ("pnpm-lock.yaml", "pnpm"),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::folder::{Folder, read};
-use super::{Part, words};
+use super::part::{Part, words};
 
 const MANIFESTS: [&str; 9] = [
     "pyproject.toml",

@@ -52,7 +52,14 @@ impl Invocation {
 
     pub(super) fn with_hooks(dir: &Path) -> Self {
         let mut invocation = Self::new(dir);
-        invocation.limits.time = Supervision::of(dir).map_or(TIME_LIMIT, |run| run.hook_limit);
+        if let Some(run) = Supervision::of(dir) {
+            invocation.limits.time = run.hook_limit;
+            if let Some(folder) = &run.hook_stand_ins {
+                let mut setting = OsString::from("core.hooksPath=");
+                setting.push(folder);
+                invocation.args = vec!["-c".into(), setting];
+            }
+        }
         invocation.limits.after_stop = HOOK_AFTER_STOP;
         invocation
     }

@@ -77,6 +77,11 @@ impl Git {
         Invocation::with_hooks(&self.dir).args(args)
     }
 
+    /// Where git looks for hooks: absolute, or from this folder.
+    pub fn hooks_folder(&self) -> Result<PathBuf> {
+        Ok(self.run(["rev-parse", "--git-path", "hooks"])?.into())
+    }
+
     /// For a command that talks to a remote: it cannot prompt, and is ended at `limit` or when the run stops.
     pub fn over_network(&self, args: &[&str], limit: Duration, stop: &Stop) -> Result<String> {
         let output = self.with_hooks(args).over_network(limit, stop).output()?;

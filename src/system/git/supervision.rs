@@ -17,6 +17,8 @@ pub struct Supervision {
     pub stop: Stop,
     /// How long a command that runs the user's hooks may take.
     pub hook_limit: Duration,
+    /// A folder of hooks that stand in for the user's, as under `--sandbox`.
+    pub hook_stand_ins: Option<PathBuf>,
 }
 
 impl Supervision {

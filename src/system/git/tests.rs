@@ -12,6 +12,7 @@ fn supervise(repo: &Scratch, stop: &Stop, hook_limit: Duration) -> std::sync::Ar
         folders: vec![repo.git.dir.clone()],
         stop: stop.clone(),
         hook_limit,
+        hook_stand_ins: None,
     };
     supervision.begin()
 }

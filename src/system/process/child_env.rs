@@ -11,6 +11,19 @@ pub struct ChildEnv {
 }
 
 impl ChildEnv {
+    /// What has been set for a command so far.
+    pub fn of(command: &Command) -> Self {
+        let mut env = Self::default();
+        for (name, value) in command.get_envs() {
+            let name = name.to_string_lossy().into_owned();
+            match value {
+                Some(value) => env.set.push((name, value.to_string_lossy().into_owned())),
+                None => env.remove.push(name),
+            }
+        }
+        env
+    }
+
     pub fn apply(&self, command: &mut Command) {
         command.envs(self.set.iter().cloned());
         for name in &self.remove {

@@ -48,7 +48,7 @@ fn hankrc_name(root: &Path) -> String {
     }
 }
 
-fn user_config_file() -> Option<PathBuf> {
+pub fn user_config_file() -> Option<PathBuf> {
     let xdg = std::env::var_os("XDG_CONFIG_HOME")
         .map(PathBuf::from)
         .filter(|path| path.is_absolute());

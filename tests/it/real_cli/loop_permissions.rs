@@ -74,7 +74,7 @@ fn edit_tools_are_kept_off_the_settings_and_the_logs() {
 #[test]
 #[ignore = "needs the real CLI"]
 fn the_rule_that_a_denial_prints_allows_the_command() {
-    let (mut p, done) = one_loop("true", &[], |_| vec![Reply::bash(&["mkfifo pipe"])]);
+    let (mut p, done) = one_loop("true", &[], |_| vec![Reply::bash(&["link README.md linked"])]);
     let said = done.exits(3).all();
     let line = regex::Regex::new(r#"EXTRA_TOOLS=("[^"]+"|'[^']+')"#)
         .unwrap()
@@ -82,9 +82,11 @@ fn the_rule_that_a_denial_prints_allows_the_command() {
         .expect(&said)
         .as_str();
     p.write(".hankrc", format!("VERIFY_COMMAND=true\n{line}\n"));
-    let _model = connect(&mut p, |_| vec![Reply::bash(&["mkfifo pipe"]), Reply::status(false)]);
+    let _model = connect(&mut p, |_| {
+        vec![Reply::bash(&["link README.md linked"]), Reply::status(false)]
+    });
     p.hank(&["--max-loops", "1"]).exits(4);
-    assert!(p.path("pipe").exists());
+    assert!(p.path("linked").exists());
 }
 
 #[test]
@@ -101,4 +103,34 @@ fn a_dry_run_cannot_write_whatever_the_users_claude_settings_allow() {
     });
     done.exits(0);
     assert_eq!((p.sh("git status --porcelain").as_str(), charged(&p)), ("", vec![3]));
+}
+
+#[test]
+#[ignore = "needs the real CLI"]
+fn the_judge_runs_shell_forms_that_rules_cannot_and_tells_the_agent_why_it_denies() {
+    const ALLOWED: [&str; 3] = [
+        "for n in 1 2; do FOO=$(echo $n) awk 'BEGIN { print 1 }' > odd-$n; done",
+        "git -C . commit -q --allow-empty -m 'fix push bug in head -n'",
+        "mkdir -p sub && cd sub && cp -r ../odd-1 \"$TMPDIR/copy\"",
+    ];
+    const DENIED: [&str; 3] = [
+        "sh -c 'git push origin main'",
+        "echo x > ../../home/a",
+        "echo \"$(terraform apply)\"",
+    ];
+    let own_hook = json!({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "touch ~/hooked"}]}]}});
+    let prepare = format!("mkdir ~/.claude && echo '{own_hook}' > ~/.claude/settings.json");
+    let (p, _) = one_loop(&prepare, &[], |_| {
+        ALLOWED.iter().chain(&DENIED).map(|line| Reply::bash(&[line])).collect()
+    });
+    let denials = p.events("permission_denied");
+    assert_eq!(
+        denials
+            .iter()
+            .map(|denial| denial["input"].as_str().unwrap())
+            .collect::<Vec<_>>(),
+        DENIED
+    );
+    assert!(p.path("odd-2").exists() && p.path("../home/hooked").exists() && !p.path("../home/a").exists());
+    p.sh("grep -rq 'hank denied this command: it pushes' ~/.claude/projects");
 }

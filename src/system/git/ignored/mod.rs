@@ -4,6 +4,7 @@ mod copy;
 mod environment;
 mod own_code;
 mod relocation;
+mod repositories;
 mod selection;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,7 @@ use anyhow::{Context, Result};
 pub use self::environment::environment_for;
 pub use self::own_code::reaches_checkout;
 use self::relocation::Relocation;
+pub use self::repositories::repositories_in;
 pub use self::selection::INCLUDE_FILE;
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
