@@ -150,7 +150,20 @@ fn check(here: &Path) -> Result<ExitCode> {
         )));
     }
     if problems.is_empty() {
-        console::print(format_args!("The plan is valid: {}.", count(plan.all().len(), "phase")));
+        let unwritten: Vec<_> = plan
+            .all()
+            .filter(|&phase| !plan.checklists[phase].board.counted && !plan.is_complete(phase))
+            .collect();
+        if unwritten.is_empty() {
+            console::print(format_args!("The plan is valid: {}.", count(plan.all().len(), "phase")));
+        } else {
+            console::print(format_args!(
+                "The plan's files agree, but {} of its {} to be written: {}. Fill in each one's spec.md and {CHECKLIST}.",
+                unwritten.len(),
+                count(plan.all().len(), "phase") + if unwritten.len() == 1 { " has yet" } else { " have yet" },
+                listing(unwritten.iter().map(|&phase| plan.id(phase)), 10)
+            ));
+        }
         return Ok(ExitCode::SUCCESS);
     }
     console::say(format_args!("Found {}.", count(problems.len(), "problem")));

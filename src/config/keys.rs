@@ -198,17 +198,6 @@ pub fn tidy(name: &str, subject: &str, text: &str) -> Result<String, String> {
     }
 }
 
-/// The known name that is most like this one, and how many edits away it is.
-pub fn nearest(name: &str) -> (&'static str, usize) {
-    let name: String = name.to_ascii_uppercase().chars().take(64).collect();
-    let likeness = |known: &str| strsim::sorensen_dice(&name, known) + strsim::normalized_levenshtein(&name, known);
-    let best = all()
-        .flat_map(Key::names)
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)))
-        .unwrap_or_default();
-    (best, strsim::damerau_levenshtein(&name, best))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -223,18 +212,5 @@ mod tests {
             );
             assert!(key.names().all(|name| find(name).unwrap().name == key.name));
         }
-    }
-
-    #[test]
-    fn a_misspelt_key_finds_its_original() {
-        let typed = ["MAX_CALL_PER_HOUR", "verify_cmd", "MAX_COST", "MODEL", "WORKER"];
-        let meant = [
-            "MAX_CALLS_PER_HOUR",
-            "VERIFY_COMMAND",
-            "MAX_COST_USD",
-            "CLAUDE_MODEL",
-            "WORKERS",
-        ];
-        assert_eq!(typed.map(|name| nearest(name).0), meant);
     }
 }

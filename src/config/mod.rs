@@ -2,6 +2,7 @@
 
 pub mod guard;
 pub mod hankrc;
+mod hints;
 pub mod keys;
 mod layers;
 pub mod rules;

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use toml::de::{DeTable, DeValue};
 
 use super::hankrc::{Environment, Hankrc};
+use super::hints::meant_key;
 use super::keys::{self, Key};
 use crate::model::text::one_line;
 
@@ -156,11 +157,12 @@ pub fn unknown_key_warning(name: &str, source: &Source) -> String {
     if let Some((_, advice)) = keys::INERT.iter().find(|(inert, _)| inert.eq_ignore_ascii_case(name)) {
         return format!("{source}: {name} has no effect. {advice}");
     }
-    let ((nearest, edits), name) = (keys::nearest(name), one_line(name, 60));
-    match source {
-        Source::UserConfig { .. } => format!("{source}: unknown key {name}. Did you mean {}?", nearest.to_lowercase()),
-        _ if edits <= SLIP => format!("{source}: unknown key {name}. Did you mean {nearest}?"),
-        _ => format!("{source}: unknown key {name}. Did you mean {nearest}? If it is for the agent, `export` it."),
+    let unknown = format!("{source}: unknown key {}.", one_line(name, 60));
+    match (meant_key(name), source) {
+        (Some(key), Source::UserConfig { .. }) => format!("{unknown} Did you mean {}?", key.to_lowercase()),
+        (Some(key), _) => format!("{unknown} Did you mean {key}?"),
+        (None, Source::UserConfig { .. }) => format!("{unknown} `hank --show-config` lists the keys."),
+        (None, _) => format!("{unknown} `hank --show-config` lists the keys. If it is for the agent, `export` it."),
     }
 }
 

@@ -34,7 +34,7 @@ pub struct Task {
     pub line: usize,
     /// Its bytes in its file, children included.
     pub span: std::ops::Range<usize>,
-    /// It has no box: it is a task because its list uses `[DONE]`.
+    /// It has no box: it is a heading, or an item of a list that uses `[DONE]`.
     pub bare: bool,
     /// Its source does not let it start yet, as in a phase that has not been reached.
     pub held: bool,
@@ -42,6 +42,26 @@ pub struct Task {
     pub checks: Vec<String>,
     /// Doing it need not change the project, as with a closing checklist.
     pub may_change_nothing: bool,
+    /// It has no box for the agent to tick, as with a status or a story in JSON.
+    pub is_marked_by_hank: bool,
+    /// It is only a name for the tasks after it, as 2 is for 2.1 and 2.2, so its tick claims no work.
+    pub is_group: bool,
+    /// It is open, and says nothing beyond the tasks that make it up, which are finished.
+    pub is_finished_parent: bool,
+}
+
+impl Task {
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.state, TaskState::Open | TaskState::Blocked)
+    }
+
+    /// What `(after: …)` may call it.
+    pub fn names(&self) -> impl Iterator<Item = String> {
+        self.id
+            .iter()
+            .cloned()
+            .chain(self.issue.map(|number| format!("#{number}")))
+    }
 }
 
 /// Every task of a source, in order.
@@ -50,6 +70,10 @@ pub struct Board {
     pub tasks: Vec<Task>,
     /// False for a plan of prose or tables: the agent chooses its work, and the plan is no evidence of being done.
     pub counted: bool,
+    /// The format that was read, and how it is worked through. Empty if there is nothing to say.
+    pub format: String,
+    /// It is more than a checklist, so the text around its tasks bears on each of them.
+    pub is_document: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

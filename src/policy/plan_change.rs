@@ -28,7 +28,7 @@ pub fn compare(before: &Board, after: &Board) -> PlanChange {
         if let Some(new) = new.filter(|new| new.key != old.key && new.state != TaskState::Done) {
             change.reworded.insert(old.key.clone(), new.clone());
         }
-        if old.state != TaskState::Open {
+        if old.state != TaskState::Open || old.is_group {
             continue;
         }
         match new {

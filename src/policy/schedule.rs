@@ -67,14 +67,13 @@ pub fn check(board: &Board) -> Result<(), ScheduleError> {
     let describe = |task: &Task| {
         format!(
             "{} (line {})",
-            names(task).next().unwrap_or_else(|| one_line(&task.title, 40)),
+            task.names().next().unwrap_or_else(|| one_line(&task.title, 40)),
             task.line
         )
     };
     let members = listing(circle.iter().map(|&index| describe(&board.tasks[index])), 20);
-    let message = format!(
-        "a dependency cycle keeps these from ever starting: {members}. Remove one of their `(after: …)` notes."
-    );
+    let message =
+        format!("a dependency cycle keeps these from ever starting: {members}. Remove one of their dependencies.");
     Err(ScheduleError::at(&board.tasks[circle[0]], message))
 }
 
@@ -91,7 +90,7 @@ pub fn ready<'a>(board: &'a Board, order: Order, set_aside: &HashSet<String>) ->
     if order == Order::Serial {
         return candidates.map(|index| &tasks[index]).collect();
     }
-    let unfinished = || (0..tasks.len()).filter(|&index| is_unfinished(&tasks[index]) && !tasks[index].held);
+    let unfinished = || (0..tasks.len()).filter(|&index| tasks[index].is_unfinished() && !tasks[index].held);
     let earliest = unfinished().filter_map(|index| tasks[index].stage).min();
     let due = |task: &Task, stage: Option<usize>| !task.after.is_empty() || stage.is_none() || task.stage <= stage;
     let in_turn: Vec<_> = candidates
@@ -115,10 +114,6 @@ pub fn ready<'a>(board: &'a Board, order: Order, set_aside: &HashSet<String>) ->
     wanted.filter(|task| due(task, earliest_stuck)).collect()
 }
 
-fn is_unfinished(task: &Task) -> bool {
-    matches!(task.state, TaskState::Open | TaskState::Blocked)
-}
-
 fn reachable(mut from: Vec<usize>, needs: &HashMap<usize, Vec<usize>>) -> HashSet<usize> {
     let mut seen = HashSet::new();
     while let Some(index) = from.pop() {
@@ -131,14 +126,6 @@ fn reachable(mut from: Vec<usize>, needs: &HashMap<usize, Vec<usize>>) -> HashSe
         );
     }
     seen
-}
-
-/// What `(after: …)` may call the task.
-fn names(task: &Task) -> impl Iterator<Item = String> {
-    task.id
-        .iter()
-        .cloned()
-        .chain(task.issue.map(|number| format!("#{number}")))
 }
 
 /// How a board's tasks refer to each other.
@@ -160,12 +147,13 @@ impl<'a> Links<'a> {
             let above = task.parent.and_then(|parent| units[parent]);
             units.push(above.or((task.state == TaskState::Open).then_some(index)));
             if any_dependency {
-                names(task).for_each(|name| named.entry(name.to_lowercase()).or_default().push(index));
+                task.names()
+                    .for_each(|name| named.entry(name.to_lowercase()).or_default().push(index));
             }
         }
         named
             .values_mut()
-            .for_each(|same| same.sort_by_key(|&index| !is_unfinished(&tasks[index])));
+            .for_each(|same| same.sort_by_key(|&index| !tasks[index].is_unfinished()));
         Self { tasks, units, named }
     }
 
@@ -220,7 +208,7 @@ impl<'a> Links<'a> {
         for (index, task) in self.open() {
             let named = task.after.iter().filter_map(|id| self.named(id).first().copied());
             let pending = named
-                .filter(|&needed| is_unfinished(&self.tasks[needed]))
+                .filter(|&needed| self.tasks[needed].is_unfinished())
                 .map(|needed| self.unit(needed));
             for needed in pending.filter(|&needed| needed != self.unit(index)) {
                 needs.entry(self.unit(index)).or_default().push(needed);

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use jiff::Timestamp;
 
-use super::plan_file::{describe, excerpt};
-use super::{Brief, Closing, PlanTexts, Source, Work};
+use super::brief::{describe, excerpt};
+use super::{Brief, Closing, PlanTexts, Source, Work, moved};
 use crate::model::file_edit::FileEdit;
 use crate::model::phases::Phases;
 use crate::model::phases::overview::Overview;
-use crate::model::plan;
 use crate::model::plan::splice::Splice;
+use crate::model::plan::{self, Syntax};
 use crate::model::task::{Board, Task, TaskState};
 use crate::model::text::one_line;
 use crate::system::files::plan_text;
@@ -29,6 +30,7 @@ const RULES: &str = "The plan is the .plan/ folder, and each task is an item of 
 pub struct Hplan {
     project: Project,
     tree: PlanTree,
+    opened_at: Timestamp,
     /// `None` until a plan has been written.
     plan: Option<Phases>,
     /// The phase being worked on. Only `settle` moves it on, whatever the agent writes in the overview.
@@ -43,6 +45,7 @@ impl Hplan {
         let mut this = Self {
             project: project.clone(),
             tree,
+            opened_at: Timestamp::now(),
             plan: None,
             active: None,
             itemised: HashSet::new(),
@@ -75,6 +78,9 @@ impl Hplan {
 
     /// An overview that has been deleted or spoilt keeps its last text: that closes no task.
     fn refresh(&mut self) -> Result<()> {
+        if self.plan.is_some() {
+            self.tree = moved::tree(&self.project, self.tree.clone(), self.opened_at);
+        }
         let last = || self.plan.as_ref().map(|plan| plan.overview.clone());
         let Some(overview) = self.tree.overview()?.or_else(last) else {
             return Ok(());
@@ -108,16 +114,33 @@ impl Hplan {
         })
     }
 
-    fn edit_checklist(&self, id: &str, change: impl Fn(&str) -> Vec<Splice>) -> Result<Vec<FileEdit>> {
-        plan_text::edit(&self.tree.phase_file(id, CHECKLIST)?, "", change)
+    fn edit_checklist(&self, id: &str, change: impl Fn(&str) -> Result<Vec<Splice>>) -> Result<Vec<FileEdit>> {
+        plan_text::try_edit(&self.tree.phase_file(id, CHECKLIST)?, "", change)
+    }
+
+    fn tick_finished_parents(&self) -> Result<Vec<FileEdit>> {
+        let mut edits = Vec::new();
+        let Some(plan) = &self.plan else { return Ok(edits) };
+        for phase in plan.all() {
+            let tasks = &plan.checklists[phase].board.tasks;
+            if tasks
+                .iter()
+                .any(|task| task.is_finished_parent && task.state == TaskState::Open)
+            {
+                edits.extend(self.edit_checklist(plan.id(phase), |text| {
+                    Syntax::Markdown.tick_finished_parents(text, tasks)
+                })?);
+            }
+        }
+        Ok(edits)
     }
 
     /// Lists these phases again, unticked, if they were open `before` and have been ticked or removed.
     fn reopen_phases(&self, ids: &[&str], before: &Overview) -> Result<Vec<FileEdit>> {
         let phases = before.phases.iter().filter(|phase| ids.contains(&phase.id.as_str()));
         let keys: Vec<_> = phases.map(|phase| phase.task.key.clone()).collect();
-        plan_text::edit(&self.tree.overview_file(), &before.text, |text| {
-            plan::reopen(text, &keys, &before.text)
+        plan_text::try_edit(&self.tree.overview_file(), &before.text, |text| {
+            Syntax::Markdown.reopen(text, &keys, &before.text)
         })
     }
 
@@ -142,8 +165,7 @@ impl Hplan {
 }
 
 /// The tasks as they stand, for a report.
-pub(super) fn read_board(project: &Project) -> Result<Board> {
-    let tree = PlanTree::at(&project.root);
+pub(super) fn read_board(tree: &PlanTree) -> Result<Board> {
     let plan = tree.overview()?.map(|overview| tree.phases(overview)).transpose()?;
     Ok(plan.map(|plan| plan.board(plan.active())).unwrap_or_default())
 }
@@ -214,7 +236,7 @@ impl Source for Hplan {
         let mut edits = Vec::new();
         for (id, keys) in &by_phase {
             let old = before.get(id).unwrap_or_default();
-            edits.extend(self.edit_checklist(id, |text| plan::reopen(text, keys, old))?);
+            edits.extend(self.edit_checklist(id, |text| Syntax::Markdown.reopen(text, keys, old))?);
         }
         if let Some(overview) = before.get(OVERVIEW).and_then(|text| Overview::parse(text.to_owned())) {
             edits.extend(self.reopen_phases(&by_phase.into_keys().collect::<Vec<_>>(), &overview)?);
@@ -235,7 +257,7 @@ impl Source for Hplan {
             key: key.to_owned(),
             ..task.clone()
         };
-        self.edit_checklist(plan.id(phase), |text| plan::set_state(text, &item, state))
+        self.edit_checklist(plan.id(phase), |text| Syntax::Markdown.set_state(text, &item, state))
     }
 
     /// The tasks become a new last phase.
@@ -252,14 +274,18 @@ impl Source for Hplan {
         let heading = one_line(heading, 80);
         let spec = Splice::insert(0, format!("# {heading}\n\nResolve each item of the checklist.\n"));
         let mut edits = plan_text::edit(&self.tree.phase_file(&id, SPEC)?, "", |_| vec![spec.clone()])?;
-        edits.extend(self.edit_checklist(&id, |text| plan::addition(text, &heading, titles))?);
+        edits.extend(self.edit_checklist(&id, |text| Syntax::Markdown.add(text, &heading, titles))?);
         edits.extend(self.edit_overview(plan, |plan| vec![plan.overview.add_phase(&id, &heading)])?);
         Ok(edits)
     }
 
     fn settle(&mut self, verified: bool) -> Result<Vec<FileEdit>> {
         self.refresh()?;
-        let Some(plan) = &self.plan else { return Ok(Vec::new()) };
+        let mut edits = self.tick_finished_parents()?;
+        if !edits.is_empty() {
+            self.refresh()?;
+        }
+        let Some(plan) = &self.plan else { return Ok(edits) };
         let mut active = self.active_in(plan);
         let mut closed = Vec::new();
         if let Some(start) = active.filter(|_| verified) {
@@ -269,6 +295,7 @@ impl Source for Hplan {
             active = left.next();
         }
         self.active = active.map(|phase| plan.id(phase).to_owned());
-        self.edit_overview(plan, |plan| plan.settle(&closed, active))
+        edits.extend(self.edit_overview(plan, |plan| plan.settle(&closed, active))?);
+        Ok(edits)
     }
 }

@@ -1,8 +1,11 @@
 //! Where tasks come from: a plan file, hplan's phases, or GitHub's issues.
 
+mod brief;
 pub mod github;
 pub mod hplan;
+mod moved;
 pub mod plan_file;
+pub mod task_files;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -14,14 +17,24 @@ use crate::model::event::Commit;
 use crate::model::file_edit::FileEdit;
 use crate::model::task::{Board, Task, TaskState};
 use crate::system::project::Project;
+use crate::system::project::plan_tree::PlanTree;
 
 /// The tasks as they stand, for a report. `source` and `plan` are those of the latest run, or empty. Writes nothing
 /// and asks no server.
 pub fn read_board(project: &Project, source: &str, plan: &str) -> Result<Board> {
     if source == "hplan" {
-        return hplan::read_board(project);
+        let tree = PlanTree::at(&project.root);
+        let was_run = !plan.is_empty();
+        return hplan::read_board(&if was_run {
+            moved::tree(project, tree, moved::lately())
+        } else {
+            tree
+        });
     }
-    let named = Some(project.root.join(plan)).filter(|path| path.is_file());
+    let named = match project.root.join(plan) {
+        path if path.exists() => Some(path).filter(|path| path.is_file()),
+        path => moved::destination(project, &path, moved::lately()),
+    };
     Ok(plan_file::PlanFile::open(project, named.as_deref(), true)?.into_board())
 }
 

@@ -1,27 +1,31 @@
-//! Tasks from a Markdown plan.
+//! Tasks from one file, in Markdown or JSON.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
 
-use super::{Brief, Closing, PlanTexts, Source, Work};
+use super::{Brief, Closing, PlanTexts, Source, Work, brief, moved};
 use crate::model::file_edit::FileEdit;
-use crate::model::plan;
 use crate::model::plan::splice::Splice;
+use crate::model::plan::{self, Syntax};
 use crate::model::task::{Board, Task, TaskState};
 use crate::system::files::{self, plan_text};
 use crate::system::project::{PLAN_FILES, Project};
 
-/// The most bytes of a plan that go into a prompt. The agent can read the rest.
-const BRIEF_LIMIT: usize = 40_000;
 /// The plan's name among [`PlanTexts`]. It is not the path, since a plan may move.
 const PLAN: &str = "plan";
+const JSON_SHAPE: &str = "The plan is JSON, and must stay valid JSON of the same shape. If it is empty, write an object \
+    whose `userStories` is a list of objects with `id`, `title`, `description`, `acceptanceCriteria`, `priority` \
+    (1 goes first) and `\"passes\": false`.";
 
 pub struct PlanFile {
     project: Project,
     path: PathBuf,
     /// False while no file was named and none of the usual ones has any content.
     chosen: bool,
+    opened_at: Timestamp,
+    syntax: Syntax,
     text: String,
     texts: PlanTexts,
     board: Board,
@@ -34,21 +38,32 @@ impl PlanFile {
             Some(path) => files::locate(path)?,
             None => project.root.join(PLAN_FILES[0]),
         };
-        ensure!(
-            explicit.is_none() || may_be_missing || path.exists(),
-            "the plan {} does not exist. Check the path, or add `--mode plan` to have it written.",
-            path.display()
-        );
-        let chosen = explicit.is_some();
+        if explicit.is_some() && !may_be_missing && !path.exists() {
+            let advice = match moved::destination(project, &path, moved::lately()) {
+                Some(new) => format!("A commit moved it to {}.", new.display()),
+                None => "Check the path, or add `--mode plan` to have it written.".to_owned(),
+            };
+            bail!("the plan {} does not exist. {advice}", path.display());
+        }
         let mut this = Self {
             project: project.clone(),
+            syntax: syntax_of(&path),
             path,
-            chosen,
+            chosen: explicit.is_some(),
+            opened_at: Timestamp::now(),
             text: String::new(),
             texts: PlanTexts::default(),
             board: Board::default(),
         };
-        this.refresh()?;
+        if let Some(text) = this.read()? {
+            this.take(text)?;
+        }
+        if this.syntax != Syntax::Markdown && !this.board.counted && !may_be_missing {
+            bail!(
+                "{} holds no tasks. Add some, or add `--mode plan` to have them written.",
+                this.path.display()
+            );
+        }
         Ok(this)
     }
 
@@ -56,22 +71,31 @@ impl PlanFile {
         self.board
     }
 
-    /// A plan that has been deleted keeps its last text: that closes no task.
+    /// A plan that has been deleted, or JSON that is half written, keeps its last text: that closes no task.
     fn refresh(&mut self) -> Result<()> {
-        let text = if self.chosen {
-            plan_text::read(&self.path)?
-        } else {
-            self.choose()?
-        };
-        if let Some(text) = text.filter(|text| *text != self.text) {
-            self.board = plan::parse_after(&text, &self.board);
-            self.texts = PlanTexts::of([(PLAN.to_owned(), text.clone())]);
-            self.text = text;
+        self.follow();
+        if let Some(text) = self.read()?.filter(|text| *text != self.text)
+            && let Err(error) = self.take(text)
+            && !self.board.counted
+        {
+            return Err(error);
         }
         Ok(())
     }
 
-    fn choose(&mut self) -> Result<Option<String>> {
+    fn follow(&mut self) {
+        if !self.text.is_empty()
+            && !self.path.exists()
+            && let Some(path) = moved::destination(&self.project, &self.path, self.opened_at)
+        {
+            self.path = path;
+        }
+    }
+
+    fn read(&mut self) -> Result<Option<String>> {
+        if self.chosen {
+            return plan_text::read(&self.path);
+        }
         for path in PLAN_FILES.map(|name| self.project.root.join(name)) {
             if let Some(text) = plan_text::read(&path)?.filter(|text| !plan::is_stub(text)) {
                 self.path = path;
@@ -82,45 +106,38 @@ impl PlanFile {
         Ok(None)
     }
 
-    /// Applies a change to the plan as it is now, since the user may edit it at any time.
-    fn edit(&mut self, change: impl Fn(&str) -> Vec<Splice>) -> Result<Vec<FileEdit>> {
-        if !self.chosen {
-            self.choose()?;
+    fn take(&mut self, text: String) -> Result<()> {
+        if self.syntax == Syntax::Markdown && plan::json::is_json(&text) {
+            self.syntax = Syntax::Json(None);
         }
-        plan_text::edit(&self.path, &self.text, change)
+        let reading = self.syntax.read(&text, &self.board.tasks);
+        self.board = plan::board(reading.with_context(|| self.path.display().to_string())?, &self.board);
+        self.texts = PlanTexts::of([(PLAN.to_owned(), text.clone())]);
+        self.text = text;
+        Ok(())
+    }
+
+    /// Applies a change to the plan as it is now, since the user may edit it at any time.
+    fn edit(&mut self, change: impl Fn(&Syntax, &str) -> Result<Vec<Splice>>) -> Result<Vec<FileEdit>> {
+        self.follow();
+        if !self.chosen {
+            self.read()?;
+        }
+        plan_text::try_edit(&self.path, &self.text, |text| change(&self.syntax, text))
     }
 }
 
-/// The start of a text from this file, saying so if that is not all.
-pub(super) fn excerpt(text: &str, file: &Path) -> String {
-    let text = plan::body(text).trim_end();
-    if text.len() <= BRIEF_LIMIT {
-        return text.to_owned();
+/// Task Master notes the tag that it is switched to in `.taskmaster/state.json`.
+fn syntax_of(path: &Path) -> Syntax {
+    if !path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
+    {
+        return Syntax::Markdown;
     }
-    format!(
-        "{}\n\n(Cut here. Read {} for the rest.)",
-        &text[..text.floor_char_boundary(BRIEF_LIMIT)],
-        file.display()
-    )
-}
-
-/// Where the task is, then its own text with its children.
-pub(super) fn describe(task: &Task, text: &str, file: &Path) -> String {
-    let under = if task.heading.is_empty() {
-        String::new()
-    } else {
-        format!(", under \"{}\"", task.heading)
-    };
-    let own = text
-        .get(task.span.clone())
-        .filter(|own| !own.is_empty())
-        .unwrap_or(&task.title);
-    format!(
-        "From {}, line {}{under}:\n\n{}",
-        file.display(),
-        task.line,
-        excerpt(own, file)
-    )
+    let home = path.ancestors().find(|folder| folder.ends_with(".taskmaster"));
+    let state = home.and_then(|home| files::read_state::<serde_json::Value>(&home.join("state.json")));
+    Syntax::Json(state.and_then(|state| Some(state["currentTag"].as_str()?.to_owned())))
 }
 
 impl Source for PlanFile {
@@ -143,20 +160,23 @@ impl Source for PlanFile {
     fn brief(&mut self, task: Option<&Task>) -> Result<Brief> {
         let file = self.project.relative(&self.path);
         let mut brief = Brief::default();
-        match task {
-            Some(task) => {
-                let gone = Task {
-                    span: 0..0,
-                    ..task.clone()
-                };
-                brief.task = describe(self.board.find(&task.key).unwrap_or(&gone), &self.text, file);
+        if let Some(task) = task {
+            let gone = Task {
+                span: 0..0,
+                ..task.clone()
+            };
+            brief.task = brief::describe(self.board.find(&task.key).unwrap_or(&gone), &self.text, file);
+            brief.standing.extend(brief::companions(&self.path, file));
+            if self.board.is_document {
+                brief
+                    .standing
+                    .extend(brief::around_tasks(&self.board, &self.text, file));
             }
-            None if self.board.counted || self.text.trim().is_empty() => {}
-            None => brief.standing.push(format!(
-                "The plan, {}:\n\n{}",
-                file.display(),
-                excerpt(&self.text, file)
-            )),
+        } else if self.syntax != Syntax::Markdown {
+            brief.standing.push(JSON_SHAPE.to_owned());
+        } else if !self.board.counted && !self.text.trim().is_empty() {
+            let text = brief::excerpt(&self.text, file);
+            brief.standing.push(format!("The plan, {}:\n\n{text}", file.display()));
         }
         Ok(brief)
     }
@@ -171,14 +191,23 @@ impl Source for PlanFile {
 
     fn reopen(&mut self, keys: &[String], before: &PlanTexts) -> Result<Vec<FileEdit>> {
         let before = before.get(PLAN).unwrap_or_default();
-        self.edit(|text| plan::reopen(text, keys, before))
+        self.edit(|syntax, text| syntax.reopen(text, keys, before))
     }
 
     fn mark(&mut self, task: &Task, state: TaskState) -> Result<Vec<FileEdit>> {
-        self.edit(|text| plan::set_state(text, task, state))
+        self.edit(|syntax, text| syntax.set_state(text, task, state))
     }
 
     fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<FileEdit>> {
-        self.edit(|text| plan::addition(text, heading, titles))
+        self.edit(|syntax, text| syntax.add(text, heading, titles))
+    }
+
+    fn settle(&mut self, _verified: bool) -> Result<Vec<FileEdit>> {
+        self.refresh()?;
+        if !self.board.tasks.iter().any(|task| task.is_finished_parent) {
+            return Ok(Vec::new());
+        }
+        let earlier = self.board.tasks.clone();
+        self.edit(|syntax, text| syntax.tick_finished_parents(text, &earlier))
     }
 }

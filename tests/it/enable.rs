@@ -175,7 +175,7 @@ fn beads_are_imported_through_bd_with_the_projects_filter() {
     );
     p.sh("chmod +x ../bin/bd && mkdir .beads && echo 'BEADS_FILTER=status:open,label:api' > .hankrc");
     assert_eq!(p.json(&["enable-ci"])["tasks_imported"], 1);
-    assert_eq!(p.read("../asked"), "list --json --status open --label api\n");
+    assert_eq!(p.read("../asked"), "list --json --limit 0 --status open --label api\n");
     assert_eq!(p.read(PLAN), "# Implementation Plan\n\n- [ ] [b-1] Fix it\n");
 }
 

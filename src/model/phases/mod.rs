@@ -7,8 +7,8 @@ mod tests;
 use std::collections::HashSet;
 
 use self::overview::{Overview, Standing, Status};
-use crate::model::plan;
 use crate::model::plan::splice::{Splice, apply_to_text};
+use crate::model::plan::{self, Syntax};
 use crate::model::task::{Board, Task, TaskState};
 
 pub const MAX_OVERVIEW_LINES: usize = 25;
@@ -46,10 +46,7 @@ impl Checklist {
 
     /// The items that keep the phase from being complete.
     pub fn unfinished(&self) -> impl Iterator<Item = &Task> {
-        self.board
-            .tasks
-            .iter()
-            .filter(|task| matches!(task.state, TaskState::Open | TaskState::Blocked))
+        self.board.tasks.iter().filter(|task| task.is_unfinished())
     }
 
     pub fn is_open(&self) -> bool {
@@ -147,7 +144,9 @@ impl Phases {
         }
         match state {
             TaskState::Done => self.settle(&[phase], None),
-            _ => plan::set_state(&self.overview.text, &line.task, state),
+            _ => Syntax::Markdown
+                .set_state(&self.overview.text, &line.task, state)
+                .unwrap_or_default(),
         }
     }
 
@@ -196,7 +195,7 @@ impl Phases {
                 heading: line.id.clone(),
                 id: item.id.as_ref().map(scoped),
                 after: item.after.iter().map(scoped).collect(),
-                held: active != Some(phase),
+                held: item.held || active != Some(phase),
                 ..item.clone()
             }));
             first_stage += 1 + items.iter().filter_map(|item| item.stage).max().unwrap_or(0);
@@ -204,6 +203,8 @@ impl Phases {
         }
         Board {
             counted: !self.checklists.is_empty(),
+            is_document: false,
+            format: "phases in .plan/, one at a time".to_owned(),
             tasks,
         }
     }

@@ -1,13 +1,8 @@
 //! Finds a task's own checks: notes such as ``(check: `make test`)``.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use crate::model::text::pattern;
-
-static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\((?i-u:check):[ \t\r\n]*(`+)"));
+const OPENING: &str = "(check:";
 
 pub struct CheckNote {
     pub command: String,
@@ -23,12 +18,10 @@ pub fn checks_in(text: &str) -> Vec<String> {
 
 pub fn notes(text: &str) -> Vec<CheckNote> {
     let mut notes = Vec::new();
-    if !text.contains('`') {
-        return notes;
-    }
-    for found in OPENING.captures_iter(text) {
-        let opening = found.get_match();
-        let Some((code, rest)) = text[opening.end()..].split_once(&found[1]) else {
+    for start in openings(text) {
+        let quoted = text[start + OPENING.len()..].trim_start();
+        let (ticks, rest) = quoted.split_at(quoted.len() - quoted.trim_start_matches('`').len());
+        let Some((code, rest)) = rest.split_once(ticks).filter(|_| !ticks.is_empty()) else {
             continue;
         };
         let Some(rest) = rest.trim_start().strip_prefix(')') else {
@@ -37,7 +30,7 @@ pub fn notes(text: &str) -> Vec<CheckNote> {
         // Markdown reads a line break in code as a space.
         let command = code.trim().lines().map(str::trim).collect::<Vec<_>>().join(" ");
         if !command.is_empty() {
-            let range = opening.start()..text.len() - rest.len();
+            let range = start..text.len() - rest.len();
             notes.push(CheckNote { command, range });
         }
     }
@@ -53,10 +46,18 @@ pub fn without_notes(title: &str) -> String {
         copied = copied.max(note.range.end);
     }
     let rest = &title[copied..];
-    let unfinished = rest.to_ascii_lowercase().find("(check:").filter(|&at| {
-        let note = rest[at + "(check:".len()..].trim_start();
+    let unfinished = openings(rest).find(|&at| {
+        let note = rest[at + OPENING.len()..].trim_start();
         note.is_empty() || note.starts_with('`')
     });
     kept.push_str(&rest[..unfinished.unwrap_or(rest.len())]);
     kept.trim().to_owned()
+}
+
+fn openings(text: &str) -> impl Iterator<Item = usize> {
+    let opens = |&at: &usize| {
+        text.get(at..at + OPENING.len())
+            .is_some_and(|word| word.eq_ignore_ascii_case(OPENING))
+    };
+    memchr::memchr_iter(b'(', text.as_bytes()).filter(opens)
 }

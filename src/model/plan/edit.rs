@@ -1,135 +1,124 @@
-//! Ticks and adds tasks, leaving every other byte as it is.
+//! Reads and edits a plan in either of its syntaxes. An edit is made for the text as it is now.
 
-use std::ops::Range;
+use anyhow::{Context, Result};
 
-use super::reader::{self, Form, Found};
+use super::item::{self, Item, Reading};
+use super::json::{self, Titled};
+use super::outline::body;
+use super::put_back::put_back;
+use super::reopen::{outermost, undoing};
 use super::splice::{Splice, apply_to_text};
-use super::{body, checks, marks, parse, wording};
+use super::{append, reader};
 use crate::model::task::{Task, TaskState};
-use crate::model::text::one_line;
 
-const LONGEST_TITLE: usize = 1000;
-
-/// The ending that the text's first line has.
-pub fn line_ending(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(line, _)| line.ends_with('\r')) {
-        "\r\n"
-    } else {
-        "\n"
-    }
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Syntax {
+    #[default]
+    Markdown,
+    /// With the tag that Task Master is switched to.
+    Json(Option<String>),
 }
 
-/// Marks the task, in a text that may have changed since the task was read from it. Its open children are done with
-/// it, and a task that is done no longer has its children to do again.
-pub fn set_state(text: &str, task: &Task, state: TaskState) -> Vec<Splice> {
-    let found = reader::read(text, std::slice::from_ref(task));
-    let Some(index) = found.iter().position(|found| found.task.key == task.key) else {
-        return Vec::new();
-    };
-    let itself = &found[index];
-    if itself.task.state == state {
-        return Vec::new();
-    }
-    let mut splices = remark(text, itself, box_for(state));
-    let children = found[index + 1..]
-        .iter()
-        .take_while(|child| child.task.span.start < itself.task.span.end);
-    for child in children {
-        match (itself.task.state, state, child.task.state) {
-            (_, TaskState::Done, TaskState::Open) => splices.extend(remark(text, child, "[x]")),
-            (TaskState::Done, _, TaskState::Done) => splices.extend(remark(text, child, "[ ]")),
-            _ => {}
+impl Syntax {
+    /// `earlier` holds tasks that were read from an earlier version of the text.
+    pub fn read(&self, text: &str, earlier: &[Task]) -> Result<Reading> {
+        match self {
+            Self::Markdown => Ok(reader::read(text, earlier)),
+            Self::Json(_) if body(text).trim().is_empty() => Ok(Reading::default()),
+            Self::Json(tag) => json::read(text, tag.as_deref(), Titled::Refused)?.context(
+                "hank does not know this JSON. It reads `userStories`, a list of objects with `passes`, and Task \
+                 Master's tasks.json. Use one of those, or write the tasks in Markdown as `- [ ] ...`.",
+            ),
         }
     }
-    splices
-}
 
-fn box_for(state: TaskState) -> &'static str {
-    match state {
-        TaskState::Done => "[x]",
-        TaskState::Blocked => "[!]",
-        TaskState::Open | TaskState::Optional => "[ ]",
-    }
-}
-
-/// Where the task's box is. Empty if it has none.
-pub(super) fn box_range(text: &str, found: &Found) -> Range<usize> {
-    match found.form {
-        Form::Checkbox => found.mark_at..text.len() - marks::after_box(&text[found.mark_at..]).len(),
-        Form::Issue | Form::Bare => found.mark_at..found.mark_at,
-    }
-}
-
-/// Gives one task this box, and takes away any `[DONE]` that would contradict it.
-pub(super) fn remark(text: &str, found: &Found, new_box: &str) -> Vec<Splice> {
-    let range = box_range(text, found);
-    let mark = match found.form {
-        Form::Bare if new_box == "[x]" => "[DONE] ".to_owned(),
-        // Without the space it would read as a link.
-        Form::Checkbox if !text[range.end..].starts_with(['(', '[', ':']) => new_box.to_owned(),
-        _ => format!("{new_box} "),
-    };
-    let mut splices = vec![Splice::replace(range, mark)];
-    splices.extend(found.done_mark.clone().map(|mark| Splice::replace(mark, "")));
-    splices
-}
-
-/// The text with open tasks under a new heading, after the others.
-pub fn append(text: &str, heading: &str, titles: &[String]) -> String {
-    apply_to_text(text, addition(text, heading, titles))
-}
-
-/// Adds open tasks under a new heading, after the others.
-pub fn addition(text: &str, heading: &str, titles: &[String]) -> Vec<Splice> {
-    let newline = line_ending(text);
-    let titles = titles.iter().map(|title| harmless(title));
-    let items: String = titles
-        .filter(|title| !title.is_empty())
-        .map(|title| format!("- [ ] {title}{newline}"))
-        .collect();
-    if items.is_empty() {
-        return Vec::new();
-    }
-    vec![new_section(text, &harmless(heading), &items)]
-}
-
-/// Puts these tasks where they read as open: at the end under this heading if they do there, otherwise at the start.
-pub(super) fn new_section(text: &str, heading: &str, items: &str) -> Splice {
-    let newline = line_ending(text);
-    let gap = if body(text).is_empty() || text.ends_with(&newline.repeat(2)) {
-        String::new()
-    } else if text.ends_with('\n') {
-        newline.to_owned()
-    } else {
-        newline.repeat(2)
-    };
-    let open_from = |plan: &str, start: usize| {
-        let tasks = parse(plan).tasks;
-        let added = tasks.iter().filter(|task| task.span.start >= start);
-        added
-            .filter(|task| task.state == TaskState::Open && task.parent.is_none())
-            .count()
-    };
-    let expected = open_from(items, 0);
-    // A level-1 "Future" section would claim a level-2 heading, and an unclosed fence or comment claims any.
-    for hashes in ["##", "#"] {
-        let section = format!("{gap}{hashes} {heading}{newline}{newline}{items}");
-        if open_from(&format!("{text}{section}"), text.len()) == expected {
-            return Splice::insert(text.len(), section);
+    /// Marks a task. Its open parts are done with it, and a task that is done no longer has its parts to do again.
+    pub fn set_state(&self, text: &str, task: &Task, state: TaskState) -> Result<Vec<Splice>> {
+        let items = self.read(text, std::slice::from_ref(task))?.items;
+        let Some(index) = items.iter().position(|item| item.task.key == task.key) else {
+            return Ok(Vec::new());
+        };
+        let itself = &items[index];
+        if itself.task.state == state {
+            return Ok(Vec::new());
         }
+        let children = items[index + 1..]
+            .iter()
+            .take_while(|child| itself.task.span.contains(&child.task.span.start));
+        let mut splices: Vec<_> = itself.set(state).collect();
+        // Where only its steps can say that it is blocked, the first that is left to do says so.
+        let mut to_block = state == TaskState::Blocked && itself.marks.is_empty();
+        let steps = itself.steps.iter().map(|step| (step, true));
+        for (part, is_step) in steps.chain(children.map(|child| (child, false))) {
+            let new = match (itself.task.state, part.task.state) {
+                (_, TaskState::Open) if state == TaskState::Done => TaskState::Done,
+                (TaskState::Blocked | TaskState::Optional, own) if is_step && own == itself.task.state => state,
+                (TaskState::Done, TaskState::Done) => TaskState::Open,
+                (_, unchanged) => unchanged,
+            };
+            let new = if new == TaskState::Open && std::mem::take(&mut to_block) {
+                TaskState::Blocked
+            } else {
+                new
+            };
+            if new != part.task.state {
+                splices.extend(part.set(new));
+            }
+        }
+        if state != TaskState::Done && itself.task.bare {
+            splices.extend(self.keep_bare_tasks(text, &items, &splices)?);
+        }
+        Ok(splices)
     }
-    Splice::insert(text.len() - body(text).len(), format!("{items}{newline}"))
-}
 
-/// One line, on which no note makes the task optional, done or dependent, or has a command run.
-pub fn harmless(title: &str) -> String {
-    let title = one_line(title, LONGEST_TITLE);
-    let meaningful = |note: &marks::Note| {
-        wording::is_optional(note.words) || note.is_done_mark(&title) || note.dependencies().next().is_some()
-    };
-    if marks::notes(&title).iter().any(meaningful) || !checks::notes(&title).is_empty() {
-        title.replace(['(', '['], "{").replace([')', ']'], "}")
-    } else {
-        title
+    /// Gives boxes to the tasks of a list that these splices leave without a `[DONE]`.
+    fn keep_bare_tasks(&self, text: &str, items: &[Item], splices: &[Splice]) -> Result<Vec<Splice>> {
+        let left = self.read(&apply_to_text(text, splices.to_vec()), &[])?.items;
+        let lost = items
+            .iter()
+            .filter(|item| left.iter().all(|other| other.task.key != item.task.key));
+        Ok(lost.flat_map(|item| item.set(item.task.state)).collect())
+    }
+
+    /// Ticks each parent that says nothing beyond its finished parts.
+    pub fn tick_finished_parents(&self, text: &str, earlier: &[Task]) -> Result<Vec<Splice>> {
+        let items = self.read(text, earlier)?.items;
+        let parents = items.iter().filter(|item| item.task.is_finished_parent);
+        Ok(parents.flat_map(|item| item.set(TaskState::Done)).collect())
+    }
+
+    /// Gives the tasks that had these keys `before`, and their parts, the marks and the places that they had then.
+    pub fn reopen(&self, text: &str, keys: &[String], before: &str) -> Result<Vec<Splice>> {
+        let old = self.read(before, &[])?.items;
+        let new = self.read(text, &item::tasks(&old))?.items;
+        let undoing = undoing(before, &old, &new, keys);
+        let mut splices = match self {
+            Self::Markdown => put_back(
+                text,
+                &outermost([undoing.removed, undoing.removed_steps].concat()),
+                before,
+            ),
+            Self::Json(_) if undoing.removed.is_empty() => Vec::new(),
+            Self::Json(tag) => {
+                json::put_back(text, tag.as_deref(), &outermost(undoing.removed), before, &undoing.kept)?
+            }
+        };
+        splices.extend(undoing.unticks);
+        Ok(splices)
+    }
+
+    /// Adds open tasks after the others.
+    pub fn add(&self, text: &str, heading: &str, titles: &[String]) -> Result<Vec<Splice>> {
+        match self {
+            Self::Markdown => Ok(append::addition(text, heading, titles)),
+            Self::Json(tag) => {
+                let titles: Vec<_> = titles
+                    .iter()
+                    .map(|title| append::harmless(title))
+                    .filter(|title| !title.is_empty())
+                    .collect();
+                json::addition(text, tag.as_deref(), heading, &titles)
+            }
+        }
     }
 }

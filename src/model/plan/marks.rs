@@ -7,6 +7,9 @@ use crate::model::task::TaskState;
 /// Emphasis and code marks, which may surround any word.
 pub const DECORATION: [char; 4] = ['*', '_', '`', '~'];
 
+/// The words before the number in a heading such as "Phase 2".
+pub const HEADING_WORDS: [&str; 6] = ["task", "phase", "stage", "step", "milestone", "iteration"];
+
 pub fn first_line(text: &str) -> &str {
     &text[..memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())]
 }
@@ -28,10 +31,12 @@ pub fn after_list_marker(text: &str) -> Option<&str> {
 /// The state of the box that the text starts with. `[x](url)` is a link.
 pub fn checkbox(text: &str) -> Option<TaskState> {
     match text.as_bytes() {
-        [b'[', b'x' | b'X', b']', b'(' | b'[' | b':', ..] => None,
+        [b'[', b'x' | b'X' | b'-' | b'/', b']', b'(' | b'[' | b':', ..] => None,
         [b'[', b'x' | b'X', b']', ..] => Some(TaskState::Done),
-        [b'[', b' ' | b'~', b']', ..] => Some(TaskState::Open),
+        [b'[', b' ' | b'~' | b'/', b']', ..] | [b'[', b']', b' ', ..] => Some(TaskState::Open),
+        [b'[', b'-', b']', ..] => Some(TaskState::Optional),
         [b'[', b'!', b']', ..] => Some(TaskState::Blocked),
+        _ if ["[✓] ", "[✔] ", "[✅] "].iter().any(|ticked| text.starts_with(ticked)) => Some(TaskState::Done),
         _ => text.starts_with("[\u{a0}]").then_some(TaskState::Open),
     }
 }
@@ -39,6 +44,55 @@ pub fn checkbox(text: &str) -> Option<TaskState> {
 /// What follows the box that the text starts with.
 pub fn after_box(text: &str) -> &str {
     text.split_once(']').map_or(text, |(_, rest)| rest)
+}
+
+/// What follows the star of Kiro's optional `[ ]*`, given what follows the box.
+pub fn after_star(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix('*').or_else(|| text.strip_prefix("\\*"))?;
+    rest.starts_with(|c: char| c.is_whitespace() || c.is_ascii_digit())
+        .then_some(rest)
+}
+
+/// The `T001` that a spec-kit task starts with.
+pub fn spec_kit_id(title: &str) -> Option<&str> {
+    let title = title.trim_start_matches(|c| DECORATION.contains(&c) || c == '[');
+    let figures = title.strip_prefix('T')?.bytes().take_while(u8::is_ascii_digit).count();
+    let length = title
+        .find(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+        .unwrap_or(title.len());
+    (figures >= 2).then(|| title[..length].trim_end_matches('.'))
+}
+
+/// The `1` of a leading `1.`, or a leading `2.3`.
+pub fn outline_number(title: &str) -> Option<&str> {
+    let title = title.trim_start_matches(DECORATION);
+    if !title.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let word = title.split_whitespace().next()?.trim_end_matches(DECORATION);
+    let number = word.trim_end_matches(['.', ')', ':']);
+    let figures = number.strip_suffix(|c: char| c.is_ascii_lowercase()).unwrap_or(number);
+    let is_short = |part: &str| (1..=3).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit());
+    (word.contains(['.', ')']) && figures.split('.').all(is_short)).then_some(number)
+}
+
+/// The ids in a text's `(after: …)` notes.
+pub fn dependencies(text: &str) -> Vec<String> {
+    let mut ids: Vec<&str> = Vec::new();
+    for id in notes(text).iter().flat_map(Note::dependencies) {
+        // "Task 2" is the heading whose id is 2.
+        let is_number = id.contains(|c: char| c.is_ascii_digit()) || id.chars().all(char::is_uppercase);
+        let is_kind = |word: &mut &str| {
+            HEADING_WORDS
+                .iter()
+                .any(|kind| word.trim_end_matches('s').eq_ignore_ascii_case(kind))
+        };
+        if is_number {
+            ids.pop_if(is_kind);
+        }
+        ids.push(id);
+    }
+    ids.into_iter().map(str::to_owned).collect()
 }
 
 /// The number in a leading `[#12]` or `#12`, and what follows it.

@@ -1,39 +1,65 @@
-//! Reads the tasks of a Markdown plan, and edits it in place.
+//! Reads the tasks of a plan, in Markdown or JSON, and edits it in place.
 
+mod append;
 mod checks;
 mod edit;
+mod fences;
+#[cfg(test)]
+mod format_tests;
+mod heading;
+mod item;
+pub mod json;
+mod line;
 pub mod marks;
+mod order;
 mod outline;
 mod pairing;
+mod put_back;
 mod reader;
 mod reopen;
+mod sections;
 pub mod splice;
+mod status;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod wording;
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
+pub use self::append::{append, harmless, line_ending};
 pub use self::checks::checks_in;
-pub use self::edit::{addition, append, harmless, line_ending, set_state};
+pub use self::edit::Syntax;
+pub use self::item::{Item, Reading};
 pub use self::outline::body;
 pub use self::pairing::partners;
-pub use self::reopen::reopen;
 use crate::model::task::Board;
 
+/// What to tell someone whose plan has no task that hank can count.
+pub const HOW_TO_COUNT: &str =
+    "Write its tasks as `- [ ] ...`, or add `[pending]` to a heading such as `## Phase 1: ...`.";
+
+/// Reads a Markdown plan.
 pub fn parse(text: &str) -> Board {
-    parse_after(text, &Board::default())
+    board(reader::read(text, &[]), &Board::default())
 }
 
-/// Reads a later version of a plan. It stays counted, and a bare item that was a task stays one even though the
-/// `[DONE]` items of its list have been cleared away.
-pub fn parse_after(text: &str, earlier: &Board) -> Board {
-    let tasks: Vec<_> = reader::read(text, &earlier.tasks)
-        .into_iter()
-        .map(|found| found.task)
-        .collect();
+/// The tasks of a Markdown plan, with their steps.
+pub fn items(text: &str) -> Vec<Item> {
+    reader::read(text, &[]).items
+}
+
+/// The board for a later version of a plan. One that was counted stays so, although its tasks have been cleared away.
+pub fn board(reading: Reading, earlier: &Board) -> Board {
+    let tasks: Vec<_> = reading.items.into_iter().map(|item| item.task).collect();
     Board {
         counted: earlier.counted || !tasks.is_empty(),
+        format: if tasks.is_empty() {
+            earlier.format.clone()
+        } else {
+            reading.format
+        },
+        is_document: reading.is_document,
         tasks,
     }
 }
@@ -62,5 +88,6 @@ pub fn is_stub(text: &str) -> bool {
 /// The text with this task done.
 #[cfg(test)]
 pub fn tick(text: &str, task: &crate::model::task::Task) -> String {
-    splice::apply_to_text(text, set_state(text, task, crate::model::task::TaskState::Done))
+    let done = crate::model::task::TaskState::Done;
+    splice::apply_to_text(text, Syntax::Markdown.set_state(text, task, done).unwrap())
 }

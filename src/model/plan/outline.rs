@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
+use super::fences::without_inner_fences;
 use super::marks;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -13,12 +14,14 @@ pub enum Kind {
     Item {
         list: usize,
     },
+    /// A line of prose outside any list. The list that follows it is under it, as under a label.
+    Paragraph,
 }
 
 #[derive(Clone, Debug)]
 pub struct Entry {
     pub kind: Kind,
-    /// The enclosing item, or else the heading above.
+    /// The enclosing item, or else the paragraph or heading above.
     pub parent: Option<usize>,
     /// Its first paragraph, after the list marker or the hashes.
     pub text: Range<usize>,
@@ -26,12 +29,18 @@ pub struct Entry {
     pub span: Range<usize>,
 }
 
+impl Entry {
+    pub fn first_line(&self, text: &str) -> Range<usize> {
+        self.text.start..self.text.start + marks::first_line(&text[self.text.clone()]).trim_end().len()
+    }
+}
+
 /// The text without its byte-order mark.
 pub fn body(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
-/// Every heading and item in order, leaving out code and comments.
+/// Every heading, item and line of prose in order, leaving out code and comments.
 pub fn entries(text: &str) -> Vec<Entry> {
     let skipped = text.len() - body(text).len();
     let mut reader = Reader {
@@ -39,7 +48,7 @@ pub fn entries(text: &str) -> Vec<Entry> {
         ..Reader::default()
     };
     // Pasted text has no-break spaces, which Markdown takes for letters. Two spaces keep every offset.
-    let spaced = body(text).replace('\u{a0}', "  ");
+    let spaced = without_inner_fences(body(text).replace('\u{a0}', "  "));
     let place = |offset: usize| text.floor_char_boundary(offset + skipped);
     for (event, range) in Parser::new(&spaced).into_offset_iter() {
         reader.read(event, place(range.start)..place(range.end));
@@ -52,6 +61,7 @@ struct Reader<'a> {
     text: &'a str,
     entries: Vec<Entry>,
     headings: Vec<(HeadingLevel, usize)>,
+    paragraph: Option<usize>,
     items: Vec<usize>,
     lists: Vec<usize>,
     /// Whether the latest entry's first paragraph is still being read.
@@ -65,8 +75,14 @@ impl Reader<'_> {
     fn read(&mut self, event: Event, range: Range<usize>) {
         if std::mem::take(&mut self.after_break) && !matches!(event, Event::End(_)) {
             self.stray_item(range.start);
+            // A label straight after a list is part of its last item to Markdown, and not to its writer.
+            let is_label = self.text[..range.start].ends_with('\n') && self.text[range.start..].starts_with("**");
+            if self.items.is_empty() || is_label {
+                self.paragraph(range.start);
+            }
         }
         match event {
+            Event::Start(Tag::Paragraph) if self.items.is_empty() => self.paragraph(range.start),
             Event::Start(Tag::Heading { level, .. }) if self.items.is_empty() => self.heading(level, range),
             Event::Start(Tag::List(_)) => {
                 self.leading = false;
@@ -74,9 +90,11 @@ impl Reader<'_> {
             }
             Event::End(TagEnd::List(_)) => drop(self.lists.pop()),
             Event::Start(Tag::Item) => {
-                self.item(self.lists.last().copied().unwrap_or_default(), range);
+                self.leading = !self.boxed_heading(range.clone());
+                if self.leading {
+                    self.item(self.lists.last().copied().unwrap_or_default(), range);
+                }
                 self.items.push(self.entries.len() - 1);
-                self.leading = true;
             }
             Event::End(TagEnd::Item) => {
                 self.leading = false;
@@ -97,6 +115,7 @@ impl Reader<'_> {
     }
 
     fn heading(&mut self, level: HeadingLevel, range: Range<usize>) {
+        self.end_paragraph(range.start);
         while let Some((_, closed)) = self.headings.pop_if(|(above, _)| *above >= level) {
             self.entries[closed].span.end = range.start;
         }
@@ -118,6 +137,52 @@ impl Reader<'_> {
         self.headings.push((level, self.entries.len() - 1));
     }
 
+    /// Reads `- [ ] ### Title` as the heading that it is meant to be, and says whether the item was one.
+    fn boxed_heading(&mut self, range: Range<usize>) -> bool {
+        if !self.items.is_empty() {
+            return false;
+        }
+        let line = marks::first_line(&self.text[range.clone()]).trim_end();
+        let boxed = marks::after_list_marker(line).filter(|boxed| marks::checkbox(boxed).is_some());
+        let Some(boxed) = boxed else { return false };
+        let hashes = marks::after_box(boxed)
+            .trim_start()
+            .split_once(' ')
+            .map_or("", |(word, _)| word);
+        let level = HeadingLevel::try_from(hashes.len()).ok();
+        let Some(level) = level.filter(|_| hashes.len() > 1 && hashes.bytes().all(|byte| byte == b'#')) else {
+            return false;
+        };
+        let end = range.start + line.len();
+        self.heading(level, range);
+        if let Some(entry) = self.entries.last_mut() {
+            entry.text = end - boxed.len()..end;
+        }
+        true
+    }
+
+    fn paragraph(&mut self, start: usize) {
+        let is_item = self.entries.last().is_some_and(|last| last.span.start >= start);
+        if is_item {
+            return;
+        }
+        self.end_paragraph(start);
+        self.leading = false;
+        self.paragraph = Some(self.entries.len());
+        self.entries.push(Entry {
+            kind: Kind::Paragraph,
+            parent: self.headings.last().map(|&(_, index)| index),
+            text: start..start + marks::first_line(&self.text[start..]).trim_end().len(),
+            span: start..self.text.len(),
+        });
+    }
+
+    fn end_paragraph(&mut self, at: usize) {
+        if let Some(paragraph) = self.paragraph.take() {
+            self.entries[paragraph].span.end = at;
+        }
+    }
+
     fn item(&mut self, list: usize, range: Range<usize>) {
         let whole = self.text[range.clone()].trim_start_matches(|c: char| c.is_whitespace() || c == '>');
         let words = marks::after_list_marker(whole).unwrap_or(whole);
@@ -131,6 +196,7 @@ impl Reader<'_> {
                 .items
                 .last()
                 .copied()
+                .or(self.paragraph)
                 .or(self.headings.last().map(|&(_, index)| index)),
             text: start..start + length,
             span: range.end - whole.len()..range.end,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
-use super::marks;
+use super::{checks, marks};
 use crate::model::task::Task;
 
 /// Titles are compared by this many words at most.
@@ -30,15 +30,16 @@ impl<'a> Pairing<'a> {
             taken: vec![false; after.len()],
         };
         for (index, (old, new)) in before.iter().zip(after).enumerate() {
-            if (&old.key, old.state, &old.heading) == (&new.key, new.state, &new.heading) {
+            if (&old.key, &old.title, old.state, &old.heading) == (&new.key, &new.title, new.state, &new.heading) {
                 this.pair(index, index);
             }
         }
-        this.pair_by(|task| (&task.key, task.state as u8, &task.heading));
+        this.pair_by(|task| (&task.key, &task.title, task.state as u8, &task.heading));
         this.pair_by(|task| (&task.title, task.state as u8, &task.heading));
         this.pair_by(|task| (&task.title, &task.heading));
         this.pair_by(|task| (&task.title, task.state as u8));
         this.pair_by(|task| &task.title);
+        this.pair_by(|task| checks::without_notes(&task.title));
         this.pair_extended();
         this.pair_reworded();
         this.partners

@@ -1,180 +1,78 @@
-//! Undoes ticks and removals, going by an earlier version of the plan.
+//! Works out what undoes ticks and removals, going by an earlier version of the plan.
 
-use std::ops::Range;
-
-use similar::{Algorithm, DiffOp, capture_diff_slices};
-
-use super::edit::{box_range, line_ending, new_section, remark};
-use super::outline::body;
+use super::item::{self, Item, Mark};
+use super::line::DONE_NOTE;
 use super::pairing::partners;
-use super::reader::{self, Form, Found};
-use super::splice::{Splice, apply_to_text};
+use super::splice::Splice;
 use crate::model::task::{Task, TaskState};
 
-/// Gives the tasks that had these keys `before`, and their children, the marks and the places that they had then.
-pub fn reopen(text: &str, keys: &[String], before: &str) -> Vec<Splice> {
-    let old = reader::read(before, &[]);
-    let old_tasks = tasks(&old);
-    let new = reader::read(text, &old_tasks);
-    let partners = partners(&old_tasks, &tasks(&new));
+#[derive(Default)]
+pub struct Undoing<'a> {
+    pub unticks: Vec<Splice>,
+    pub removed: Vec<&'a Task>,
+    pub removed_steps: Vec<&'a Task>,
+    /// Where each task that is still there started, and where it starts now.
+    pub kept: Vec<(usize, usize)>,
+}
+
+/// For the tasks that had these keys `before`, with their children and steps.
+pub fn undoing<'a>(before: &str, old: &'a [Item], new: &[Item], keys: &[String]) -> Undoing<'a> {
+    let mut undoing = Undoing::default();
     let mut wanted = vec![false; old.len()];
-    let mut splices = Vec::new();
-    let mut removed: Vec<&Task> = Vec::new();
-    for (index, task) in old_tasks.iter().enumerate() {
-        wanted[index] = keys.contains(&task.key) || task.parent.is_some_and(|parent| wanted[parent]);
-        if !wanted[index] || task.state == TaskState::Done {
+    for (index, (was, partner)) in old.iter().zip(pair(old, new)).enumerate() {
+        wanted[index] = keys.contains(&was.task.key) || was.task.parent.is_some_and(|parent| wanted[parent]);
+        undoing
+            .kept
+            .extend(partner.map(|now| (was.task.span.start, now.task.span.start)));
+        if !wanted[index] || was.task.state == TaskState::Done {
             continue;
         }
-        match partners[index].map(|partner| &new[partner]) {
-            Some(now) if now.task.state == TaskState::Done => splices.extend(untick(text, now, before, &old[index])),
-            Some(_) => {}
-            None if removed.last().is_some_and(|last| last.span.contains(&task.span.start)) => {}
-            None => removed.push(task),
+        let Some(now) = partner else {
+            undoing.removed.push(&was.task);
+            continue;
+        };
+        undoing.unticks.extend(untick(before, was, now));
+        for (step, partner) in was.steps.iter().zip(pair(&was.steps, &now.steps)) {
+            match partner {
+                _ if step.task.state == TaskState::Done => {}
+                Some(now) => undoing.unticks.extend(untick(before, step, now)),
+                None => undoing.removed_steps.push(&step.task),
+            }
         }
     }
-    splices.splice(0..0, put_back(text, &removed, before));
-    splices
+    undoing
 }
 
-fn tasks(found: &[Found]) -> Vec<Task> {
-    found.iter().map(|found| found.task.clone()).collect()
+/// In the file's order, without those that are nested in another.
+pub fn outermost(mut tasks: Vec<&Task>) -> Vec<&Task> {
+    tasks.sort_by_key(|task| task.span.start);
+    tasks.dedup_by(|later, earlier| earlier.span.contains(&later.span.start));
+    tasks
 }
 
-fn untick(text: &str, now: &Found, before: &str, old: &Found) -> Vec<Splice> {
-    if old.form == Form::Checkbox {
-        return remark(text, now, &before[box_range(before, old)]);
-    }
-    let mut added_box = box_range(text, now);
-    added_box.end += usize::from(!added_box.is_empty() && text[added_box.end..].starts_with(' '));
-    let marks = [added_box].into_iter().chain(now.done_mark.clone());
-    marks.map(|mark| Splice::replace(mark, "")).collect()
+fn pair<'a>(old: &[Item], new: &'a [Item]) -> Vec<Option<&'a Item>> {
+    let partners = partners(&item::tasks(old), &item::tasks(new));
+    partners.into_iter().map(|partner| Some(&new[partner?])).collect()
 }
 
-/// Inserts the tasks' old text where it was, or in a section of its own if they would not be open there.
-fn put_back(text: &str, removed: &[&Task], before: &str) -> Vec<Splice> {
-    if removed.is_empty() {
+/// Each mark says what it said before. One that was added goes.
+fn untick(before: &str, was: &Item, now: &Item) -> Vec<Splice> {
+    if now.task.state != TaskState::Done && now.steps.is_empty() {
         return Vec::new();
     }
-    let comparison = Comparison::of(before, text);
+    let is_written = |mark: &&Mark| !mark.range.is_empty();
+    let mut old_marks: Vec<_> = was.marks.iter().filter(is_written).collect();
+    let was_unmarked = old_marks.is_empty();
     let mut splices = Vec::new();
-    let mut restored_to = 0;
-    for task in removed {
-        let own = comparison.lines_of(&task.span);
-        let heading = comparison.lost_heading(own.start).filter(|_| !task.heading.is_empty());
-        for lines in heading.map(|line| line..line + 1).into_iter().chain([own]) {
-            if lines.start >= restored_to {
-                let lines = comparison.with_lost_blanks(lines, restored_to);
-                restored_to = lines.end;
-                splices.push(comparison.insertion(lines));
-            }
-        }
+    for mark in now.marks.iter().filter(is_written) {
+        let same = old_marks
+            .iter()
+            .position(|old| old.spelling.open.trim() == mark.spelling.open.trim());
+        splices.push(match (same, &mark.whole) {
+            (Some(same), _) => Splice::replace(mark.range.clone(), &before[old_marks.remove(same).range.clone()]),
+            (None, Some(whole)) if was_unmarked || mark.spelling == DONE_NOTE => Splice::replace(whole.clone(), ""),
+            (None, _) => mark.set(was.task.state),
+        });
     }
-    if !body(text).is_empty() && !text.ends_with('\n') {
-        let last = splices.iter().position(|splice| splice.range.start == text.len());
-        if let Some(last) = last {
-            splices[last].text.insert_str(0, line_ending(text));
-        }
-    }
-    let earlier: Vec<_> = removed.iter().copied().cloned().collect();
-    let result = reader::read(&apply_to_text(text, splices.clone()), &earlier);
-    let is_back = |task: &&Task| {
-        let same = |found: &Found| found.task.title == task.title && found.task.state == task.state;
-        task.state != TaskState::Open || result.iter().any(same)
-    };
-    if removed.iter().all(is_back) {
-        return splices;
-    }
-    let own_text = |task: &&Task| format!("{}{}", before[task.span.clone()].trim_end(), line_ending(text));
-    vec![new_section(
-        text,
-        "Reopened",
-        &removed.iter().map(own_text).collect::<String>(),
-    )]
-}
-
-/// The lines of the earlier text, and where each is in the later one.
-struct Comparison<'a> {
-    before: &'a str,
-    text: &'a str,
-    old: Vec<Range<usize>>,
-    new: Vec<Range<usize>>,
-    kept: Vec<Option<usize>>,
-}
-
-impl<'a> Comparison<'a> {
-    fn of(before: &'a str, text: &'a str) -> Self {
-        let old = line_ranges(before);
-        let new = line_ranges(text);
-        let unticked = |text: &str, lines: &[Range<usize>]| -> Vec<String> {
-            let untick = |line: &Range<usize>| text[line.clone()].trim_end().replacen("[x]", "[ ]", 1);
-            lines.iter().map(untick).collect()
-        };
-        let mut kept = vec![None; old.len()];
-        for step in capture_diff_slices(Algorithm::Patience, &unticked(before, &old), &unticked(text, &new)) {
-            if let DiffOp::Equal { .. } = step {
-                for (old_line, new_line) in step.old_range().zip(step.new_range()) {
-                    kept[old_line] = Some(new_line);
-                }
-            }
-        }
-        Self {
-            before,
-            text,
-            old,
-            new,
-            kept,
-        }
-    }
-
-    fn old_line(&self, line: usize) -> &'a str {
-        &self.before[self.old[line].clone()]
-    }
-
-    fn lines_of(&self, span: &Range<usize>) -> Range<usize> {
-        let end = span.start + self.before[span.clone()].trim_end().len();
-        self.old.partition_point(|line| line.end <= span.start)..self.old.partition_point(|line| line.start < end)
-    }
-
-    /// The heading above a line, if it went with everything between them.
-    fn lost_heading(&self, line: usize) -> Option<usize> {
-        let is_lost = |&above: &usize| self.kept[above].is_none() || self.old_line(above).trim().is_empty();
-        let mut lost = (0..line).rev().take_while(is_lost);
-        let heading = lost.find(|&above| self.old_line(above).starts_with('#'));
-        heading.filter(|_| !self.old_line(line).starts_with('#'))
-    }
-
-    fn with_lost_blanks(&self, lines: Range<usize>, earliest: usize) -> Range<usize> {
-        let is_lost_blank = |line: &usize| self.kept[*line].is_none() && self.old_line(*line).trim().is_empty();
-        let above = (earliest..lines.start).rev().take_while(is_lost_blank).count();
-        let below = (lines.end..self.old.len()).take_while(is_lost_blank).count();
-        lines.start - above..lines.end + below
-    }
-
-    /// Old lines go after what was added to the line above them, and before any section that was added there.
-    fn insertion(&self, lines: Range<usize>) -> Splice {
-        let previous = self.kept[..lines.start].iter().rev().flatten().next();
-        let next = self.kept[lines.end..].iter().flatten().next();
-        let mut between = previous.map_or(0, |line| line + 1)..next.copied().unwrap_or(self.new.len());
-        let end = between.end;
-        let section = between.find(|&line| self.text[self.new[line].clone()].starts_with('#'));
-        let at = self
-            .new
-            .get(section.unwrap_or(end))
-            .map_or(self.text.len(), |line| line.start);
-        let mut restored = self.before[self.old[lines.start].start..self.old[lines.end - 1].end].to_owned();
-        if !restored.ends_with('\n') && at < self.text.len() {
-            restored.push_str(line_ending(self.text));
-        }
-        Splice::insert(at, restored)
-    }
-}
-
-fn line_ranges(text: &str) -> Vec<Range<usize>> {
-    let mut start = text.len() - body(text).len();
-    let mut ranges = Vec::new();
-    for line in body(text).split_inclusive('\n') {
-        ranges.push(start..start + line.len());
-        start += line.len();
-    }
-    ranges
+    splices
 }

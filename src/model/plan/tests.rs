@@ -4,8 +4,12 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::model::task::TaskState;
 
+fn parse_after(text: &str, earlier: &Board) -> Board {
+    board(reader::read(text, &earlier.tasks), earlier)
+}
+
 /// A letter for each task: open, done, optional (`m`, for maybe) or blocked.
-fn states(plan: &str) -> String {
+pub fn states(plan: &str) -> String {
     let letter = |state| match state {
         TaskState::Open => 'o',
         TaskState::Done => 'd',
@@ -182,7 +186,7 @@ fn a_stub_has_only_headings_comments_and_blanks() {
 
 fn junk() -> impl Strategy<Value = String> {
     let pieces = "- |1. |[ ] |[x]|[!] |[DONE]|[#1] |\n|\n|\n- [ ] |\r\n|\r|  |\t|## |> |```|`|<!--|-->|<p>|(|)|[|]|é|a|\
-        optional|after: |**|---|\\|\u{feff}|\u{a0}";
+        \n## Task 1|\n# Phase 2 |\nStatus: |✅|pending|Done|\n## Success criteria\n|[-] 1. |T001 |(check: `|optional|after: |**|---|\\|\u{feff}|\u{a0}";
     let piece = prop::sample::select(pieces.split('|').collect::<Vec<_>>());
     prop::collection::vec(piece, 0..40).prop_map(|pieces| pieces.concat())
 }
@@ -246,13 +250,21 @@ fn reopening_undoes_ticks_and_removals_and_nothing_else() {
         ("\u{feff}- [ ] a\n", "", "- [ ] a\n"),
     ] {
         let key = parse(before).tasks[0].key.clone();
-        assert_eq!(splice::apply_to_text(now, reopen(now, &[key], before)), expected);
+        assert_eq!(
+            splice::apply_to_text(now, Syntax::Markdown.reopen(now, &[key], before).unwrap()),
+            expected
+        );
     }
 }
 
 #[test]
 fn a_done_task_can_be_blocked_and_opened_again() {
-    let mark = |text: &str, state| splice::apply_to_text(text, set_state(text, &parse(text).tasks[0], state));
+    let mark = |text: &str, state| {
+        splice::apply_to_text(
+            text,
+            Syntax::Markdown.set_state(text, &parse(text).tasks[0], state).unwrap(),
+        )
+    };
     let blocked = mark("- [x] a\n  - [x] b\n- [x] c", TaskState::Blocked);
     assert_eq!(blocked, "- [!] a\n  - [ ] b\n- [x] c");
     assert_eq!(mark(&blocked, TaskState::Open), "- [ ] a\n  - [ ] b\n- [x] c");

@@ -17,6 +17,10 @@ const GENERAL: &str = "work idea task item enhancement improvement feature extra
     polish stuff thing change development iteration optimization optimisation cleanup refactoring issue";
 const JOINING: &str = "for if and or on by until unless";
 const NUMBERED: &str = "phase step part stage section milestone priority tier sprint appendix";
+const CLOSING: &str = "acceptance criteria|definition of done|success criteria|completion criteria|exit criteria|\
+    done when|done criteria|verification checklist|validation checklist";
+const CLOSING_OR_TOPIC: &str = "verification|validation|acceptance|testing checklist|test checklist|test plan|\
+    manual testing|manual verification|success metrics|checklist";
 /// A label is decided by its first words.
 const LOOKED_AT: usize = 120;
 
@@ -33,6 +37,42 @@ pub fn is_optional(text: &str) -> bool {
 
 pub fn is_blocked(text: &str) -> bool {
     simplify(text).strip_prefix("blocked").is_some_and(ends_label)
+}
+
+/// Whether this names a checklist by which to judge the work, as "Acceptance criteria" does.
+pub fn is_closing(text: &str) -> bool {
+    is_named(text, CLOSING)
+}
+
+pub fn may_be_closing(text: &str) -> bool {
+    is_named(text, CLOSING_OR_TOPIC)
+}
+
+/// Whether a task only confirms the work before it, as Kiro's checkpoints and ralphex's last task do.
+pub fn is_checkpoint(title: &str) -> bool {
+    let words = simplify(unnumbered(title));
+    let words = words.strip_prefix("final ").unwrap_or(&words);
+    words.starts_with("checkpoint - ") || words == "checkpoint" || words == "verify acceptance criteria"
+}
+
+/// Whether a title starts as "Step 2" does, and so comes after another.
+pub fn is_in_sequence(title: &str) -> bool {
+    let (word, rest) = title.trim_start_matches(DECORATION).split_once(' ').unwrap_or_default();
+    rest.starts_with(|c: char| c.is_ascii_digit())
+        && ["phase", "stage", "step"]
+            .iter()
+            .any(|kind| word.eq_ignore_ascii_case(kind))
+}
+
+fn is_named(text: &str, names: &str) -> bool {
+    let words = simplify(unnumbered(text));
+    let words = ["overall ", "final "]
+        .iter()
+        .find_map(|start| words.strip_prefix(start))
+        .unwrap_or(&words);
+    names
+        .split('|')
+        .any(|name| words.strip_prefix(name).is_some_and(ends_label))
 }
 
 /// A heading without its "3.1", "IV.", "Phase 4:" or ":rocket:".

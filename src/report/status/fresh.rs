@@ -49,6 +49,7 @@ impl Status {
     }
 
     fn count_tasks(&mut self, mut board: Board, state: &RunState) {
+        self.plan_format.clone_from(&board.format);
         let is_left = |key: &str| board.find(key).is_some_and(|task| task.state != TaskState::Done);
         self.set_aside.retain(|task| is_left(&task.key));
         for task in &mut board.tasks {

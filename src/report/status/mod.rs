@@ -96,6 +96,8 @@ pub struct Status {
     /// Why `tasks` could not be counted afresh.
     #[serde(skip)]
     pub unreadable_plan: Option<String>,
+    /// How the plan was read.
+    pub plan_format: String,
     /// Tasks that are set aside, and that `set_aside` has no room for.
     #[serde(skip)]
     more_set_aside: usize,

@@ -27,6 +27,7 @@ impl Status {
             "none that can be counted"
         };
         facts.add("Tasks", self.tasks.map_or(uncounted.to_owned(), counts_text));
+        facts.add("Read as", &self.plan_format);
         for task in &self.set_aside {
             let kept = if task.branch.is_empty() {
                 String::new()

@@ -13,6 +13,7 @@ use crate::model::text::one_line;
 use crate::policy::permissions::Rules;
 use crate::policy::schedule;
 use crate::sources::plan_file::PlanFile;
+use crate::sources::task_files;
 use crate::system::commands;
 use crate::system::detect::detect;
 use crate::system::files;
@@ -39,7 +40,7 @@ pub fn tasks(project: &Project, settings: &Settings, plan: Option<&Path>) -> Che
         TaskSource::Plan => PlanFile::open(project, plan, settings.plan_mode).map(PlanFile::into_board),
     };
     board
-        .and_then(|board| counts(&board, plan.is_some() || has_prose(project)))
+        .and_then(|board| counts(project, &board, plan.is_some() || has_prose(project)))
         .unwrap_or_else(|error| Check::problem("plan", error))
 }
 
@@ -50,23 +51,28 @@ fn has_prose(project: &Project) -> bool {
     texts.into_iter().any(|text| !crate::model::plan::is_stub(&text))
 }
 
-fn counts(board: &Board, has_prose: bool) -> Result<Check> {
+fn counts(project: &Project, board: &Board, has_prose: bool) -> Result<Check> {
     schedule::check(board)?;
     Ok(match board.counts() {
         Some(it) => Check::ok(
             "plan",
             &format!(
-                "{} open, {} done, {} optional, {} blocked",
-                it.open, it.done, it.optional, it.blocked
+                "{} open, {} done, {} optional, {} blocked. Read as {}",
+                it.open, it.done, it.optional, it.blocked, board.format
             ),
         ),
         None if has_prose => Check::warning(
             "plan",
-            "it has no checkboxes, so hank cannot count it. Write tasks as `- [ ] ...`.",
+            &format!("hank cannot count it. {}", crate::model::plan::HOW_TO_COUNT),
         ),
         None => Check::warning(
             "plan",
-            "there are no tasks yet. Run `hank --goal \"what to build\"`, or `hank --mode plan`.",
+            &format!(
+                "there are no tasks yet. {}",
+                task_files::advice(project)
+                    .as_deref()
+                    .unwrap_or("Run `hank --goal \"what to build\"`, or `hank --mode plan`.")
+            ),
         ),
     })
 }

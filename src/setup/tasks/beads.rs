@@ -26,7 +26,7 @@ pub fn tasks(root: &Path, filter: &str) -> Result<Vec<Imported>> {
         "beads needs a .beads folder here and `bd` on your PATH. Set them up, or use another source."
     );
     let mut command = Command::new("bd");
-    command.args(["list", "--json"]).current_dir(root);
+    command.args(["list", "--json", "--limit", "0"]).current_dir(root);
     for pair in filter.split([',', ' ']).filter(|pair| !pair.is_empty()) {
         let (field, value) = pair
             .split_once(':')

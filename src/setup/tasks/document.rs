@@ -49,14 +49,12 @@ impl Document {
         )
     }
 
-    /// The stories, if this is a Ralph-style `prd.json`.
+    /// The stories, if this is a plan in JSON.
     pub fn stories(&self) -> Result<Option<Vec<Imported>>> {
         if !has_extension(&self.path, "json") {
             return Ok(None);
         }
-        let name = self.path.display();
-        let prd = serde_json::from_str(body(self.text())).with_context(|| format!("{name} is not valid JSON"))?;
-        stories::tasks(&prd).with_context(|| name.to_string())
+        stories::tasks(self.text()).with_context(|| self.path.display().to_string())
     }
 
     /// Its stories, or else its checkboxes and numbered items.

@@ -7,23 +7,31 @@ use regex::Regex;
 
 use super::Imported;
 use crate::model::plan;
+use crate::model::task::Task;
 use crate::model::text::pattern;
 
 /// An item's number, then what shows that it needs no box: it has one, is empty, or is a table of contents.
 static NUMBERED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^([ \t]*[0-9]+[.)][ \t]*)(\[[ xX~!]\]|\[[^\]\n]*\]\(#|\r?\n|$)?"));
 
+/// A section's steps are listed under its heading, where they read as its steps again.
 pub fn tasks(document: &str) -> Vec<Imported> {
-    let mut tasks: Vec<Imported> = Vec::new();
-    for task in plan::parse(&with_boxes(plan::body(document))).tasks {
-        let depth = task.parent.map_or(0, |parent| tasks[parent].depth + 1);
-        tasks.push(Imported {
-            title: task.title,
+    let mut tasks = Vec::new();
+    let mut depths: Vec<usize> = Vec::new();
+    for item in plan::items(&with_boxes(plan::body(document))) {
+        let depth = item.task.parent.map_or(0, |parent| depths[parent] + 1);
+        depths.push(depth);
+        let imported = |task: &Task, heading: &str| Imported {
+            title: task.title.clone(),
             state: task.state,
             depth,
-            heading: task.heading,
+            heading: heading.to_owned(),
             notes: Vec::new(),
-        });
+        };
+        if item.steps.is_empty() {
+            tasks.push(imported(&item.task, &item.task.heading));
+        }
+        tasks.extend(item.steps.iter().map(|step| imported(&step.task, &item.task.title)));
     }
     tasks
 }

@@ -73,7 +73,7 @@ mod tests {
             {"id": "US-2", "title": "Pay (optional)", "priority": 2, "acceptanceCriteria": ["[ ] paid\n- [ ] twice", "[DONE]"]},
             {"id": "US-1", "title": "Cart", "priority": 1, "passes": true, "description": "```\n# Future"},
         ]});
-        let board = plan::parse(&checklist(&stories::tasks(&prd).unwrap().unwrap()));
+        let board = plan::parse(&checklist(&stories::tasks(&prd.to_string()).unwrap().unwrap()));
         let found: Vec<_> = board
             .tasks
             .iter()
@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn other_json_is_not_stories_and_a_broken_story_is_named() {
-        let read = |text: &str| stories::tasks(&serde_json::from_str(text).unwrap());
+        let read = stories::tasks;
         assert_eq!(
             read(r#"[{"description": "Log in", "passes": false}]"#)
                 .unwrap()

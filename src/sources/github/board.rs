@@ -85,7 +85,11 @@ impl IssueBoard {
             .cloned()
             .collect();
         tasks.extend(open);
-        Board { tasks, counted: true }
+        Board {
+            tasks,
+            counted: true,
+            ..Board::default()
+        }
     }
 
     pub fn held(&self, task: &Task) -> Option<&InHand> {

@@ -39,10 +39,16 @@ fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
 
 /// Makes the change that suits the file as it is now, or `if_missing` when there is none.
 pub fn edit(path: &Path, if_missing: &str, change: impl Fn(&str) -> Vec<Splice>) -> Result<Vec<FileEdit>> {
+    try_edit(path, if_missing, |text| Ok(change(text)))
+}
+
+/// As [`edit`], for a change that may find the text unfit.
+pub fn try_edit(path: &Path, if_missing: &str, change: impl Fn(&str) -> Result<Vec<Splice>>) -> Result<Vec<FileEdit>> {
     for _ in 0..TRIES {
         let before = read_bytes(path, DOCUMENT_LIMIT)?;
         let start = before.as_deref().unwrap_or(if_missing.as_bytes());
-        let after = splice::apply(start, change(&decode(path, start)?));
+        let splices = change(&decode(path, start)?).with_context(|| path.display().to_string())?;
+        let after = splice::apply(start, splices);
         if after == start {
             return Ok(Vec::new());
         }
