@@ -16,7 +16,7 @@ const SHELLS: &str = "sh bash source .";
 /// What the agent may ask of hank itself.
 const HANK_COMMANDS: &str = "check plan --status --tasks --version --help";
 const CURL_VALUES: &str = "-A -b -c -d -D -F -H -m -o -T -u -w -X --connect-timeout --cookie --data --data-binary \
-    --data-raw --data-urlencode --form --header --json --max-time --output --request --retry --retry-delay --user \
+    --data-raw --data-urlencode --form --header --json --max-time --output --request --retry --retry-delay --retry-max-time --user \
     --write-out";
 
 /// Whether the default list allows a program. `toolchain` holds the programs that were detected.

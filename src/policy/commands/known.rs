@@ -13,7 +13,7 @@ const TEXT_UTILITIES: &str = "ag awk base32 base64 bc cat column comm cut dc egr
     gawk grep head hexdump iconv join jq less mawk more nl numfmt od paste perl python python3 rev rg sed seq shuf \
     sort sponge strings tac tail tee tr tsort unexpand uniq wc xmllint xxd yes yq zgrep";
 /// These only look, or wait.
-const SYSTEM_UTILITIES: &str = "arch cal date free getconf groups hostname id ldd locale lsof netstat nm nproc objdump \
+const SYSTEM_UTILITIES: &str = "arch cal clear date free getconf groups hostname id ldd locale lsof netstat nm nproc objdump \
     pgrep printenv ps readelf sleep ss tput tty uname uptime uuidgen whereis which whoami";
 /// What these run is judged too.
 const RUNNERS: &str = "bash dash env flock git hyperfine nice nohup setsid sh stdbuf time timeout xargs zsh";

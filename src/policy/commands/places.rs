@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::arguments::is_listed;
 use super::machine::{Machine, UNKNOWN, resolve, work_tree};
 use super::pattern::wildcard;
 
@@ -87,7 +88,8 @@ impl<'a> Places<'a> {
             return Place::Unknown;
         }
         if let Ok(inner) = path.strip_prefix(&self.root) {
-            let holds_protected = PROTECTED.iter().any(|file| Path::new(file).starts_with(inner));
+            let holds_protected =
+                PROTECTED.iter().any(|file| Path::new(file).starts_with(inner)) || is_every_dot_file(inner);
             return if holds_protected { Place::Protected } else { Place::Open };
         }
         let mut kept = self.temporary.iter().chain(&self.home).chain([&self.root]);
@@ -113,6 +115,11 @@ impl<'a> Places<'a> {
         let covers = |pattern: &String| wildcard(pattern, &path) || pattern.strip_suffix("/**") == Some(&path);
         self.granted.iter().any(covers)
     }
+}
+
+/// A bare `*` leaves out `.git` and `.hank`. These do not.
+fn is_every_dot_file(pattern: &Path) -> bool {
+    is_listed(".* .[!.]* .[^.]* .??*", &pattern.to_string_lossy())
 }
 
 /// As `Path::starts_with`, where either path may hold wildcards.

@@ -7,6 +7,7 @@ use brush_parser::word::{self, BraceExpressionMember, BraceExpressionOrText, Wor
 use brush_parser::{ParserOptions, Token, parse_tokens, uncached_tokenize_str};
 
 use super::arguments::is_listed;
+use super::machine::UNKNOWN;
 
 const LONGEST_LINE: usize = 1024 * 1024;
 /// The tokenizer calls itself for each substitution within another.
@@ -16,6 +17,7 @@ const DEEPEST_NESTING: usize = 8;
 const MOST_BRACE_WORDS: usize = 256;
 
 pub fn program(line: &str) -> Option<Program> {
+    let line = &without_substituted_documents(line);
     if line.len() > LONGEST_LINE || depth(line, "$") > MOST_SUBSTITUTIONS {
         return None;
     }
@@ -26,6 +28,34 @@ pub fn program(line: &str) -> Option<Program> {
         return None;
     }
     catch_unwind(|| parse_tokens(&tokens, &options)).ok()?.ok()
+}
+
+/// In `"$(cat <<'EOF'`, as commit messages are given, the parser would take the text's quotes and brackets for the
+/// shell's own. So text that can run nothing is left out.
+fn without_substituted_documents(script: &str) -> String {
+    let mut kept = String::new();
+    let mut lines = script.split_inclusive('\n');
+    while let Some(line) = lines.next() {
+        kept.push_str(line);
+        let Some((_, typed)) = line.rsplit_once("$(").and_then(|(_, inner)| inner.split_once("<<")) else {
+            continue;
+        };
+        let typed = typed.trim_start_matches('-').trim();
+        let end = typed.trim_matches(['\'', '"']);
+        if end.is_empty() || !end.chars().all(|c| c.is_ascii_alphabetic() || c == '_') {
+            continue;
+        }
+        let Some(length) = lines.clone().position(|line| line.trim() == end) else {
+            return kept + &lines.collect::<String>();
+        };
+        let can_run = |line: &str| typed == end && (line.contains("$(") || line.contains('`'));
+        if length > 0 && !lines.clone().take(length).any(can_run) {
+            lines.nth(length - 1);
+            kept.push_str(UNKNOWN);
+            kept.push('\n');
+        }
+    }
+    kept
 }
 
 pub fn word(text: &str) -> Option<Vec<WordPieceWithSource>> {

@@ -115,7 +115,9 @@ impl Reader<'_> {
         if !run.words[0].contains('/') && !run.words[0].starts_with(UNKNOWN) {
             run.words[0].insert_str(0, "./");
         }
-        self.note_run(run, shell);
+        if self.written_script(&run.words, shell).is_none() {
+            self.note_run(run, shell);
+        }
     }
 }
 

@@ -70,6 +70,11 @@ impl Reader<'_> {
                 self.remove(source, shell);
             }
         }
+        if program == "install" && given.has("-d") {
+            for folder in sources {
+                self.write(folder, shell);
+            }
+        }
         if program != "ln" {
             self.write(destination, shell);
             return;

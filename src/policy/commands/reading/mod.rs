@@ -13,6 +13,7 @@ mod reader;
 mod runners;
 mod shell;
 mod simple;
+mod toolchain;
 mod words;
 
 use std::path::Path;

@@ -3,16 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::reader::Reader;
-use super::shell::Shell;
-use crate::policy::commands::arguments::is_listed;
+use super::shell::{ARGUMENTS, Shell, output_of};
 use crate::policy::commands::effect::{Effect, Run, program_name};
-use crate::policy::commands::hazard::Hazard;
 use crate::policy::commands::known;
-use crate::policy::commands::machine::resolve;
-
-/// The options with which compilers, bundlers and package managers are told where to write.
-const OUTPUT_OPTIONS: &str = "-o --output --out --out-dir --outdir --outDir --outfile --outFile --output-dir \
-    --output-file --outputFile --target-dir --target --root -coverprofile --junitxml --junit-xml";
+use crate::policy::commands::machine::{UNKNOWN, resolve};
 
 impl Reader<'_> {
     /// Follows a program that another one starts, and returns what it prints.
@@ -39,6 +33,12 @@ impl Reader<'_> {
         let words = run.words.clone();
         let name = program_name(&words[0]);
         let args = &words[1..];
+        if words[0].contains('/')
+            && let Some(output) = self.written_script(&words, &shell)
+        {
+            shell.print(&output);
+            return vec![shell];
+        }
         self.note_run(run.clone(), &shell);
         if let Some(after) = self.builtin(name, args, &shell) {
             return after;
@@ -46,20 +46,27 @@ impl Reader<'_> {
         let output = match name {
             "git" => self.git(args, &shell),
             "find" => self.find(args, &shell),
-            _ => match self.runner(&run, &shell) {
-                Some(output) => output,
-                None if known::is_ordinary(name) || name == "curl" => {
-                    self.utility(name, args, &shell);
-                    self.output(name, args, &shell)
-                }
-                None => {
-                    self.toolchain(name, args, &shell);
-                    self.output(name, args, &shell)
-                }
-            },
+            _ => self.runner(&run, &shell).unwrap_or_else(|| {
+                self.utility(name, args, &shell);
+                self.toolchain(name, args, &shell);
+                self.output(name, args, &shell)
+            }),
         };
         shell.print(&output);
         vec![shell]
+    }
+
+    /// Follows a shell script that this same line has written, and returns what it prints. `None` for any other file.
+    pub fn written_script(&mut self, words: &[String], shell: &Shell) -> Option<String> {
+        let text = self.texts.get(&self.target(&words[0], shell))?.clone();
+        let first_line = text.lines().next()?;
+        if first_line.starts_with(UNKNOWN) || first_line.starts_with("#!") && !first_line.contains("sh") {
+            return None;
+        }
+        let mut subshell = shell.subshell();
+        subshell.set("0", words[0].clone());
+        subshell.variables.insert(ARGUMENTS.to_owned(), words[1..].to_vec());
+        Some(output_of(&self.script(&text, subshell)))
     }
 
     pub fn note_run(&mut self, mut run: Run, shell: &Shell) {
@@ -81,21 +88,5 @@ impl Reader<'_> {
         let mut candidates = search_path.split(':').map(|folder| format!("{folder}/{word}"));
         let found = candidates.find(|file| self.machine.exists(Path::new(&shell.absolute(file))));
         found.map(|file| self.entry(&file, shell)).into_iter().collect()
-    }
-
-    fn toolchain(&mut self, name: &str, args: &[String], shell: &Shell) {
-        if let Some(hazard) = Hazard::of_toolchain(name, args) {
-            self.note(Effect::Hazard(hazard, format!("{name} {}", args.join(" "))));
-        }
-        for (at, word) in args.iter().enumerate() {
-            let (option, value) = match word.split_once('=') {
-                Some((option, value)) => (option, Some(value)),
-                None => (word.as_str(), args.get(at + 1).map(String::as_str)),
-            };
-            if let Some(path) = value.filter(|_| is_listed(OUTPUT_OPTIONS, option)) {
-                self.write(path, shell);
-                self.built.push(self.entry(path, shell));
-            }
-        }
     }
 }

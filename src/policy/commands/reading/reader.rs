@@ -23,6 +23,8 @@ pub struct Reader<'a> {
     pub links: HashMap<PathBuf, PathBuf>,
     /// The files that the line has a toolchain write.
     pub built: Vec<PathBuf>,
+    /// The files that the line writes with `>`, and what it writes, in case it then runs them.
+    pub texts: HashMap<PathBuf, String>,
     /// The command in hand as it was typed, after each one that it is run through.
     pub typed: Vec<String>,
     steps: usize,
@@ -37,6 +39,7 @@ impl<'a> Reader<'a> {
             functions: HashMap::new(),
             links: HashMap::new(),
             built: Vec::new(),
+            texts: HashMap::new(),
             typed: Vec::new(),
             steps: 0,
             depth: 0,

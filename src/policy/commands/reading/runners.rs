@@ -56,7 +56,10 @@ impl Reader<'_> {
     }
 
     fn prefixed(&mut self, prefix: &Prefix, run: &Run, shell: &Shell) -> Vec<Shell> {
-        let (_, rest) = Arguments::leading(&run.words[1..], prefix.valued);
+        let (given, rest) = Arguments::leading(&run.words[1..], prefix.valued);
+        if prefix.names == "time" {
+            self.write(given.value("-o --output").unwrap_or_default(), shell);
+        }
         let words = rest.get(prefix.operands..).unwrap_or_default().to_vec();
         if let [option, script] = &words[..]
             && option == "-c"
@@ -74,6 +77,7 @@ impl Reader<'_> {
     }
 
     fn shell(&mut self, args: &[String], mut shell: Shell) -> Vec<Shell> {
+        let args = &args[args.iter().take_while(|word| word.starts_with('+')).count()..];
         let (given, rest) = Arguments::leading(args, "-o -O --rcfile");
         if given.has("-n --version --help") {
             return Vec::new();

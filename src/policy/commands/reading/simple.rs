@@ -38,7 +38,13 @@ impl Reader<'_> {
                     self.assign(assignment, &mut shell);
                     typed.push(&word.value);
                 }
-                Item::Word(word) | Item::AssignmentWord(_, word) => {
+                // The shell expands the `~` of `dd of=~/file` too.
+                Item::AssignmentWord(_, word) => {
+                    run.words
+                        .extend(self.fields(&word.value.replacen("=~/", "=$HOME/", 1), &before));
+                    typed.push(&word.value);
+                }
+                Item::Word(word) => {
                     run.words.extend(self.fields(&word.value, &before));
                     typed.push(&word.value);
                 }
@@ -49,11 +55,25 @@ impl Reader<'_> {
                 }
             }
         }
+        shell.output.clear();
         let mut after = self.as_typed(&typed.join(" "), run, shell);
-        for shell in &mut after {
-            restore(shell, &before, &assigned);
-        }
+        self.finish(command, &before, &assigned, &mut after);
         after
+    }
+
+    /// Sends the command's output where it was meant to go.
+    fn finish(&mut self, command: &SimpleCommand, before: &Shell, assigned: &[String], after: &mut [Shell]) {
+        let file = output_file(command).map(|word| self.text(word, before));
+        if let Some(file) = &file {
+            self.texts.insert(self.target(file, before), output_of(after));
+        }
+        for shell in after {
+            let printed = std::mem::replace(&mut shell.output, before.output.clone());
+            if file.is_none() {
+                shell.print(&printed);
+            }
+            restore(shell, before, assigned);
+        }
     }
 
     fn as_typed(&mut self, typed: &str, run: Run, mut shell: Shell) -> Vec<Shell> {
@@ -74,6 +94,9 @@ impl Reader<'_> {
     /// Returns the variable's name.
     fn assign(&mut self, assignment: &Assignment, shell: &mut Shell) -> String {
         let (AssignmentName::VariableName(name) | AssignmentName::ArrayElementName(name, _)) = &assignment.name;
+        if let AssignmentName::ArrayElementName(_, index) = &assignment.name {
+            self.document(index, shell);
+        }
         let is_element = matches!(assignment.name, AssignmentName::ArrayElementName(..));
         let mut values = Vec::new();
         if assignment.append || is_element {
@@ -133,6 +156,18 @@ impl Reader<'_> {
         subshell.input = UNKNOWN.to_owned();
         output_of(&self.list(&inner.list, vec![subshell]))
     }
+}
+
+/// The word after `>`.
+fn output_file(command: &SimpleCommand) -> Option<&str> {
+    command.suffix.as_ref()?.0.iter().find_map(|item| match item {
+        Item::IoRedirect(IoRedirect::File(
+            None | Some(1),
+            IoFileRedirectKind::Write,
+            IoFileRedirectTarget::Filename(word),
+        )) => Some(word.value.as_str()),
+        _ => None,
+    })
 }
 
 /// Assignments and redirections before a command last for that command alone.
