@@ -7,7 +7,7 @@ use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::ConnectionTo;
 use agent_client_protocol::v1::schema::{
     CancelNotification, Implementation, InitializeRequest, InitializeResponse, NewSessionRequest, PromptRequest,
-    PromptResponse, RequestPermissionRequest, ResumeSessionRequest, SessionConfigOption, SessionId,
+    PromptResponse, RequestPermissionRequest, ResumeSessionRequest, SessionConfigOption, SessionId, StopReason,
 };
 use agent_client_protocol::{Agent, Client, ConnectTo, Error, UntypedMessage, on_receive_request};
 use futures::channel::oneshot;
@@ -17,6 +17,12 @@ use parking_lot::Mutex;
 use super::options::{self, Wishes};
 use super::permission::Gate;
 use super::turn::Turn;
+use crate::model::cost::Tokens;
+
+/// Some agents end their turn at a refusal, and wait to be told what to do instead.
+const AFTER_REFUSAL: &str = "This message is from hank. That tool call is not allowed in this run, and nobody is here to \
+    allow it. Carry on without it, and end as you were asked to.";
+const MOST_NUDGES: u32 = 3;
 
 pub struct Script<'a> {
     pub dir: &'a Path,
@@ -44,7 +50,9 @@ pub struct Conversation {
     pub can_resume: bool,
     pub session_id: String,
     pub model: String,
-    pub answer: Option<PromptResponse>,
+    /// `None` if the prompt got no answer.
+    pub stop_reason: Option<StopReason>,
+    pub tokens: Tokens,
     /// Why it got no further.
     pub error: Option<Error>,
 }
@@ -85,7 +93,7 @@ impl Conversation {
         agent: &ConnectionTo<Agent>,
         script: &Script<'_>,
         turn: &Mutex<Turn>,
-        cancel: oneshot::Receiver<()>,
+        mut cancel: oneshot::Receiver<()>,
     ) -> Result<(), Error> {
         let hank = Implementation::new("hank", env!("CARGO_PKG_VERSION"));
         let hello = InitializeRequest::new(ProtocolVersion::V1).client_info(hank);
@@ -99,17 +107,42 @@ impl Conversation {
 
         let Some(prompt) = script.prompt else { return Ok(()) };
         turn.lock().prompted = true;
-        let request = PromptRequest::new(session.clone(), vec![prompt.into()]);
+        let mut answer = self.prompt(agent, prompt, &mut cancel).await?;
+        for _ in 0..MOST_NUDGES {
+            if !turn.lock().take_end_at_refusal(answer.stop_reason) {
+                break;
+            }
+            answer = self.prompt(agent, AFTER_REFUSAL, &mut cancel).await?;
+        }
+        self.stop_reason = Some(answer.stop_reason);
+        Ok(())
+    }
+
+    async fn prompt(
+        &mut self,
+        agent: &ConnectionTo<Agent>,
+        text: &str,
+        cancel: &mut oneshot::Receiver<()>,
+    ) -> Result<PromptResponse, Error> {
+        let request = PromptRequest::new(self.session_id.clone(), vec![text.into()]);
         let answer = pin!(agent.send_request(request).block_task());
-        self.answer = Some(match select(answer, cancel).await {
+        let answer = match select(answer, cancel).await {
             Either::Left((answer, _)) => answer?,
             // An agent that is cancelled still reports its cost.
             Either::Right((_, answer)) => {
-                agent.send_notification(CancelNotification::new(session))?;
+                agent.send_notification(CancelNotification::new(self.session_id.clone()))?;
                 answer.await?
             }
-        });
-        Ok(())
+        };
+        if let Some(usage) = &answer.usage {
+            self.tokens = self.tokens.plus(Tokens {
+                input_tokens: usage.input_tokens,
+                output_tokens: usage.output_tokens,
+                cache_creation_input_tokens: usage.cached_write_tokens.unwrap_or_default(),
+                cache_read_input_tokens: usage.cached_read_tokens.unwrap_or_default(),
+            });
+        }
+        Ok(answer)
     }
 
     fn greeted(&mut self, greeting: InitializeResponse) {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use agent_client_protocol::v1::schema::{PromptResponse, StopReason};
+use agent_client_protocol::v1::schema::StopReason;
 use agent_client_protocol::{Error, ErrorCode, is_incoming_transport_closed};
 use regex::Regex;
 
@@ -40,7 +40,7 @@ pub fn of(ended: &Ended, timeout: Duration) -> Option<Trouble> {
         .error
         .as_ref()
         .filter(|error| !is_incoming_transport_closed(error));
-    match (ended.cut, error, &conversation.answer) {
+    match (ended.cut, error, conversation.stop_reason) {
         (Some(Fault::Timeout), ..) => Some(trouble(Fault::Timeout, &describe_timeout(timeout))),
         (Some(Fault::NoStart), ..) => Some(trouble(
             Fault::NoStart,
@@ -48,7 +48,7 @@ pub fn of(ended: &Ended, timeout: Duration) -> Option<Trouble> {
         )),
         (Some(fault), ..) => Some(trouble(fault, "the call was stopped")),
         (None, Some(error), _) => Some(of_error(error, conversation.stage)),
-        (None, None, Some(answer)) => of_answer(answer, &ended.turn),
+        (None, None, Some(reason)) => of_answer(reason, ended),
         (None, None, None) => {
             let fault = if ended.turn.prompted {
                 Fault::Other
@@ -66,8 +66,7 @@ pub fn of(ended: &Ended, timeout: Duration) -> Option<Trouble> {
 /// Whether the model itself has answered. Text alone may be the agent's report of an error.
 pub fn model_replied(ended: &Ended) -> bool {
     let turn = &ended.turn;
-    let counted = ended.conversation.answer.as_ref().is_some_and(has_tokens);
-    counted || turn.tool_calls > 0 || !turn.last_message.is_empty() && error_in_text(turn).is_none()
+    has_worked(ended) || !turn.last_message.is_empty() && error_in_text(turn).is_none()
 }
 
 fn of_error(error: &Error, stage: Stage) -> Trouble {
@@ -84,9 +83,10 @@ fn of_error(error: &Error, stage: Stage) -> Trouble {
     trouble(fault, &message)
 }
 
-fn of_answer(answer: &PromptResponse, turn: &Turn) -> Option<Trouble> {
-    match answer.stop_reason {
-        StopReason::EndTurn if turn.tool_calls > 0 || has_tokens(answer) => None,
+fn of_answer(reason: StopReason, ended: &Ended) -> Option<Trouble> {
+    let turn = &ended.turn;
+    match reason {
+        StopReason::EndTurn if has_worked(ended) => None,
         StopReason::EndTurn if turn.last_message.is_empty() => {
             Some(trouble(Fault::Other, "it ended its turn without a word"))
         }
@@ -98,8 +98,8 @@ fn of_answer(answer: &PromptResponse, turn: &Turn) -> Option<Trouble> {
     }
 }
 
-fn has_tokens(answer: &PromptResponse) -> bool {
-    answer.usage.as_ref().is_some_and(|usage| usage.output_tokens > 0)
+fn has_worked(ended: &Ended) -> bool {
+    ended.conversation.tokens.output_tokens > 0 || ended.turn.tool_calls > 0
 }
 
 fn error_in_text(turn: &Turn) -> Option<Fault> {

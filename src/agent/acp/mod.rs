@@ -15,7 +15,6 @@ use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
-use agent_client_protocol::v1::schema::Usage;
 use anyhow::{Result, bail, ensure};
 
 use self::conversation::{Script, Stage};
@@ -161,11 +160,11 @@ impl Acp {
         let trouble = fault::of(&ended, call.timeout);
         let replied = fault::model_replied(&ended);
         let Ended { conversation, turn, .. } = ended;
-        let usage = conversation.answer.and_then(|answer| answer.usage);
-        let tokens = usage
-            .filter(|_| self.profile.counts_whole_turn)
-            .map(tokens)
-            .unwrap_or_default();
+        let tokens = if self.profile.counts_whole_turn {
+            conversation.tokens
+        } else {
+            Tokens::default()
+        };
         let total = turn.total_usd.map(|cost_usd| Spend {
             cost_usd,
             ..Spend::default()
@@ -238,13 +237,4 @@ impl Agent for Acp {
 fn own_spend(total: Option<&Spend>, before: &Session, replied: bool) -> Option<Spend> {
     let own = total?.since(before);
     (own.cost_usd > 0.0 || !replied).then_some(own)
-}
-
-fn tokens(usage: Usage) -> Tokens {
-    Tokens {
-        input_tokens: usage.input_tokens,
-        output_tokens: usage.output_tokens,
-        cache_creation_input_tokens: usage.cached_write_tokens.unwrap_or_default(),
-        cache_read_input_tokens: usage.cached_read_tokens.unwrap_or_default(),
-    }
 }

@@ -49,6 +49,7 @@ impl Gate {
             Self::ReadOnly => Some(PermissionOptionKind::RejectOnce),
             Self::Work(rules) => Some(rules.decide(&tool, turn)),
         };
+        turn.refused = wanted == Some(PermissionOptionKind::RejectOnce);
         let option = request.options.iter().find(|option| Some(option.kind) == wanted);
         RequestPermissionResponse::new(match option {
             Some(option) => {

@@ -1,7 +1,8 @@
 //! What the agent said and did in answer to one prompt. Its size does not grow with the stream's.
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, ContentChunk, MessageId, SessionUpdate, ToolCallId, ToolCallStatus, ToolCallUpdate, UsageUpdate,
+    ContentBlock, ContentChunk, MessageId, SessionUpdate, StopReason, ToolCallId, ToolCallStatus, ToolCallUpdate,
+    UsageUpdate,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -22,6 +23,8 @@ pub struct Turn {
     pub prompted: bool,
     /// hank is ending the call, so nothing more is allowed.
     pub cancelled: bool,
+    /// The latest tool call was refused.
+    pub refused: bool,
     pub closing: Closing,
     pub last_message: String,
     pub tool_calls: u64,
@@ -59,6 +62,7 @@ impl Turn {
     pub fn read_tool(&mut self, update: &ToolCallUpdate) -> Tool {
         let mut open = self.open_tools.shift_remove(&update.tool_call_id).unwrap_or_else(|| {
             self.end_message();
+            self.refused = false;
             self.tool_calls += 1;
             OpenTool::default()
         });
@@ -80,6 +84,12 @@ impl Turn {
             _ => self.keep_open(update.tool_call_id.clone(), open),
         }
         tool
+    }
+
+    /// Whether it was a refusal that ended the turn, and not the agent's own last words. True once for each refusal.
+    pub fn take_end_at_refusal(&mut self, reason: StopReason) -> bool {
+        let is_cut_off = reason == StopReason::Cancelled || self.message.trim().is_empty();
+        std::mem::take(&mut self.refused) && is_cut_off && !self.cancelled && self.closing.status.is_none()
     }
 
     pub fn end_message(&mut self) {

@@ -33,6 +33,17 @@ fn by_default_commands_are_judged_and_edits_stay_in_the_project() {
 }
 
 #[test]
+fn an_agent_that_ends_its_turn_at_a_refusal_is_told_to_carry_on() {
+    let p = project(
+        1,
+        &["run 'git push origin main'; end_turn cancelled", &work("total 0.5")],
+    );
+    p.hank(&[]).exits(0);
+    assert!(p.read("../acp/turn-2.prompt").contains("Carry on without it"));
+    assert_eq!(p.costs(), [Some(0.5)]);
+}
+
+#[test]
 fn the_users_list_replaces_the_default() {
     let p = project(
         1,
