@@ -69,7 +69,7 @@ impl Reply {
 
 /// The main agent's last status block, and the words that go with it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Closing {
+pub struct Closing {
     pub status: Option<StatusBlock>,
     pub prose: String,
 }

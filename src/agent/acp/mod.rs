@@ -22,6 +22,7 @@ use self::options::Wishes;
 use self::permission::Gate;
 use self::process::{Ended, Launch};
 use self::profile::Profile;
+pub use self::review::findings;
 use super::call::{Access, Call, Update};
 use super::interface::{Agent, CostReports, Options};
 use super::program::{self, Starts};

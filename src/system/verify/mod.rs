@@ -20,10 +20,10 @@ use crate::policy::failure::{Digest, Failure, signature};
 use crate::policy::test_output::TestOutput;
 use crate::system::process::stop::Stop;
 use crate::system::process::{TimeLimit, supervise};
-use junit::Reports;
+pub use junit::Reports;
 use listeners::{Listeners, set_default};
 pub use listeners::{ONLY_FILES, ONLY_FUNCTIONS};
-use names::Names;
+pub use names::Names;
 
 /// A longer line is read in pieces.
 const LONGEST_LINE: u64 = 16 * 1024;
