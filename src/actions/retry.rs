@@ -27,11 +27,12 @@ pub fn retry(project: &Project, plan: Option<&Path>, wanted: &str, note: &str) -
     );
     let is_running = lock::holder(project).is_some();
     let is_open = matches!(task.state, Standing::Open | Standing::Working) && (task.in_plan || tasks.plan.is_remote());
+    let is_asked = !is_open && (is_running || tasks.plan.is_remote());
     let control = Control::of(project);
     let mut words = Vec::new();
     if is_open {
         words.push(format!("{name} is open already."));
-    } else if is_running || tasks.plan.is_remote() {
+    } else if is_asked {
         words.push(format!("{name} will be opened again."));
     } else {
         words.push(format!("{name} is open again."));
@@ -42,8 +43,7 @@ pub fn retry(project: &Project, plan: Option<&Path>, wanted: &str, note: &str) -
         control.say_to(&handed_out_as(&tasks, task).key, note)?;
         words.push("Its next prompt will carry your note.".to_owned());
     }
-    // A later run is asked too: a task that the user wants tried again gets a trial though the breaker is open.
-    if task.state != Standing::Working {
+    if is_asked {
         control.request_retry(&task.key)?;
     }
     if !is_running {

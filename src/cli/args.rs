@@ -123,6 +123,9 @@ pub struct RunArgs {
     /// The plan file [default: .hank/IMPLEMENTATION_PLAN.md]
     #[arg(long, value_name = "FILE", conflicts_with = "orchestrate")]
     pub plan: Option<PathBuf>,
+    /// Switch to this branch first, making it from HEAD if it is new, and stay there
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["action", "retry", "dry_run", "orchestrate"])]
+    pub branch: Option<String>,
     /// One read-only call that says what would be done
     #[arg(long, conflicts_with = "action")]
     pub dry_run: bool,

@@ -2,6 +2,7 @@
 
 pub mod args;
 mod audit;
+mod branch;
 mod check;
 mod circuit_status;
 mod clean;

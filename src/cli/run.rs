@@ -34,6 +34,9 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         });
     }
     let locked = Locked::acquire(project)?;
+    if let Some(name) = &cli.run.branch {
+        super::branch::switch(cli, &locked.project, name)?;
+    }
     let mut request = request(cli, &locked.project, &cli.settings)?;
     request.switches.accept_settings |= settings::ask_about_changes(cli, &locked.project)?;
     if let Some(goal) = &cli.run.goal {

@@ -16,6 +16,7 @@ pub mod pull_request;
 pub mod record;
 pub mod remote;
 pub mod repos;
+pub mod rerun;
 pub mod round;
 pub mod session;
 pub mod spend;

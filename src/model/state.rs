@@ -103,6 +103,8 @@ pub struct RunState {
     pub commits_in_hand: BTreeMap<String, usize>,
     /// The breaker has been closed since the run ended.
     pub was_reset: bool,
+    /// A loop has written the plan.
+    pub has_planned: bool,
     pub leftovers: Leftovers,
 }
 
@@ -207,7 +209,11 @@ impl RunState {
                     self.set_aside.insert(identity(&blocked.task, &blocked.key));
                 }
             }
-            Event::TaskReopened(reopened) => self.take_up(&reopened.task, &reopened.key),
+            Event::TaskReopened(reopened) => {
+                self.take_up(&reopened.task, &reopened.key);
+                // As after any other change, an open breaker then allows a trial.
+                self.carry.context = None;
+            }
             _ => {}
         }
     }
@@ -304,6 +310,7 @@ impl RunState {
 
     fn complete_loop(&mut self, done: &LoopCompleted) {
         self.workers.remove(&done.worker);
+        self.has_planned |= done.purpose == Purpose::Plan && !done.has_errors;
         self.commits += done.commits.len();
         if !done.key.is_empty() && !done.commits.is_empty() {
             *self.commits_in_hand.entry(done.key.clone()).or_default() += done.commits.len();

@@ -15,7 +15,6 @@ use crate::system::project::control::Control;
 pub struct Present {
     /// By [`identity`].
     in_hand: HashSet<String>,
-    is_running: bool,
     /// The keys of tasks that `--retry` named, and that no run has taken up yet.
     retried: HashSet<String>,
 }
@@ -30,7 +29,6 @@ impl Present {
         }
         Self {
             in_hand,
-            is_running: running.is_some(),
             retried: Control::of(project)
                 .retries()
                 .into_iter()
@@ -45,7 +43,7 @@ impl Present {
             row.state = Standing::Working;
             // A call that is going on has no cost yet, which is not the same as a cost that was lost.
             row.cost.unknown_cost_calls -= calls_in_flight;
-        } else if self.retried.contains(&row.key) && (self.is_running || !row.in_plan) {
+        } else if self.retried.contains(&row.key) {
             row.state = Standing::Open;
             row.proof = None;
             row.reason = None;
