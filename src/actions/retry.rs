@@ -27,10 +27,11 @@ pub fn retry(project: &Project, plan: Option<&Path>, wanted: &str, note: &str) -
     );
     let is_running = lock::holder(project).is_some();
     let is_open = matches!(task.state, Standing::Open | Standing::Working) && (task.in_plan || tasks.plan.is_remote());
-    let is_asked = !is_open && (is_running || tasks.plan.is_remote());
+    let is_under_way = is_open && is_running;
+    let is_asked = !is_under_way && (is_running || tasks.plan.is_remote());
     let control = Control::of(project);
     let mut words = Vec::new();
-    if is_open {
+    if is_under_way {
         words.push(format!("{name} is open already."));
     } else if is_asked {
         words.push(format!("{name} will be opened again."));
