@@ -216,6 +216,9 @@ pub struct SettingArgs {
     /// Let the agent work as a team (experimental in Claude Code)
     #[arg(long)]
     pub teams: bool,
+    /// Let the tests that fail when the run starts go on failing
+    #[arg(long)]
+    pub known_failures: bool,
     /// Start a new session for every loop
     #[arg(long)]
     pub no_continue: bool,

@@ -69,6 +69,7 @@ pub fn given(flags: &SettingArgs) -> Vec<(&'static str, String)> {
         ("--session-expiry", flags.session_expiry.clone()),
         ("--output-format", flags.output_format.clone()),
         ("--sandbox", switch(flags.sandbox, true)),
+        ("--known-failures", switch(flags.known_failures, true)),
         ("--teams", switch(flags.teams, true)),
         ("--no-continue", switch(flags.no_continue, false)),
         ("--verbose", switch(flags.verbose, true)),

@@ -4,6 +4,7 @@ use super::value::Kind::{self, *};
 use super::value::Unit::{Days, Hours, Minutes, Seconds};
 use super::value::Value;
 
+const EFFORTS: &[&str] = &["low", "medium", "high", "xhigh", "max"];
 pub const MAX_WORKERS: u64 = 64;
 pub const AGENTS: &[&str] = &["claude", "opencode", "gemini", "codex", "copilot", "goose", "acp"];
 /// Those that speak the Agent Client Protocol.
@@ -83,6 +84,8 @@ pub const GROUPS: &[(&str, &[Key])] = &[
             .flag("--prompt").guarded(),
         key("VERIFY_COMMAND", Command, "", "Must pass before work counts as done; detected if unset, off if empty")
             .flag("--verify").guarded(),
+        key("VERIFY_KNOWN_FAILURES", Switch, "false", "Let the tests that fail at a run's start go on failing")
+            .flag("--known-failures").guarded(),
         key("VERIFY_TIMEOUT_MINUTES", Period(Minutes), "15", "Time for one verification"),
         key("VERIFY_REPORT", Text, "", "The JUnit XML that the verify command writes: a file, a folder or a pattern")
             .guarded(),
@@ -112,8 +115,10 @@ pub const GROUPS: &[(&str, &[Key])] = &[
         key("CLAUDE_MIN_VERSION", Version, "2.1.277", "The oldest Claude Code that is accepted; it can only be raised"),
         key("CLAUDE_MODEL", Text, "", "The model: opus, sonnet, haiku or a full name").flag("--model"),
         key("CLAUDE_PLAN_MODEL", Text, "", "The model for planning, if not CLAUDE_MODEL"),
-        key("CLAUDE_EFFORT", Choice(&["low", "medium", "high", "xhigh", "max"]), "", "How hard the model thinks")
+        key("CLAUDE_EFFORT", Choice(EFFORTS), "", "How hard the model thinks")
             .flag("--effort"),
+        key("CLAUDE_RETRY_MODEL", Text, "", "The model for the second try at a task that was set aside"),
+        key("CLAUDE_RETRY_EFFORT", Choice(EFFORTS), "", "How hard the model thinks on a second try"),
         key("ALLOWED_TOOLS", Rules, "", "Permission rules that replace the detected ones")
             .alias("CLAUDE_ALLOWED_TOOLS").flag("--allowed-tools").guarded(),
         key("EXTRA_TOOLS", Rules, "", "Permission rules added to ALLOWED_TOOLS or its default").guarded(),

@@ -55,6 +55,8 @@ pub struct Settings {
     /// `None` leaves it to detection; an empty command turns verification off.
     pub verify_command: Option<String>,
     pub verify_timeout: Duration,
+    /// The tests that fail when a run starts may go on failing.
+    pub known_failures: bool,
     pub verify_report: Option<String>,
     pub budget: Budget,
     pub max_loops: Option<u32>,
@@ -75,6 +77,9 @@ pub struct Settings {
     pub model: Option<String>,
     pub plan_model: Option<String>,
     pub effort: Option<String>,
+    /// For a task's second try, in place of `model` and `effort`.
+    pub retry_model: Option<String>,
+    pub retry_effort: Option<String>,
     /// `None` leaves it to detection.
     pub allowed_tools: Option<Vec<String>>,
     pub extra_tools: Vec<String>,
@@ -144,6 +149,7 @@ impl Settings {
                 .unwrap_or(TaskSource::Plan),
             prompt_file: read.text("PROMPT_FILE").map(|path| read.path("PROMPT_FILE", &path)),
             verify_command: read.text_or_empty("VERIFY_COMMAND"),
+            known_failures: read.is_on("VERIFY_KNOWN_FAILURES"),
             verify_timeout: read.time("VERIFY_TIMEOUT_MINUTES"),
             verify_report: read.text("VERIFY_REPORT"),
             budget: match read.number("MAX_COST_USD") {
@@ -165,6 +171,8 @@ impl Settings {
             model: read.text("CLAUDE_MODEL"),
             plan_model: read.text("CLAUDE_PLAN_MODEL"),
             effort: read.text("CLAUDE_EFFORT"),
+            retry_model: read.text("CLAUDE_RETRY_MODEL"),
+            retry_effort: read.text("CLAUDE_RETRY_EFFORT"),
             allowed_tools: read.list("ALLOWED_TOOLS"),
             extra_tools: read.list("EXTRA_TOOLS").unwrap_or_default(),
             sandbox: read.is_on("HANK_SANDBOX"),

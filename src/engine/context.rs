@@ -1,21 +1,14 @@
-//! What every thread of a run shares.
+//! What holds for the whole of a run, and how its child processes are started and ended.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use std::time::SystemTime;
-
-use anyhow::Result;
-use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use super::allowance::Allowance;
-use super::display::Display;
-use super::{Mission, Switches};
-use crate::agent::{Agent, Rules};
+use super::request::{Mission, Request, Switches};
+use crate::agent::Rules;
 use crate::config::Settings;
-use crate::model::event::{Paused, Unpaused};
 use crate::model::text::clip;
+use crate::policy::scheduler::{Job, Site};
 use crate::sources::github::TOKEN_VARIABLES;
 use crate::system::detect::{Detected, detect};
 use crate::system::files::locate;
@@ -25,37 +18,25 @@ use crate::system::process::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
 use crate::system::process::stop::Stop;
 use crate::system::process::table::ProcessTable;
 use crate::system::project::Project;
-use crate::system::project::backup::Backup;
-use crate::system::project::control::Control;
 use crate::system::records::recorder::Recorder;
 
 /// The kernel refuses to start a program with a very long variable.
 const TASK_VARIABLE_LIMIT: usize = 4000;
+/// Processes are ended loop by loop, so each worker needs a number of its own for what it runs before a loop.
+const BEFORE_FIRST_LOOP: u32 = 10_000_000;
 
-pub struct Run {
+pub struct Context {
     pub id: String,
-    pub agent: Box<dyn Agent>,
     pub project: Project,
     pub mission: Mission,
     pub settings: Settings,
     pub switches: Switches,
     pub recorder: Recorder,
-    pub display: Display,
     pub stop: Stop,
-    /// The project's own, then the hub's.
-    pub controls: Vec<Control>,
-    pub paused: Mutex<bool>,
-    pub deadline: Option<Timestamp>,
-    pub allowance: Arc<Allowance>,
-    pub backup: Mutex<Backup>,
-    pub detected: Mutex<Detected>,
-    pub processes: ProcessTable,
     /// The files that may be the plan, from the top of the work tree. They are not project content.
     pub plan_paths: Vec<String>,
-    /// What changed in the repositories that this one depends on.
-    pub upstream_news: String,
-    /// If the last run was killed, the time after which nothing of it was still at work.
-    pub last_run_gone_at: Option<SystemTime>,
+    detected: Mutex<Detected>,
+    processes: ProcessTable,
 }
 
 /// Whose a process is.
@@ -63,31 +44,85 @@ pub struct Run {
 pub struct Marks<'a> {
     /// 0 for the merge queue.
     pub worker: u32,
+    /// 0 outside a loop.
     pub loop_number: u32,
     pub task: &'a str,
 }
 
-impl Run {
-    pub fn verify_command(&self) -> Option<String> {
-        let command = self
-            .settings
-            .verify_command
-            .clone()
-            .or_else(|| self.detected.lock().verify_command.clone());
-        command.filter(|command| !command.trim().is_empty())
-    }
-
-    /// Looks again until something is found, so that a project which starts empty gains its verify command. After
-    /// that it stays as it is: an agent cannot change it.
-    pub fn detect_again(&self, root: &Path) {
-        let mut detected = self.detected.lock();
-        let lacks_command = self.settings.verify_command.is_none() && detected.verify_command.is_none();
-        if lacks_command || self.settings.allowed_tools.is_none() && !detected.has_toolchain {
-            *detected = detect(root);
+impl<'a> Marks<'a> {
+    pub fn of(job: &'a Job) -> Self {
+        Self {
+            worker: job.worker(),
+            loop_number: job.work.loop_number,
+            task: job.task.as_ref().map_or("", |task| &task.title),
         }
     }
 
-    pub fn rules(&self) -> Rules {
+    pub fn in_checkout() -> Self {
+        Self {
+            worker: Site::Checkout.worker(),
+            ..Self::default()
+        }
+    }
+
+    fn process_mark(self) -> u32 {
+        match self.loop_number {
+            0 if self.worker > 0 => BEFORE_FIRST_LOOP + self.worker,
+            number => number,
+        }
+    }
+}
+
+impl Context {
+    pub fn new(
+        id: String,
+        project: Project,
+        request: Request,
+        recorder: Recorder,
+        stop: Stop,
+        plan_paths: Vec<String>,
+    ) -> Self {
+        let context = Self {
+            id,
+            project,
+            mission: request.mission,
+            settings: request.settings,
+            switches: request.switches,
+            recorder,
+            stop,
+            plan_paths,
+            detected: Mutex::default(),
+            processes: ProcessTable::from_now_on(),
+        };
+        context.detect_again();
+        context
+    }
+
+    pub fn verify_command(&self) -> Option<String> {
+        let detected = || self.detected.lock().verify_command.clone();
+        let command = self.settings.verify_command.clone().or_else(detected);
+        command.filter(|command| !command.trim().is_empty())
+    }
+
+    /// Until the project has a verify command, work that brings one is tested by it. That settles nothing for the rest.
+    pub fn verify_command_for(&self, root: &Path) -> Option<String> {
+        match self.verify_command() {
+            None if self.settings.verify_command.is_none() => detect(root).verify_command,
+            command => command,
+        }
+    }
+
+    /// Looks at the checkout until something is found, so that a project which starts empty gains its verify command.
+    /// After that it stays as it is: an agent cannot change it. Call this only while all the work there is accepted.
+    pub fn detect_again(&self) {
+        let mut detected = self.detected.lock();
+        let lacks_command = self.settings.verify_command.is_none() && detected.verify_command.is_none();
+        if lacks_command || self.settings.allowed_tools.is_none() && !detected.has_toolchain {
+            *detected = detect(&self.project.root);
+        }
+    }
+
+    pub fn rules(&self, site: Option<Site>) -> Rules {
         let plan = self.switches.plan.as_deref().and_then(|plan| locate(plan).ok());
         let verify_command = self.verify_command();
         Rules {
@@ -96,7 +131,7 @@ impl Run {
             detected_tools: self.detected.lock().tools.clone(),
             verify_command,
             editable_files: Vec::from_iter(plan.filter(|plan| !plan.starts_with(&self.project.root))),
-            in_worktree: self.settings.workers > 1,
+            in_worktree: matches!(site, Some(Site::Worktree(_))),
         }
     }
 
@@ -105,11 +140,11 @@ impl Run {
         let mut set = self.settings.exports.clone();
         set.extend([
             (RUN_VARIABLE.to_owned(), self.id.clone()),
-            (LOOP_VARIABLE.to_owned(), marks.loop_number.to_string()),
+            (LOOP_VARIABLE.to_owned(), marks.process_mark().to_string()),
             ("HANK_WORKER".to_owned(), marks.worker.to_string()),
             ("HANK_TASK".to_owned(), clip(marks.task, TASK_VARIABLE_LIMIT)),
         ]);
-        let names_gh = self.rules().permissions(&self.project.root).names_gh();
+        let names_gh = self.rules(None).permissions(&self.project.root).names_gh();
         let tokens = TOKEN_VARIABLES.iter().filter(|_| !names_gh);
         let remove = tokens.chain(&LOCATION_VARIABLES).chain(&["NOTIFY_WEBHOOK"]);
         ChildEnv {
@@ -118,23 +153,12 @@ impl Run {
         }
     }
 
-    /// Records a pause once nothing is at work, and its end. Returns whether one is asked for.
-    pub fn follow_pause(&self, idle: bool) -> Result<bool> {
-        let mut paused = self.paused.lock();
-        let asked = self.controls.iter().any(Control::pause_requested);
-        if asked != *paused && (idle || !asked) {
-            *paused = asked;
-            if asked {
-                self.recorder.emit(Paused {})?
-            } else {
-                self.recorder.emit(Unpaused {})?
-            }
-        }
-        Ok(asked)
+    /// Ends whatever the processes with these marks left running.
+    pub fn end_leftovers(&self, marks: Marks) {
+        leftovers::end(&self.processes, &self.id, Some(marks.process_mark()));
     }
 
-    /// Ends whatever a loop's processes left running, and says how many there were.
-    pub fn sweep(&self, marks: Marks) -> usize {
-        leftovers::end(&self.processes, &self.id, Some(marks.loop_number))
+    pub fn end_all_leftovers(&self) {
+        leftovers::end(&self.processes, &self.id, None);
     }
 }

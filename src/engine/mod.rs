@@ -1,73 +1,26 @@
-//! Runs loops. The dispatcher hands work to lanes and judges what comes back.
+//! Carries out a run. The [scheduler](crate::policy::scheduler) decides what happens; this does it.
 //!
-//! A serial run is one lane in the user's checkout; a parallel run is several, in worktrees, with a merge queue. Plan
-//! mode, a dry run, an import and a review are each one loop with another prompt.
+//! - `run`: a run's start and finish, recovery from a kill, and several repositories
+//! - `dispatcher`: gives each of the scheduler's commands a thread, and brings back the answer
+//! - `worker`: the steps of a task: taking it up, calling the agent, and judging the work
+//! - `place`: the user's checkout and the worktrees, which are all that differs between one worker and many
+//! - `check`: verification, a task's own checks, and doubts
+//! - `land`: closing a task, the merge queue, and setting work aside
 
-mod allowance;
-mod attempt;
-mod bookends;
-mod branches;
-mod call;
+mod check;
+mod console;
 mod context;
 mod dispatcher;
-mod display;
-mod housekeeping;
-mod keepsakes;
-mod landing;
-mod lane;
-mod lifecycle;
-mod orchestrator;
-mod printer;
-mod prompt;
-mod recovery;
-mod start;
-mod summary;
-mod test_changes;
-mod user_changes;
-mod verification;
+mod failure;
+mod land;
+mod place;
+mod record;
+mod request;
+mod run;
+mod services;
+mod tasks;
+mod worker;
 mod workspace;
 
-use std::path::PathBuf;
-
-pub use self::lifecycle::{Locked, run};
-pub use self::orchestrator::orchestrate;
-use crate::config::Settings;
-
-/// What a run is for.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Mission {
-    Build,
-    Plan,
-    DryRun,
-    /// Plan for the goal in this file, then build.
-    Goal(PathBuf),
-    /// Turn this document into specs and a plan.
-    Import(PathBuf),
-}
-
-/// All that the user asked of one run.
-#[derive(Clone, Debug)]
-pub struct Request {
-    pub mission: Mission,
-    pub settings: Settings,
-    pub switches: Switches,
-}
-
-/// The flags that are not settings.
-#[derive(Clone, Debug, Default)]
-pub struct Switches {
-    pub plan: Option<PathBuf>,
-    pub resume: Option<String>,
-    pub review: bool,
-    pub pull_requests: bool,
-    pub watch: bool,
-    pub sandbox: bool,
-    pub live: bool,
-    pub accept_settings: bool,
-}
-
-impl Mission {
-    fn builds(&self) -> bool {
-        matches!(self, Self::Build | Self::Goal(_))
-    }
-}
+pub use self::request::{Mission, Request, Switches};
+pub use self::run::{Locked, orchestrate, run};

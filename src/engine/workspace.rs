@@ -1,17 +1,28 @@
-//! A work tree as a lane follows it: what changed in each step, whether that was new, and whose it is.
+//! A work tree as a run follows it: what changed in each step, whether that was new, and whose it is.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::verification::Verdicts;
 use crate::policy::ownership::{Actor, Ownership, Uncommitted, is_bookkeeping};
 use crate::system::files::{read_state, write_state};
 use crate::system::git::Git;
 use crate::system::git::exclude::is_record;
+use crate::system::git::history::History;
 use crate::system::git::snapshot::{Scanner, Snapshot};
 use crate::system::project::operation_in_progress;
+
+/// Between two steps that follow at once, nobody has had time to change anything.
+const FRESH_FOR: Duration = Duration::from_millis(100);
+
+/// From a commit, or the beginning, to `HEAD`.
+#[derive(PartialEq)]
+struct Range {
+    from: Option<String>,
+    head: Option<String>,
+}
 
 pub struct Workspace {
     /// At the top of the work tree.
@@ -22,8 +33,13 @@ pub struct Workspace {
     /// Of the project content.
     pub fingerprint: u64,
     pub ownership: Ownership,
-    pub verdicts: Verdicts,
     scanner: Scanner,
+    /// `None` if something may have changed since.
+    looked_at: Option<Instant>,
+    /// The commits that were last listed, and their range.
+    history: Option<(Range, History)>,
+    /// The tracked files that a verify command has been seen to rewrite.
+    rewritten: HashSet<String>,
     plan_paths: Vec<String>,
     seen: HashSet<u64>,
     /// Where the ownership is kept for the next run.
@@ -35,22 +51,11 @@ pub struct Workspace {
 /// What one step did.
 #[derive(Clone, Debug, Default)]
 pub struct Change {
-    /// A commit, or an edit to any file, the plan included.
-    pub anything: bool,
     pub content: bool,
     /// The content is one that this workspace has not held before.
     pub novel: bool,
     /// The content files that it changed and left uncommitted.
     pub paths: Vec<String>,
-}
-
-impl Change {
-    pub fn add(&mut self, later: Self) {
-        self.anything |= later.anything;
-        self.content |= later.content;
-        self.novel |= later.novel;
-        self.paths.extend(later.paths);
-    }
 }
 
 impl Workspace {
@@ -62,7 +67,9 @@ impl Workspace {
             now: Snapshot::default(),
             fingerprint: 0,
             ownership: read_state(&store).unwrap_or_default(),
-            verdicts: Verdicts::default(),
+            looked_at: None,
+            history: None,
+            rewritten: HashSet::new(),
             scanner: Scanner::new(top),
             plan_paths: plan_paths.to_vec(),
             seen: HashSet::new(),
@@ -103,7 +110,6 @@ impl Workspace {
             .iter()
             .filter(|file| file.changed && !self.ownership.generated.contains(file.path));
         let change = Change {
-            anything: after.head != self.now.head || after.dirty != self.now.dirty,
             content: comparable != self.fingerprint,
             novel: self.seen.insert(comparable),
             paths: changed.map(|file| file.path.to_owned()).collect(),
@@ -115,10 +121,71 @@ impl Workspace {
         };
         self.seen.insert(self.fingerprint);
         self.now = after;
+        self.looked_at = Some(Instant::now());
         if self.ownership != before {
             write_state(&self.store, &self.ownership)?;
         }
         Ok(change)
+    }
+
+    /// Takes in what the user may have done since the last look. Returns whether it had to look.
+    pub fn catch_up(&mut self) -> Result<bool> {
+        let is_fresh = self.is_fresh();
+        if !is_fresh {
+            self.look(Actor::User)?;
+        }
+        Ok(!is_fresh)
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.looked_at.is_some_and(|at| at.elapsed() < FRESH_FOR)
+    }
+
+    /// hank itself has changed something, so the next step must look again.
+    pub fn mark_outdated(&mut self) {
+        self.looked_at = None;
+    }
+
+    /// What an agent has just done, with its commits. git is asked for both at once.
+    pub fn look_at_call(&mut self, actor: Actor) -> Result<(Change, History)> {
+        let git = self.git.clone();
+        let from = self.now.head.clone();
+        let (change, history) = std::thread::scope(|scope| {
+            let history = scope.spawn(|| git.history(from.as_deref(), "HEAD"));
+            (self.look(actor), history.join().unwrap_or_default())
+        });
+        let head = self.now.head.clone();
+        self.history = Some((Range { from, head }, history.clone()));
+        Ok((change?, history))
+    }
+
+    /// The commits since `base`, as of the last look.
+    pub fn history_since(&mut self, base: Option<&str>) -> History {
+        let range = Range {
+            from: base.map(str::to_owned),
+            head: self.now.head.clone(),
+        };
+        if let Some((_, history)) = self.history.as_ref().filter(|(known, _)| *known == range) {
+            return history.clone();
+        }
+        let history = self.git.history(base, range.head.as_deref().unwrap_or("HEAD"));
+        self.history = Some((range, history.clone()));
+        history
+    }
+
+    /// Counts these among what a loop left uncommitted, unless they hold the user's own changes.
+    pub fn charge_to_agent(&mut self, paths: &[String]) -> Result<()> {
+        let Ownership { users, left, .. } = &mut self.ownership;
+        left.extend(paths.iter().filter(|path| !users.contains(*path)).cloned());
+        write_state(&self.store, &self.ownership)
+    }
+
+    /// Notes files that changed while a verify command ran. Returns whether they all have before, which shows that the
+    /// command changes them, and not the user.
+    pub fn note_rewritten(&mut self, paths: &[String]) -> bool {
+        let seen_before = !paths.is_empty() && paths.iter().all(|path| self.rewritten.contains(path));
+        self.rewritten.extend(paths.iter().cloned());
+        seen_before
     }
 
     /// Starts on another task: nothing that is here is that task's doing.

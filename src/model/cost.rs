@@ -12,9 +12,17 @@ pub enum Purpose {
     DryRun,
     Import,
     Review,
+    SecondOpinion,
     #[default]
     #[serde(other)]
     Build,
+}
+
+impl Purpose {
+    /// Whether the call is a fresh session that only reads, and answers with findings.
+    pub fn is_review(self) -> bool {
+        matches!(self, Self::Review | Self::SecondOpinion)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -55,6 +55,17 @@ impl ExitReason {
         }
     }
 
+    /// Of two endings of one run, the one with the higher rank is reported.
+    pub fn rank(self) -> u8 {
+        match self.exit_code() {
+            0 => 0,
+            4 => 1,
+            3 => 2,
+            130 => 3,
+            _ => 4,
+        }
+    }
+
     pub fn status(self) -> RunStatus {
         match self.exit_code() {
             0 => RunStatus::Completed,

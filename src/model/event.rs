@@ -171,6 +171,8 @@ events! {
         duration_ms: u64,
         log: String,
         tests: Option<TestCounts>,
+        /// The command is a task's own check, not the verify command.
+        own_check: bool,
     }
     "loop_complete" => LoopCompleted {
         worker: u32,
@@ -260,6 +262,13 @@ events! {
     "task_undone" => TaskUndone { task: String, key: String, commit: String }
     /// `--retry` opened the task again.
     "task_reopened" => TaskReopened { task: String, key: String }
+    "doubt" => DoubtRaised { task: String, key: String, kind: String, detail: String }
+    "second_opinion" => SecondOpinionGiven {
+        task: String,
+        key: String,
+        /// `None` if its answer could not be read.
+        findings: Option<Vec<String>>,
+    }
     "review" => Reviewed { round: u32, findings: Vec<String> }
     "issue_closed" => IssueClosed { issue_number: String, #[serde(rename = "loop")] number: u32, summary: String }
     "pull_request_opened" => PullRequestOpened { issue_number: String, url: String }
@@ -286,8 +295,6 @@ pub struct Carry {
     pub session: Option<Session>,
     /// The verify command that last passed here.
     pub proven_verify_command: Option<String>,
-    /// The latest verification, if it failed.
-    pub failed_verification: Option<Verified>,
 }
 
 impl Carry {
@@ -335,6 +342,15 @@ impl Notice {
         Self {
             topic,
             message: message.into(),
+        }
+    }
+}
+
+impl From<Ending> for RunEnded {
+    fn from(ending: Ending) -> Self {
+        Self {
+            ending,
+            ..Self::default()
         }
     }
 }

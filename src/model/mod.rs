@@ -25,3 +25,4 @@ pub mod status_block;
 pub mod task;
 pub mod test_results;
 pub mod text;
+pub mod work;

@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::event::Event;
 
 /// The version of the journal and cost log formats, written in each run's first event.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {

@@ -328,10 +328,12 @@ impl RunState {
             Some(worker) => worker.verifying = false,
             None => self.verifying_since = None,
         }
+        if verified.own_check {
+            return;
+        }
         if verified.passed {
             self.carry.proven_verify_command = Some(verified.command.clone());
         }
-        self.carry.failed_verification = Some(verified.clone()).filter(|verified| !verified.passed);
         self.last_verification = Some(verified.clone());
     }
 
@@ -344,7 +346,7 @@ impl RunState {
         self.tokens = self.tokens.plus(call.tokens);
         self.cost_usd = tidy(self.cost_usd + cost);
         self.unknown_cost_calls += u32::from(call.cost_usd.is_none());
-        if call.purpose == Purpose::Review {
+        if call.purpose.is_review() {
             self.review_cost_usd = tidy(self.review_cost_usd + cost);
         }
         if call.session.is_some() {

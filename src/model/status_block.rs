@@ -74,8 +74,8 @@ impl StatusBlock {
             ("TESTS_STATUS", choice) => self.tests_failing = choice.starts_with("FAIL"),
             ("RECOMMENDATION", _) => self.recommendation = super::text::one_line(value, 500),
             ("NOT_MINE", _) => {
-                // A path may hold spaces, so each reading of the line is kept; one that names no file does nothing.
-                let paths = value.split(',').chain(value.split([',', ' ']));
+                // Only commas part the paths: a word of a sentence must not be taken for a folder.
+                let paths = value.split(',');
                 let paths = paths.map(|path| path.trim().trim_matches(['`', '"', '\'']).trim_start_matches("./"));
                 self.not_mine
                     .extend(paths.filter(|path| !path.is_empty()).map(str::to_owned));

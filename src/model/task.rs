@@ -99,6 +99,12 @@ impl Board {
         self.tasks.iter().filter(move |task| task.state == state)
     }
 
+    /// The tasks that enclose this one, innermost first.
+    pub fn ancestors<'a>(&'a self, task: &Task) -> impl Iterator<Item = &'a Task> + use<'a> {
+        let parent = |task: &Task| self.tasks.get(task.parent?);
+        std::iter::successors(parent(task), move |task| parent(task))
+    }
+
     pub fn find(&self, key: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.key == key)
     }

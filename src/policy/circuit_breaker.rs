@@ -4,7 +4,10 @@ use jiff::Timestamp;
 
 use super::retry::later;
 use crate::config::BreakerSettings;
-use crate::model::state::{Breaker, Circuit};
+use crate::model::breaker::{Breaker, Circuit};
+use crate::model::ending::{Ending, ExitReason};
+use crate::model::event::{BreakerUpdated, CircuitChanged, Event};
+use crate::model::text::elapsed;
 
 /// Loops without progress whose output fell, before the breaker opens.
 const DECLINING_LOOPS: u32 = 2;
@@ -96,6 +99,39 @@ fn output_fell(seen: &Observation, limits: &BreakerSettings) -> bool {
     let share_kept = 100u64.saturating_sub(limits.output_decline_percent.into());
     let fell = |(output, usual): (u64, u64)| output.saturating_mul(100) < usual.saturating_mul(share_kept);
     limits.output_decline_percent > 0 && seen.output_tokens.zip(seen.usual_output_tokens).is_some_and(fell)
+}
+
+/// What the journal is to say of a change to the project's breaker.
+pub fn events(before: &Breaker, after: &Breaker, number: u32) -> Vec<Event> {
+    let mut events = Vec::new();
+    if before.state != after.state {
+        let reason = if after.reason.is_empty() {
+            "the work is moving again"
+        } else {
+            &after.reason
+        };
+        let change = CircuitChanged {
+            from_state: before.state,
+            to_state: after.state,
+            reason: reason.to_owned(),
+            number,
+        };
+        events.push(change.into());
+    }
+    if before != after {
+        events.push(BreakerUpdated { breaker: after.clone() }.into());
+    }
+    events
+}
+
+pub fn ending(breaker: &Breaker, limits: &BreakerSettings) -> Ending {
+    let next = format!(
+        "See why with `hank --report`. Then run `hank`: it tries again if the plan, the settings or HEAD have changed, \
+         or {} have passed. `hank --reset-circuit` closes the breaker now.",
+        elapsed(limits.cooldown.as_millis() as u64)
+    );
+    let message = format!("The circuit breaker is open: {}.", breaker.reason);
+    Ending::new(ExitReason::CircuitOpen, message, next)
 }
 
 #[cfg(test)]

@@ -6,10 +6,8 @@ use crate::model::status_block::{Progress, StatusBlock};
 use crate::model::text::{count, listing};
 
 const REQUIRED_INDICATORS: usize = 2;
-/// This many tasks vanishing in a loop that changed nothing looks like a plan cleared instead of done.
-const SUSPICIOUS_VANISHINGS: usize = 2;
 
-/// What is known after a loop.
+/// What is known after a loop whose work has been accepted.
 #[derive(Clone, Debug, Default)]
 pub struct Evidence {
     pub status: StatusBlock,
@@ -19,14 +17,9 @@ pub struct Evidence {
     pub open_tasks: Option<usize>,
     /// `None` without a verify command.
     pub verified: Option<bool>,
-    /// Project content that a loop left uncommitted.
-    pub uncommitted: Vec<String>,
-    /// A merge, a rebase or the like that a loop left halfway.
-    pub unfinished: Option<&'static str>,
-    /// Tasks that vanished in loops that changed no project content, and have not yet been shown to the agent.
-    pub vanished: Vec<String>,
 }
 
+/// What keeps a task from closing, or a run from being complete.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Veto {
     OpenTasks(usize),
@@ -34,46 +27,37 @@ pub enum Veto {
     TestsReportedFailing,
     Uncommitted(Vec<String>),
     Unfinished(&'static str),
-    Vanished(Vec<String>),
+    CheckFailed(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub enum GateVerdict {
     Continue,
     Refuse(Vec<Veto>),
     Complete,
 }
 
 /// Vetoes come first: no number of indicators outweighs a failing test.
-pub fn judge(evidence: &Evidence) -> Verdict {
+pub fn judge(evidence: &Evidence) -> GateVerdict {
     if !evidence.status.exit_signal || evidence.status.status == Progress::Blocked {
-        return Verdict::Continue;
+        return GateVerdict::Continue;
     }
     match evidence.vetoes() {
-        vetoes if !vetoes.is_empty() => Verdict::Refuse(vetoes),
-        _ if evidence.indicators() >= REQUIRED_INDICATORS => Verdict::Complete,
-        _ => Verdict::Continue,
+        vetoes if !vetoes.is_empty() => GateVerdict::Refuse(vetoes),
+        _ if evidence.indicators() >= REQUIRED_INDICATORS => GateVerdict::Complete,
+        _ => GateVerdict::Continue,
     }
 }
 
-/// For one task that hank closes itself: the agent's word is enough, once nothing contradicts it.
-pub fn judge_task(evidence: &Evidence) -> Verdict {
-    match evidence.vetoes() {
-        _ if !evidence.status.claims_done() => Verdict::Continue,
-        vetoes if vetoes.is_empty() => Verdict::Complete,
-        vetoes => Verdict::Refuse(vetoes),
-    }
+pub fn reasons(vetoes: &[Veto]) -> String {
+    vetoes.iter().map(Veto::to_string).collect::<Vec<_>>().join(", and ")
 }
 
 impl Evidence {
-    pub fn vetoes(&self) -> Vec<Veto> {
+    fn vetoes(&self) -> Vec<Veto> {
         let vetoes = [
             self.open_tasks.filter(|&open| open > 0).map(Veto::OpenTasks),
             (self.verified == Some(false)).then_some(Veto::VerificationFailed),
-            (self.verified.is_none() && self.status.tests_failing).then_some(Veto::TestsReportedFailing),
-            (!self.uncommitted.is_empty()).then(|| Veto::Uncommitted(self.uncommitted.clone())),
-            self.unfinished.map(Veto::Unfinished),
-            (self.vanished.len() >= SUSPICIOUS_VANISHINGS).then(|| Veto::Vanished(self.vanished.clone())),
         ];
         vetoes.into_iter().flatten().collect()
     }
@@ -123,13 +107,7 @@ impl fmt::Display for Veto {
             Self::TestsReportedFailing => write!(formatter, "the status block says that tests are failing"),
             Self::Uncommitted(paths) => write!(formatter, "changes are uncommitted ({})", listing(paths, 10)),
             Self::Unfinished(command) => write!(formatter, "a `git {command}` is still in progress"),
-            Self::Vanished(tasks) => {
-                write!(
-                    formatter,
-                    "tasks left the plan with no change to the project ({})",
-                    listing(tasks, 20)
-                )
-            }
+            Self::CheckFailed(command) => write!(formatter, "its check, `{command}`, fails"),
         }
     }
 }
@@ -156,22 +134,22 @@ mod tests {
     #[test]
     fn the_signal_needs_two_indicators() {
         let cases = [
-            (signalled(|_| {}), Verdict::Continue),
-            (signalled(|e| e.open_tasks = Some(0)), Verdict::Continue),
+            (signalled(|_| {}), GateVerdict::Continue),
+            (signalled(|e| e.open_tasks = Some(0)), GateVerdict::Continue),
             (
                 signalled(|e| (e.open_tasks, e.verified) = (Some(0), Some(true))),
-                Verdict::Complete,
+                GateVerdict::Complete,
             ),
             (
                 signalled(|e| (e.status.status, e.signalled_before) = (Progress::Complete, true)),
-                Verdict::Complete,
+                GateVerdict::Complete,
             ),
             (
                 signalled(|e| (e.verified, e.closing_prose) = (Some(true), "All done".into())),
-                Verdict::Complete,
+                GateVerdict::Complete,
             ),
-            (flawless(|e| e.status.exit_signal = false), Verdict::Continue),
-            (flawless(|e| e.status.status = Progress::Blocked), Verdict::Continue),
+            (flawless(|e| e.status.exit_signal = false), GateVerdict::Continue),
+            (flawless(|e| e.status.status = Progress::Blocked), GateVerdict::Continue),
         ];
         for (evidence, verdict) in cases {
             assert_eq!(judge(&evidence), verdict, "{evidence:?}");
@@ -180,21 +158,17 @@ mod tests {
 
     #[test]
     fn one_veto_outweighs_every_indicator() {
-        let names = || vec!["a".to_owned(), "b".to_owned()];
         let cases = [
             (flawless(|e| e.open_tasks = Some(1)), Veto::OpenTasks(1)),
             (flawless(|e| e.verified = Some(false)), Veto::VerificationFailed),
-            (
-                flawless(|e| (e.verified, e.status.tests_failing) = (None, true)),
-                Veto::TestsReportedFailing,
-            ),
-            (flawless(|e| e.uncommitted = names()), Veto::Uncommitted(names())),
-            (flawless(|e| e.vanished = names()), Veto::Vanished(names())),
         ];
         for (evidence, veto) in cases {
-            assert_eq!(judge(&evidence), Verdict::Refuse(vec![veto]));
+            assert_eq!(judge(&evidence), GateVerdict::Refuse(vec![veto]));
         }
-        assert_eq!(judge(&flawless(|e| e.status.tests_failing = true)), Verdict::Complete);
+        assert_eq!(
+            judge(&flawless(|e| e.status.tests_failing = true)),
+            GateVerdict::Complete
+        );
     }
 
     #[test]

@@ -1,6 +1,9 @@
 //! Decisions. Nothing here does I/O or reads a clock: time is a value.
 
+pub mod authorship;
 pub mod backoff;
+pub mod blame;
+pub mod budget;
 pub mod circuit_breaker;
 pub mod commands;
 pub mod doubts;
@@ -17,6 +20,7 @@ pub mod remarks;
 pub mod retry;
 pub mod rounds;
 pub mod schedule;
+pub mod scheduler;
 pub mod tampering;
 pub mod test_output;
 pub mod trust;

@@ -74,6 +74,11 @@ impl Fault {
         matches!(self, Self::RateLimit | Self::Server)
     }
 
+    /// Whether the two count as the same fault, met again.
+    pub fn is_like(self, other: Self) -> bool {
+        self.category() == other.category() || self.is_outage() && other.is_outage()
+    }
+
     pub fn spoils_session(self) -> bool {
         matches!(
             self,

@@ -139,6 +139,12 @@ pub fn describe(record: &Record) -> Line {
             about("Not landed", &task.task, &task.reason),
             task.branch
         )),
+        Event::DoubtRaised(doubt) => Warn.line(joined(format!("Doubt ({})", doubt.kind), &doubt.detail)),
+        Event::SecondOpinionGiven(opinion) => match &opinion.findings {
+            None => Warn.line("The second opinion could not be read, which is no pass"),
+            Some(findings) if findings.is_empty() => Good.line("The second opinion found nothing wrong"),
+            Some(findings) => Warn.line(joined("The second opinion refuses the work", &listing(findings, 3))),
+        },
         Event::Reviewed(review) if review.findings.is_empty() => Good.line("The review found nothing to fix"),
         Event::Reviewed(Reviewed { round, findings }) => Warn.line(format!(
             "Review {round} has {}: {}",
@@ -344,6 +350,7 @@ pub fn job_name(task: &str, purpose: Purpose) -> &str {
         Purpose::DryRun => "dry run",
         Purpose::Import => "importing the document",
         Purpose::Review => "reviewing the work",
+        Purpose::SecondOpinion => "a second opinion",
     }
 }
 

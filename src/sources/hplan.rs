@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use super::brief::{describe, excerpt};
 use super::{Brief, Closing, PlanTexts, Source, Work, moved};
 use crate::model::file_edit::FileEdit;
+use crate::model::phases::Checklist;
 use crate::model::phases::Phases;
 use crate::model::phases::overview::Overview;
 use crate::model::plan::splice::Splice;
@@ -226,6 +227,25 @@ impl Source for Hplan {
         let checklist = |phase: usize| Some((plan.id(phase).to_owned(), plan.checklists[phase].text.clone()?));
         let overview = (OVERVIEW.to_owned(), plan.overview.text.clone());
         PlanTexts::of(plan.all().filter_map(checklist).chain([overview]))
+    }
+
+    fn board_of(&self, texts: &PlanTexts) -> Board {
+        let Some(overview) = texts.get(OVERVIEW).and_then(|text| Overview::parse(text.to_owned())) else {
+            return Board::default();
+        };
+        let phases = overview.phases.iter();
+        let checklists = phases.map(|phase| Checklist::parse(texts.get(&phase.id).map(str::to_owned), phase.standing));
+        let plan = Phases {
+            checklists: checklists.collect(),
+            overview,
+        };
+        plan.board(plan.active())
+    }
+
+    fn board_in(&self, root: &Path) -> Option<Board> {
+        let tree = PlanTree::at(root);
+        let plan = tree.phases(tree.overview().ok()??).ok()?;
+        Some(plan.board(plan.active()))
     }
 
     fn reopen(&mut self, keys: &[String], before: &PlanTexts) -> Result<Vec<FileEdit>> {

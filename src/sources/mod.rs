@@ -8,14 +8,14 @@ pub mod plan_file;
 pub mod task_files;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::model::event::Commit;
 use crate::model::file_edit::FileEdit;
 use crate::model::task::{Board, Task, TaskState};
+pub use crate::model::work::{Closing, Work};
 use crate::system::project::Project;
 use crate::system::project::plan_tree::PlanTree;
 
@@ -36,17 +36,6 @@ pub fn read_board(project: &Project, source: &str, plan: &str) -> Result<Board> 
         path => moved::destination(project, &path, moved::lately()),
     };
     Ok(plan_file::PlanFile::open(project, named.as_deref(), true)?.into_board())
-}
-
-/// How a task of this source comes to be closed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Closing {
-    /// It is a checkbox. In the user's checkout the agent ticks it, and the exit gate ends the run.
-    Checkbox,
-    /// hank closes it once the agent says it is done and the work is committed and verified.
-    ByHank,
-    /// As `ByHank`, but the work stays on the task's own branch, which the source publishes.
-    PullRequest,
 }
 
 /// What the agent is told about a task.
@@ -85,24 +74,9 @@ pub enum Claim {
     Elsewhere,
 }
 
-/// The work on one task so far, in this run.
-#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-#[serde(default)]
-pub struct Work {
-    /// The run's latest loop on the task.
-    pub loop_number: u32,
-    pub loops: u32,
-    pub cost_usd: f64,
-    /// The agent's latest recommendation, in its own words.
-    pub summary: String,
-    pub commits: Vec<Commit>,
-    /// Whether the latest verification passed, if there is a verify command.
-    pub verified: Option<bool>,
-}
-
-/// Only the dispatcher's thread calls a source. A wait that is cut short fails with
+/// One thread at a time calls a source. A wait that is cut short fails with
 /// [`Stopped`](crate::system::process::stop::Stopped); any other error ends the run.
-pub trait Source {
+pub trait Source: Send {
     fn closing(&self) -> Closing;
 
     /// The files that hold the tasks. They are never project content, and are put back if the agent deletes them.
@@ -120,6 +94,16 @@ pub trait Source {
     /// The plan's files as last synced.
     fn texts(&self) -> PlanTexts {
         PlanTexts::default()
+    }
+
+    /// The tasks as they stood when the plan held these texts.
+    fn board_of(&self, _texts: &PlanTexts) -> Board {
+        Board::default()
+    }
+
+    /// The tasks as a worktree's copy of the plan has them. `root` is the project's root there.
+    fn board_in(&self, _root: &Path) -> Option<Board> {
+        None
     }
 
     /// Undoes the ticks and removals of these tasks, and of their parts, since `before`. All else that changed stays.

@@ -189,6 +189,15 @@ impl Source for PlanFile {
         self.texts.clone()
     }
 
+    fn board_of(&self, texts: &PlanTexts) -> Board {
+        plan::parse(texts.get(PLAN).unwrap_or_default())
+    }
+
+    fn board_in(&self, root: &Path) -> Option<Board> {
+        let copy = root.join(self.path.strip_prefix(&self.project.root).ok()?);
+        Some(plan::parse(&plan_text::read(&copy).ok()??))
+    }
+
     fn reopen(&mut self, keys: &[String], before: &PlanTexts) -> Result<Vec<FileEdit>> {
         let before = before.get(PLAN).unwrap_or_default();
         self.edit(|syntax, text| syntax.reopen(text, keys, before))

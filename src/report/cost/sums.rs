@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, VecDeque};
 use anyhow::Result;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
-use crate::model::cost::Purpose;
 use crate::model::event::Event;
 use crate::report::logs::{Damage, call::Call, costs};
 use crate::report::runs::Runs;
@@ -78,7 +77,7 @@ impl Sums {
         if !call.estimated {
             self.exact_usd += spend.cost.cost_usd;
         }
-        if call.purpose == Purpose::Review {
+        if call.purpose.is_review() {
             self.review_usd += spend.cost.cost_usd;
         }
         self.runs.add(run_id, &spend);

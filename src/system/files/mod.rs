@@ -125,3 +125,16 @@ pub fn user_state_dir() -> PathBuf {
     let home = || std::env::home_dir().map(|home| home.join(".local/state"));
     xdg.or_else(home).unwrap_or_else(std::env::temp_dir).join("hank")
 }
+
+/// Whole or not at all if hank is killed, but not flushed: for what is written between every two calls.
+pub fn write_unflushed(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+    let write = || -> std::io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        let mut file = tempfile::Builder::new().prefix(".hank-tmp-").tempfile_in(folder)?;
+        file.write_all(content.as_ref())?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

@@ -35,10 +35,18 @@ impl<'a> Draft<'a> {
     }
 
     pub fn of_commit(git: &'a Git, commit: &str) -> Result<Self> {
-        let folder = tempfile::tempdir_in(Project::at(&git.dir)?.git_dir())?;
-        let draft = Self { git, folder };
+        let draft = Self::empty(git)?;
         draft.command(&["read-tree", commit]).text()?;
         Ok(draft)
+    }
+
+    pub fn empty(git: &'a Git) -> Result<Self> {
+        let folder = tempfile::tempdir_in(Project::at(&git.dir)?.git_dir())?;
+        Ok(Self { git, folder })
+    }
+
+    pub fn tree(&self) -> Result<String> {
+        self.command(&["write-tree"]).text()
     }
 
     /// Takes these files as they are now, or their absence. Repositories inside the work tree are passed over.
@@ -70,7 +78,7 @@ impl<'a> Draft<'a> {
 
     /// Returns the commit's id.
     pub fn commit(&self, message: &str, parent: Option<&str>) -> Result<String> {
-        let tree = self.command(&["write-tree"]).text()?;
+        let tree = self.tree()?;
         let mut commit = self.git.command(["commit-tree", "--no-gpg-sign", "-m", message, &tree]);
         for variable in IDENTITY {
             commit = commit.env(variable, "hank");
@@ -81,7 +89,7 @@ impl<'a> Draft<'a> {
         commit.text()
     }
 
-    fn command(&self, args: &[&str]) -> Invocation {
+    pub(super) fn command(&self, args: &[&str]) -> Invocation {
         let command = self.git.command(NO_HOOKS).args(args);
         command.env("GIT_INDEX_FILE", self.folder.path().join("index"))
     }

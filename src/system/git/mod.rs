@@ -23,6 +23,7 @@ pub mod sparse;
 mod supervision;
 #[cfg(test)]
 mod tests;
+pub mod trees;
 pub mod worktree;
 
 use std::ffi::OsStr;
@@ -31,6 +32,7 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 
+pub use self::draft::Draft;
 pub use self::invocation::{Invocation, LOCATION_VARIABLES};
 pub use self::locks::Locked;
 pub use self::readiness::wait_for_locks;

@@ -18,7 +18,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 pub use self::replay::Replayed;
-pub use self::unfinished::UNFINISHED;
+pub use self::unfinished::{UNFINISHED, is_unfinished};
 use super::ignored::{IgnoredFiles, environment_for};
 use super::{Git, NO_HOOKS};
 use crate::model::text::digest;

@@ -1,0 +1,11 @@
+//! Finds out whether work may be accepted: the verify command, a task's own checks, and doubts.
+
+mod cache;
+pub mod doubts;
+mod suite;
+mod verdict;
+mod verifier;
+
+pub use self::suite::Rerun;
+pub use self::verdict::{Assessment, FailedCheck, Passed};
+pub use self::verifier::Verifier;

@@ -1,0 +1,73 @@
+//! Which of the commits in the user's checkout are a task's own.
+
+use crate::engine::record::TaskRecord;
+use crate::engine::workspace::Workspace;
+use crate::model::event::Commit;
+use crate::policy::authorship::{AGENT_ACTION, ReflogEntry, is_agents};
+use crate::system::git::Git;
+
+/// What has moved `HEAD` since the task was taken up, oldest first.
+pub struct Reflog(Vec<ReflogEntry>);
+
+impl Reflog {
+    pub fn since_start_of(record: &TaskRecord, git: &Git) -> Self {
+        let since = format!("--since=@{} +0000", record.since.as_second());
+        let log = [
+            "log",
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%H%x00%at %s%x00%gs",
+            &since,
+            "HEAD",
+            "--",
+        ];
+        let listed = git.command(log).never_prompts().text().unwrap_or_default();
+        let entry = |line: &str| {
+            let mut fields = line.split('\0').map(str::to_owned);
+            Some(ReflogEntry {
+                commit: fields.next()?,
+                identity: fields.next()?,
+                action: fields.next()?,
+            })
+        };
+        let mut entries: Vec<_> = listed.lines().rev().filter_map(entry).collect();
+        // git counts in seconds, so the list may begin with what led up to the base.
+        let is_base = |entry: &ReflogEntry| Some(&entry.commit) == record.base.as_ref();
+        let before_agent = entries
+            .iter()
+            .take_while(|entry| !entry.action.starts_with(AGENT_ACTION))
+            .count();
+        if let Some(base) = entries[..before_agent].iter().position(is_base) {
+            entries.drain(..=base);
+        }
+        Self(entries)
+    }
+
+    /// For each commit, oldest first. hank's own commits to undo ticks count as the task's.
+    pub fn are_own(&self, commits: &[String], record: &TaskRecord) -> Vec<bool> {
+        let owners = commits.iter().zip(is_agents(commits, &self.0));
+        owners
+            .map(|(commit, is_agents)| is_agents || record.hanks_commits.contains(commit))
+            .collect()
+    }
+
+    /// Whether nobody else has moved `HEAD`.
+    pub fn is_all_own(&self, record: &TaskRecord) -> bool {
+        let is_own = |entry: &ReflogEntry| {
+            entry.action.starts_with(AGENT_ACTION) || record.hanks_commits.contains(&entry.commit)
+        };
+        self.0.iter().all(is_own)
+    }
+}
+
+/// Oldest first.
+pub fn own_commits(workspace: &mut Workspace, record: &TaskRecord) -> Vec<Commit> {
+    if record.key.is_empty() || workspace.now.head == record.base {
+        return Vec::new();
+    }
+    let commits = workspace.history_since(record.base.as_deref()).commits;
+    let ids: Vec<_> = commits.iter().map(|commit| commit.id.clone()).collect();
+    let are_own = Reflog::since_start_of(record, &workspace.git).are_own(&ids, record);
+    let own = commits.into_iter().zip(are_own).filter(|(_, is_own)| *is_own);
+    own.map(|(commit, _)| commit).collect()
+}

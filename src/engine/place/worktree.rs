@@ -1,0 +1,242 @@
+//! A worker's worktree. Work is done on the task's own branch, and reaches the user's through the merge queue.
+
+use anyhow::{Context as _, Result};
+
+use super::base;
+use super::interface::{CallChanges, News, Place};
+use super::prepared::PreparedWorktree;
+use crate::agent::Reply;
+use crate::engine::check::Rerun;
+use crate::engine::context::Marks;
+use crate::engine::land::{self, Target};
+use crate::engine::record::TaskRecord;
+use crate::engine::services::Services;
+use crate::engine::workspace::Workspace;
+use crate::model::event::TaskQueued;
+use crate::model::status_block::StatusBlock;
+use crate::model::task::TaskState;
+use crate::policy::ownership::Actor;
+use crate::policy::scheduler::{Attempt, Job, Kept, LandingResult, Leaving};
+use crate::sources::{Claim, Closing};
+
+const EARLIER_WORK: &str = "This branch holds earlier work on the task. Read its log, and go on from there.";
+
+pub struct WorktreePlace<'a> {
+    services: Services<'a>,
+    target: &'a Target,
+    prepared: PreparedWorktree<'a>,
+}
+
+impl<'a> WorktreePlace<'a> {
+    pub fn new(services: Services<'a>, target: &'a Target, number: u32) -> Self {
+        Self {
+            services,
+            target,
+            prepared: PreparedWorktree::new(services.context, number),
+        }
+    }
+
+    fn publishes(&self) -> bool {
+        self.services.tasks.closing == Closing::PullRequest
+    }
+
+    /// Makes the task's branch unless it has one. Returns the commit at which its own work begins, and its tip.
+    fn find_branch(
+        &self,
+        claim: Claim,
+        earlier: Option<&TaskRecord>,
+        record: &mut TaskRecord,
+    ) -> Result<(String, String)> {
+        let branches = self.services.branches;
+        let (base, tip) = match (claim, branches.tip(&record.branch)) {
+            (Claim::OnBranch { name, base }, _) => {
+                record.branch = name;
+                let tip = self.target.git.resolve(&format!("refs/heads/{}", record.branch));
+                (branches.fork_point(&base, &record.branch, None), tip)
+            }
+            (_, Some(tip)) => {
+                let base = earlier.and_then(|earlier| earlier.base.as_deref());
+                (
+                    branches.fork_point(&self.target.name(), &record.branch, base),
+                    Some(tip),
+                )
+            }
+            (_, None) => {
+                let head = self.target.head()?;
+                branches.set(&record.branch, &head)?;
+                (Some(head.clone()), Some(head))
+            }
+        };
+        base.zip(tip)
+            .with_context(|| format!("the branch {} has nothing in common with yours", record.branch))
+    }
+
+    fn check_out(&mut self, job: &Job, branch: &str) -> Result<()> {
+        self.prepared.switch(branch)?;
+        self.prepared.worktree.note_branch(branch)?;
+        self.prepared.prepare(Marks::of(job)).map(drop)
+    }
+
+    /// Unfinished work comes back uncommitted, so that it meets the user's hooks before it lands.
+    fn resume_work(&mut self, job: &Job, branch: &str) -> Result<()> {
+        self.check_out(job, branch)?;
+        let workspace = self.prepared.workspace()?;
+        workspace.git.uncommit_unfinished()?;
+        workspace.look(Actor::Agent).map(drop)
+    }
+
+    fn begin(
+        &mut self,
+        job: &Job,
+        claim: Claim,
+        mut earlier: Option<TaskRecord>,
+        record: &mut TaskRecord,
+    ) -> Result<Vec<String>> {
+        let services = self.services;
+        let mut notes = Vec::new();
+        if job.attempt == Attempt::Second && !self.publishes() {
+            notes.extend(land::make_way_for_second_try(services, earlier.take(), record)?);
+        }
+        let (base, tip) = self.find_branch(claim, earlier.as_ref(), record)?;
+        let branch = record.branch.clone();
+        if base == tip {
+            self.check_out(job, &branch)?;
+            notes.extend(base::verify(services, job, self.prepared.workspace()?, record)?);
+            return Ok(notes);
+        }
+        self.prepared.switch(&base)?;
+        notes.extend(base::verify(
+            services,
+            job,
+            self.prepared.prepare(Marks::of(job))?,
+            record,
+        )?);
+        self.resume_work(job, &branch)?;
+        notes.push(EARLIER_WORK.to_owned());
+        let was_killed = earlier
+            .as_ref()
+            .is_some_and(|earlier| earlier.unjudged && !earlier.has_old_tick);
+        let is_ticked = self.is_ticked(record);
+        record.changed = true;
+        record.claimed = services.branches.is_offered(&branch, &tip) || was_killed && is_ticked;
+        record.unjudged = record.claimed;
+        record.has_old_tick = is_ticked;
+        notes.extend(earlier.and_then(|earlier| record.inherit(earlier)));
+        Ok(notes)
+    }
+
+    /// In this worktree's copy of the plan, which never lands.
+    fn is_ticked(&self, record: &TaskRecord) -> bool {
+        let board = self.services.tasks.source().board_in(&self.prepared.worktree.root);
+        board.is_some_and(|board| match board.find(&record.key) {
+            Some(task) => task.state == TaskState::Done,
+            None => board.counted,
+        })
+    }
+
+    /// What the agent has brought in by rebasing is not the task's own work.
+    fn follow_base(&mut self, record: &mut TaskRecord) -> Result<()> {
+        let Some(head) = self.prepared.workspace()?.now.head.clone() else {
+            return Ok(());
+        };
+        let base = self
+            .services
+            .branches
+            .fork_point(&self.target.name(), &head, record.base.as_deref());
+        if base != record.base {
+            if let Some(baseline) = base.as_ref().and_then(|base| self.services.verifier.baseline_of(base)) {
+                record.baseline = baseline;
+            }
+            record.base = base;
+        }
+        Ok(())
+    }
+
+    fn publish(&mut self, job: &Job, record: TaskRecord) -> Result<LandingResult> {
+        let services = self.services;
+        let workspace = self.prepared.workspace()?;
+        workspace.catch_up()?;
+        let assessment = services
+            .verifier
+            .assess(workspace, &record.baseline, Rerun::Once, Marks::of(job))?;
+        let Some(passed) = assessment.broke_nothing() else {
+            return land::refuse_changed(services, job, &assessment, record);
+        };
+        let commits = workspace.history_since(record.base.as_deref()).commits;
+        self.prepared.park()?;
+        let closing = land::close(services, job, &record, &passed, commits)?;
+        Ok(LandingResult::Landed(Vec::from_iter(closing.key)))
+    }
+}
+
+impl Place for WorktreePlace<'_> {
+    fn workspace(&mut self) -> Result<&mut Workspace> {
+        self.prepared.workspace()
+    }
+
+    fn take_up(&mut self, job: &Job, claim: Claim, record: &mut TaskRecord) -> Result<Vec<String>> {
+        let root = self.prepared.worktree.root.clone();
+        let earlier = self.services.records.find(&record.key);
+        let came_back = |earlier: &&TaskRecord| earlier.run_id == record.run_id && job.attempt == Attempt::First;
+        let mut notes = Vec::new();
+        match earlier.as_ref().filter(came_back).filter(|earlier| earlier.came_back) {
+            Some(earlier) => {
+                record.clone_from(earlier);
+                self.resume_work(job, &earlier.branch)?;
+                // A session remembers its files by their full paths.
+                if record.folder != root {
+                    notes.push(format!(
+                        "Your branch is now checked out in {}. Stay out of the folder that you were in: it is another task's.",
+                        root.display()
+                    ));
+                }
+            }
+            None => notes = self.begin(job, claim, earlier, record)?,
+        }
+        record.came_back = false;
+        record.folder = root;
+        Ok(notes)
+    }
+
+    fn before_call(&mut self, _record: &mut TaskRecord) -> Result<()> {
+        Ok(())
+    }
+
+    fn after_call(&mut self, job: &Job, _reply: &Reply, _record: &mut TaskRecord) -> Result<CallChanges> {
+        if job.purpose.is_review() {
+            return Ok(CallChanges::default());
+        }
+        let (change, history) = self.prepared.workspace()?.look_at_call(Actor::Agent)?;
+        Ok(CallChanges { change, history })
+    }
+
+    /// Nobody else works here, so nothing is the user's, whatever the agent says.
+    fn news(&mut self, status: &StatusBlock, record: &mut TaskRecord) -> Result<News> {
+        if !self.publishes() {
+            self.follow_base(record)?;
+        }
+        Ok(News {
+            ticked: !status.claims_done() && !record.has_old_tick && self.is_ticked(record),
+            ..News::default()
+        })
+    }
+
+    fn hand_in(&mut self, job: &Job, record: TaskRecord) -> Result<LandingResult> {
+        if self.publishes() {
+            return self.publish(job, record);
+        }
+        self.prepared.park()?;
+        self.services.branches.mark_offered(&record.branch)?;
+        let queued = TaskQueued {
+            task: job.title(),
+            key: record.key,
+        };
+        self.services.context.recorder.emit_in(job.work.loop_number, queued)?;
+        Ok(LandingResult::Queued)
+    }
+
+    fn put_away(&mut self, _job: &Job, _leaving: &Leaving, record: TaskRecord) -> Result<Kept> {
+        self.prepared.park()?;
+        land::leave_on_branch(self.services, record)
+    }
+}

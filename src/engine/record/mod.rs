@@ -1,0 +1,9 @@
+//! What hank remembers of each unfinished task, across runs and kills: its record, and the branch that holds its work.
+
+mod branches;
+mod store;
+mod task_record;
+
+pub use self::branches::Branches;
+pub use self::store::TaskRecords;
+pub use self::task_record::{Baseline, Landed, Opinion, TaskRecord, Tick, Ticks, UserFiles};

@@ -1,0 +1,17 @@
+//! A run from start to end: checks on its input, recovery, its first event, the work, and its last event.
+
+mod finish;
+mod housekeeping;
+mod input;
+mod lifecycle;
+mod orchestrate;
+mod recover;
+mod resources;
+mod start;
+mod summary;
+mod test_changes;
+mod user_changes;
+mod work;
+
+pub use self::lifecycle::{Locked, run};
+pub use self::orchestrate::orchestrate;

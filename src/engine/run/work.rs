@@ -1,0 +1,288 @@
+//! Sets up the parts that work on tasks, runs them, and clears up after them.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use super::resources::Resources;
+use super::user_changes::{self, UserChanges};
+use super::{recover, test_changes};
+use crate::config::Settings;
+use crate::engine::check::Verifier;
+use crate::engine::context::{Context, Marks};
+use crate::engine::dispatcher::Dispatcher;
+use crate::engine::failure::ending_of;
+use crate::engine::land::{self, MergeQueue, Target};
+use crate::engine::place::{Checkout, WorktreePlace, open_checkout};
+use crate::engine::record::{Branches, TaskRecords};
+use crate::engine::request::Mission;
+use crate::engine::services::Services;
+use crate::engine::tasks::Tasks;
+use crate::engine::worker::{Caller, Messages, review_base_file};
+use crate::engine::workspace::Workspace;
+use crate::model::breaker::{Breaker, Circuit};
+use crate::model::cost::Purpose;
+use crate::model::ending::{Ending, ExitReason};
+use crate::model::event::{RunEnded, Topic};
+use crate::model::session::Session;
+use crate::model::state::RunState;
+use crate::model::text::{digest, listing};
+use crate::policy::circuit_breaker;
+use crate::policy::ownership::Actor;
+use crate::policy::scheduler::{Scheduler, Setup, how_to_add_work};
+use crate::sources::{Closing, Source};
+use crate::system::git::{Git, exclude};
+
+/// How many files or tests of each kind the run's last event names.
+const NAMES_KEPT: usize = 50;
+
+/// How the checkout was before the first loop.
+struct Before {
+    head: Option<String>,
+    branch: Option<String>,
+    dirty: BTreeSet<String>,
+    user_changes: UserChanges,
+}
+
+pub fn work(
+    resources: &Resources,
+    source: Box<dyn Source>,
+    previous: &RunState,
+    upstream_news: &str,
+) -> Result<RunEnded> {
+    let context = &resources.context;
+    let breaker = breaker_at_start(resources, previous)?;
+    if context.mission.builds() && breaker.state == Circuit::Open {
+        return Ok(circuit_breaker::ending(&breaker, &context.settings.breaker).into());
+    }
+    let services = Services {
+        context,
+        tasks: &Tasks::new(context, source),
+        verifier: &Verifier::new(context, previous),
+        records: &TaskRecords::open(&context.project),
+        branches: &Branches::open(&context.project)?,
+    };
+    let first = match context.mission {
+        Mission::Build => recover::task_in_checkout(services, previous)?.map(|task| (Purpose::Build, task)),
+        Mission::Goal(_) => {
+            recover::task_in_checkout(services, previous)?;
+            Some((Purpose::Plan, None))
+        }
+        Mission::Plan => Some((Purpose::Plan, None)),
+        Mission::DryRun => Some((Purpose::DryRun, None)),
+        Mission::Import(_) => Some((Purpose::Import, None)),
+    };
+    let workspace = open_checkout(context, Actor::User)?;
+    if first.is_none() && is_already_complete(resources, services, &workspace, previous)? {
+        let message = "Nothing has changed since the work was last found complete.";
+        return Ok(Ending::new(ExitReason::NothingToDo, message, how_to_add_work(Closing::Checkbox)).into());
+    }
+    let before = prepare(context, &workspace, previous)?;
+    let setup = Setup {
+        settings: context.settings.clone(),
+        closing: services.tasks.closing,
+        review: context.switches.review,
+        watch: context.switches.watch,
+        budget: resources.budget.clone(),
+        deadline: resources.deadline,
+        breaker,
+        session: first_session(resources, previous),
+        first,
+    };
+    let target = Target::new(workspace.git.clone(), before.branch.clone());
+    let workers = 1..=context.settings.workers;
+    let dispatcher = Dispatcher {
+        services,
+        caller: Caller {
+            context,
+            agent: resources.agent.as_ref(),
+            budget: &resources.budget,
+            display: &resources.display,
+            messages: Messages::new(context, &resources.controls),
+            upstream_news,
+        },
+        controls: &resources.controls,
+        backup: &resources.backup,
+        checkout: Mutex::new(Checkout::new(services, workspace, &resources.backup)),
+        worktrees: workers
+            .map(|number| Mutex::new(WorktreePlace::new(services, &target, number)))
+            .collect(),
+        queue: Mutex::new(MergeQueue::new(services, &target)),
+    };
+    let mut outcome = dispatcher.run(Scheduler::new(setup));
+    let mut workspace = dispatcher.checkout.into_inner().workspace;
+    if let Err(error) =
+        clear_up(resources, services).and_then(|()| describe(services, &mut workspace, &before, &mut outcome))
+    {
+        outcome.ending = ending_of(&error.context(format!("{}\nBut hank could not clear up", outcome.ending.message)));
+        outcome.accepted = None;
+    }
+    outcome.context = context.mission.builds().then(|| breaker_context(resources));
+    Ok(outcome)
+}
+
+fn breaker_at_start(resources: &Resources, previous: &RunState) -> Result<Breaker> {
+    let context = &resources.context;
+    let before = &previous.carry.breaker;
+    if !context.mission.builds() {
+        return Ok(before.clone());
+    }
+    let changed = previous.carry.context != Some(breaker_context(resources));
+    let breaker = circuit_breaker::at_start(before, changed, &context.settings.breaker, Timestamp::now());
+    for event in circuit_breaker::events(before, &breaker, 0) {
+        context.recorder.emit(event)?;
+    }
+    Ok(breaker)
+}
+
+/// A digest of the plan, the settings and `HEAD`. When it changes, an open breaker allows a trial.
+fn breaker_context(resources: &Resources) -> String {
+    let context = &resources.context;
+    let mut backup = resources.backup.lock();
+    let _ = backup.refresh();
+    let settings = Settings {
+        verbose: false,
+        ..context.settings.clone()
+    };
+    let head = Git::new(&context.project.root).resolve("HEAD");
+    digest(format!("{} {settings:?} {head:?}", backup.fingerprint()))
+}
+
+/// Whether the gate has already passed for this very plan, prompt, specs, checks and tree.
+fn is_already_complete(
+    resources: &Resources,
+    services: Services,
+    workspace: &Workspace,
+    previous: &RunState,
+) -> Result<bool> {
+    let Some(accepted) = previous
+        .carry
+        .accepted
+        .as_ref()
+        .filter(|_| services.tasks.closing == Closing::Checkbox)
+    else {
+        return Ok(false);
+    };
+    let counts = services.tasks.sync()?.board.counts().unwrap_or_default();
+    let has_messages = resources.controls.iter().any(|control| !control.messages().is_empty());
+    if has_messages || counts.open + counts.blocked > 0 || !workspace.ownership.left.is_empty() {
+        return Ok(false);
+    }
+    let acceptance = |reviewed| land::acceptance(services, workspace, &resources.backup, reviewed);
+    Ok(*accepted == acceptance(true)? || *accepted == acceptance(services.context.switches.review)?)
+}
+
+fn prepare(context: &Context, workspace: &Workspace, previous: &RunState) -> Result<Before> {
+    let tracked = exclude::tracked_records(&context.project)?.join(" ");
+    if !tracked.is_empty() {
+        let message = format!("git tracks hank's records. Untrack them with `git rm -r --cached {tracked}`.");
+        context.recorder.notice(Topic::Warning, message)?;
+    }
+    if context.switches.review {
+        let file = review_base_file(&context.project);
+        let earlier = std::fs::read_to_string(&file)
+            .ok()
+            .filter(|base| workspace.git.is_ancestor(base, "HEAD"));
+        fs_err::write(file, earlier.or(workspace.now.head.clone()).unwrap_or_default())?;
+    }
+    user_changes::recall(context, workspace, previous)?;
+    Ok(Before {
+        head: workspace.now.head.clone(),
+        branch: workspace.now.branch.clone(),
+        dirty: workspace.ownership.users.clone(),
+        user_changes: UserChanges::save(context, workspace)?,
+    })
+}
+
+fn first_session(resources: &Resources, previous: &RunState) -> Option<Session> {
+    let context = &resources.context;
+    let carried = previous.carry.session.clone();
+    let Some(id) = &context.switches.resume else {
+        return carried.filter(|_| context.mission == Mission::Build && context.settings.session_continuity);
+    };
+    // Its totals so far are not this run's to pay. Asking for it by name overrides its age and size.
+    let env = context.child_env(Marks::default());
+    let total = resources
+        .agent
+        .saved_total(&context.project.root, &env, id)
+        .unwrap_or_default();
+    Some(Session {
+        id: id.clone(),
+        total_cost_usd: total.cost_usd,
+        total_tokens: total.tokens,
+        last_used: Timestamp::now(),
+        told: carried.filter(|session| session.id == *id).unwrap_or_default().told,
+        ..Session::default()
+    })
+}
+
+/// Removes the worktrees. Work that has not landed stays on its branch.
+fn clear_up(resources: &Resources, services: Services) -> Result<()> {
+    let context = services.context;
+    services.verifier.store()?;
+    if !context.mission.builds() {
+        return Ok(());
+    }
+    context.end_all_leftovers();
+    let cleared = recover::clear_worktrees(resources);
+    let kept = services.branches.delete_empty()?;
+    for record in services.records.all() {
+        if !record.in_checkout && record.landed.is_none() && !kept.contains(&record.branch) {
+            services.records.forget(&record.key);
+        }
+    }
+    if !kept.is_empty() {
+        let message = format!("Work that has not landed is kept on {}.", listing(&kept, 10));
+        context.recorder.notice(Topic::Warning, message)?;
+    }
+    cleared
+}
+
+/// Says how the run leaves the checkout.
+fn describe(services: Services, workspace: &mut Workspace, before: &Before, outcome: &mut RunEnded) -> Result<()> {
+    let Services { context, verifier, .. } = services;
+    if context
+        .recorder
+        .state(|state| state.loop_count == 0 && state.tasks_closed == 0)
+    {
+        return Ok(());
+    }
+    workspace.look(Actor::User)?;
+    if workspace.now.branch != before.branch {
+        let name = |branch: &Option<String>| branch.clone().unwrap_or_else(|| "a detached HEAD".to_owned());
+        let message = format!(
+            "The checkout went from {} to {} during the run.",
+            name(&before.branch),
+            name(&workspace.now.branch)
+        );
+        context.recorder.notice(Topic::Warning, message)?;
+    }
+    let appeared: Vec<_> = workspace.ownership.users.difference(&before.dirty).collect();
+    if !appeared.is_empty() && (context.settings.workers > 1 || context.switches.pull_requests) {
+        let names = listing(appeared, 10);
+        let message = format!(
+            "These changed in your checkout during the run, by your hand or a worker's, and are uncommitted: {names}"
+        );
+        context.recorder.notice(Topic::UserChanges, message)?;
+    }
+    outcome.uncommitted = workspace.uncommitted().into_iter().take(NAMES_KEPT).collect();
+    if let Some(assessment) = verifier
+        .known(workspace, &verifier.start())
+        .filter(|_| context.mission.builds())
+    {
+        outcome.passes = assessment.verified();
+        let failing = assessment.result.tests.iter().flat_map(|tests| tests.failed());
+        outcome.known_failures = failing
+            .take(NAMES_KEPT)
+            .filter(|_| outcome.passes == Some(true))
+            .collect();
+    }
+    let reported = before.user_changes.report(context, workspace);
+    if let Err(error) = reported.and_then(|()| test_changes::report(context, workspace, before.head.clone())) {
+        let message = format!("Cannot tell what became of your changes and tests: {error:#}");
+        context.recorder.notice(Topic::Warning, message)?;
+    }
+    Ok(())
+}

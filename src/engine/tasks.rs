@@ -1,0 +1,158 @@
+//! The task source, as the threads of a run share it. Whatever it edits in the plan is committed by itself.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use parking_lot::{Mutex, MutexGuard};
+use serde::{Deserialize, Serialize};
+
+use super::context::Context;
+use crate::model::event::Topic;
+use crate::model::file_edit::FileEdit;
+use crate::model::task::{Board, Task};
+use crate::model::text::{clip, listing};
+use crate::policy::scheduler::title_of;
+use crate::sources::{Claim, Closing, PlanTexts, Source};
+use crate::system::files::{read_state, write_state};
+use crate::system::git::Git;
+
+pub struct Tasks<'a> {
+    context: &'a Context,
+    pub closing: Closing,
+    source: Mutex<Box<dyn Source>>,
+    latest: Mutex<Plan>,
+    /// A task stays claimed between its first try and its second.
+    claims: Mutex<BTreeMap<String, Claim>>,
+    edited_checks: Mutex<BTreeMap<String, EditedChecks>>,
+}
+
+/// The tasks at one moment.
+#[derive(Clone, Default)]
+pub struct Plan {
+    pub board: Arc<Board>,
+    pub texts: PlanTexts,
+}
+
+/// A task's checks before a build loop changed them, and after.
+#[derive(Clone, Serialize, Deserialize)]
+struct EditedChecks {
+    original: Vec<String>,
+    as_left: Vec<String>,
+}
+
+/// Whether hank has just changed the checkout.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Edited {
+    Yes,
+    No,
+}
+
+impl<'a> Tasks<'a> {
+    pub fn new(context: &'a Context, source: Box<dyn Source>) -> Self {
+        Self {
+            context,
+            closing: source.closing(),
+            source: Mutex::new(source),
+            latest: Mutex::default(),
+            claims: Mutex::default(),
+            edited_checks: Mutex::new(read_state(&edited_checks_file(context)).unwrap_or_default()),
+        }
+    }
+
+    /// A source may wait for a long time, and whoever wants it meanwhile waits too.
+    pub fn source(&self) -> MutexGuard<'_, Box<dyn Source>> {
+        self.source.lock()
+    }
+
+    pub fn sync(&self) -> Result<Plan> {
+        let mut source = self.source();
+        let plan = Plan {
+            board: Arc::new(source.sync()?),
+            texts: source.texts(),
+        };
+        self.latest.lock().clone_from(&plan);
+        Ok(plan)
+    }
+
+    pub fn latest(&self) -> Plan {
+        self.latest.lock().clone()
+    }
+
+    /// The plan, as the agent should name it.
+    pub fn plan_name(&self) -> String {
+        let file = self.source().files().into_iter().next().unwrap_or_default();
+        self.context.project.relative(&file).display().to_string()
+    }
+
+    pub fn claim(&self, task: &Task) -> Result<Claim> {
+        if let Some(claim) = self.claims.lock().get(&task.key) {
+            return Ok(claim.clone());
+        }
+        let claim = self.source().claim(task)?;
+        if claim != Claim::Elsewhere {
+            self.claims.lock().insert(task.key.clone(), claim.clone());
+        }
+        Ok(claim)
+    }
+
+    /// Call this before the source is told how the task ended.
+    pub fn drop_claim(&self, key: &str) {
+        self.claims.lock().remove(key);
+    }
+
+    /// Has the source edit the plan, and commits those edits alone. If a hook refuses, they stay uncommitted.
+    pub fn edit(&self, message: &str, edit: impl FnOnce(&mut dyn Source) -> Result<Vec<FileEdit>>) -> Result<Edited> {
+        let edits = edit(self.source().as_mut())?;
+        if edits.is_empty() {
+            return Ok(Edited::No);
+        }
+        let project = &self.context.project;
+        if let Err(error) = Git::new(&project.work_tree).commit_edits(&edits, message) {
+            let files: HashSet<_> = edits
+                .iter()
+                .map(|edit| project.relative(&edit.path).display().to_string())
+                .collect();
+            let message = format!("{} was updated but not committed: {error:#}", listing(&files, 3));
+            self.context.recorder.notice(Topic::Warning, message)?;
+        }
+        Ok(Edited::Yes)
+    }
+
+    /// Lets the source bring its own bookkeeping up to date. It starts the next phase only on a pass.
+    pub fn settle(&self, passes: bool) -> Result<Edited> {
+        self.edit("chore: update the plan's progress", |source| source.settle(passes))
+    }
+
+    /// As the user or the planning loop left them, whatever a build loop has done to the plan since.
+    pub fn checks_of(&self, task: &Task) -> Vec<String> {
+        match self.edited_checks.lock().get(&task.key) {
+            Some(edited) if edited.as_left == task.checks => edited.original.clone(),
+            _ => task.checks.clone(),
+        }
+    }
+
+    /// Notes what a build loop made of a task.
+    pub fn keep_checks(&self, before: &Task, after: &Task) -> Result<()> {
+        let edited = EditedChecks {
+            original: self.checks_of(before),
+            as_left: after.checks.clone(),
+        };
+        if edited.original == self.checks_of(after) {
+            return Ok(());
+        }
+        let mut all = self.edited_checks.lock();
+        all.insert(after.key.clone(), edited);
+        write_state(&edited_checks_file(self.context), &*all)
+    }
+}
+
+/// A Conventional Commits subject about one task.
+pub fn commit_message(verb: &str, task: &Task) -> String {
+    format!("chore: {verb} \"{}\"", clip(&title_of(task), 50))
+}
+
+fn edited_checks_file(context: &Context) -> PathBuf {
+    context.project.private_dir.join("edited-checks.json")
+}

@@ -1,0 +1,101 @@
+//! Which session a call continues, and what becomes of it.
+
+use anyhow::Result;
+use jiff::Timestamp;
+
+use crate::agent::Reply;
+use crate::engine::context::Context;
+use crate::model::cost::Purpose;
+use crate::model::event::{CallStarted, SessionReset};
+use crate::model::session::Session;
+use crate::policy::retry::{Fault, later};
+use crate::policy::scheduler::{Attempt, Job, Site};
+
+/// The call's first event, with the session that it resumes or a new one.
+pub fn start(context: &Context, job: &Job, earlier: Option<Session>) -> Result<CallStarted> {
+    let named_model = named_model(context, job);
+    let mut earlier = earlier.filter(|_| !job.purpose.is_review());
+    if let Some(reason) = earlier
+        .as_ref()
+        .and_then(|session| reason_to_leave(context, session, &named_model))
+    {
+        earlier = None;
+        record_reset(context, job, reason)?;
+    }
+    let new_id = || uuid::Uuid::new_v4().to_string();
+    let resumed = earlier.is_some();
+    let session = earlier.unwrap_or_else(|| Session {
+        id: new_id(),
+        ..Session::default()
+    });
+    Ok(CallStarted {
+        call_id: new_id(),
+        worker: job.worker(),
+        purpose: job.purpose,
+        task: job.title(),
+        issue_number: job.issue_number(),
+        resumed,
+        session: Session { named_model, ..session },
+    })
+}
+
+/// The session after a call. One in which the model never answered is not worth resuming.
+pub fn after(start: &CallStarted, reply: &Reply, told: Vec<String>) -> Option<Session> {
+    // A request that is refused outright may be refused for the history in it, and then would be every time.
+    let is_spoilt =
+        reply.fault.is_some_and(Fault::spoils_session) || reply.fault == Some(Fault::Other) && !reply.replied;
+    if is_spoilt || !start.resumed && !reply.replied {
+        return None;
+    }
+    let mut session = start.session.clone();
+    session.last_used = Timestamp::now();
+    if let Some(total) = &reply.total {
+        session.total_cost_usd = total.cost_usd;
+        session.total_tokens = total.tokens;
+    }
+    if !reply.session_id.is_empty() {
+        session.id.clone_from(&reply.session_id);
+    }
+    if reply.replied {
+        // Compaction may have dropped what it was told.
+        session.told = if reply.compacted { Vec::new() } else { told };
+        session.context_tokens = reply.context_tokens;
+    }
+    Some(session)
+}
+
+/// Whether the job's session is the one that outlives the run.
+pub fn is_projects(context: &Context, job: &Job) -> bool {
+    job.site == Some(Site::Checkout) && job.purpose == Purpose::Build && context.settings.session_continuity
+}
+
+pub fn record_reset(context: &Context, job: &Job, reason: &str) -> Result<()> {
+    if is_projects(context, job) && context.recorder.state(|state| state.carry.session.is_some()) {
+        let reason = reason.to_owned();
+        context.recorder.emit(SessionReset { reason })?;
+    }
+    Ok(())
+}
+
+fn named_model(context: &Context, job: &Job) -> Option<String> {
+    let settings = &context.settings;
+    let special = match job.purpose {
+        Purpose::Plan | Purpose::Import => settings.plan_model.clone(),
+        Purpose::Build if job.attempt == Attempt::Second => settings.retry_model.clone(),
+        _ => None,
+    };
+    special.or_else(|| settings.model.clone())
+}
+
+fn reason_to_leave(context: &Context, session: &Session, named_model: &Option<String>) -> Option<&'static str> {
+    let settings = &context.settings;
+    if later(session.last_used, settings.session_expiry) <= Timestamp::now() {
+        Some("the last one expired")
+    } else if settings.session_max_tokens > 0 && session.context_tokens > settings.session_max_tokens {
+        Some("the last one's context was full")
+    } else if session.named_model.is_some() && named_model.is_none() {
+        Some("the last one was on another model")
+    } else {
+        None
+    }
+}
