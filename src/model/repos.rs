@@ -31,9 +31,22 @@ struct Entry {
     name: String,
     path: PathBuf,
     deps: Option<Vec<String>>,
+    #[serde(default, deserialize_with = "whole_number")]
     priority: Option<i64>,
     #[serde(flatten)]
     other: BTreeMap<String, IgnoredAny>,
+}
+
+/// `2`, `2.0` or `"2"`.
+fn whole_number<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<i64>, D::Error> {
+    let Some(value) = Option::<serde_json::Value>::deserialize(input)? else {
+        return Ok(None);
+    };
+    let written = value.to_string();
+    let number = written.trim_matches(['"', ' ']).trim_end_matches(".0").parse();
+    number
+        .map(Some)
+        .map_err(|_| serde::de::Error::custom("`priority` is not a whole number"))
 }
 
 /// Each repository comes after those it depends on. `priority`, then the file's order, breaks ties.
@@ -187,5 +200,15 @@ mod tests {
             let error = parse(&text).unwrap_err().to_string();
             assert!(error.contains(complaint), "{error}");
         }
+    }
+
+    #[test]
+    fn a_priority_may_be_written_with_a_point_or_as_text() {
+        let read = |priority: &str| parse(&format!(r#"[{{"name": "a", "path": "a", "priority": {priority}}}]"#));
+        assert_eq!(
+            ["20", "20.0", "\"20\""].map(|written| read(written).unwrap()[0].priority),
+            [Some(20); 3]
+        );
+        assert!(read("\"soon\"").unwrap_err().to_string().contains("line 1"));
     }
 }

@@ -18,6 +18,7 @@ mod monitor;
 mod new_project;
 mod orchestrate;
 mod other_agents;
+mod other_plans;
 mod phased_runs;
 mod plan_commands;
 mod plan_sources;

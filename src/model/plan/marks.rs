@@ -14,6 +14,18 @@ pub fn first_line(text: &str) -> &str {
     &text[..memchr::memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len())]
 }
 
+/// What follows the colour codes that a line copied from a terminal starts with.
+pub fn after_colours(mut text: &str) -> &str {
+    while let Some(code) = text.strip_prefix("\x1b[")
+        && let Some(rest) = code
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == ';')
+            .strip_prefix('m')
+    {
+        text = rest;
+    }
+    text
+}
+
 /// What follows `-`, `*`, `+`, `1.` or `1)`.
 pub fn after_list_marker(text: &str) -> Option<&str> {
     let number = text.bytes().take(9).take_while(u8::is_ascii_digit).count();

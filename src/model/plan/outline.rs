@@ -82,7 +82,10 @@ impl Reader<'_> {
             }
         }
         match event {
-            Event::Start(Tag::Paragraph) if self.items.is_empty() => self.paragraph(range.start),
+            Event::Start(Tag::Paragraph) if self.items.is_empty() => {
+                self.stray_item(range.start);
+                self.paragraph(range.start);
+            }
             Event::Start(Tag::Heading { level, .. }) if self.items.is_empty() => self.heading(level, range),
             Event::Start(Tag::List(_)) => {
                 self.leading = false;
@@ -205,6 +208,7 @@ impl Reader<'_> {
 
     /// Markdown does not start a list in the middle of a paragraph or of HTML, but a line with a box is meant as one.
     fn stray_item(&mut self, start: usize) {
+        let start = self.text.len() - marks::after_colours(&self.text[start..]).len();
         let line = marks::first_line(&self.text[start..]);
         if marks::after_list_marker(line.trim_start())
             .and_then(marks::checkbox)

@@ -55,6 +55,7 @@ fn plans_are_read_as_people_write_them() {
             "mbo",
         ),
         ("Future work\n---\n- [ ] a", "m"),
+        ("\x1b[32m- [x] a\x1b[0m\n\x1b[1;31m- [ ] b\x1b[0m", "do"),
         ("| Task | Status |\n|---|---|\n| a | Open |\n\n- prose\n- [ ]\n", ""),
     ] {
         assert_eq!(states(plan), expected, "{plan}");

@@ -1,0 +1,154 @@
+//! Runs on the task files that other tools write.
+
+use crate::support::phased::{self, ticking};
+use crate::support::*;
+
+const MODES: [&[&str]; 2] = [&[], &["--workers", "3"]];
+/// Leaves the plan to hank, and notes which tasks had landed when this one began.
+const NOTE: &str = "ls > \"saw-${HANK_TASK##* }\"";
+
+fn project_with(file: &str, plan: &str) -> Scratch {
+    let p = Scratch::with_plan("# Plan\n");
+    p.write(file, plan);
+    p.sh(COMMIT);
+    p.script(&[vec![bash(&[NOTE, COMMIT]), finished()]]);
+    p
+}
+
+#[test]
+fn each_format_takes_one_call_a_task_in_order_and_only_its_marks_change() {
+    let steps = "Goal: tea.\n\n### Task 1: oak\n- [ ] Test\n- [ ] Commit\n\n### Task 2: elm\n- [ ] Commit\n";
+    let stages = "## Stage 1: oak\n**Status**: Not Started\n\n## Stage 2: elm\n**Status**: Not Started\n";
+    let kiro = "- [ ] 1. Trees\n- [ ] 1.1 oak\n- [ ] 1.2 elm\n- [ ] 2. Done before\n  - [x] 2.1 ash\n";
+    let stories =
+        r#"[{"title": "elm", "priority": 2, "passes": false}, {"title": "oak", "priority": 1, "passes": false}]"#;
+    let task_master = r#"{"tasks": [{"id": 1, "title": "elm", "status": "pending", "dependencies": [2]},
+        {"id": 2, "title": "oak", "status": "pending"}]}"#;
+    for (file, plan, open, done) in [
+        (".claude/plans/trees.md", steps, "[ ]", "[x]"),
+        ("docs/trees.md", stages, "Not Started", "Complete"),
+        (".kiro/specs/trees/tasks.md", kiro, "[ ]", "[x]"),
+        ("prd.json", stories, "false", "true"),
+        ("tasks.json", task_master, "pending", "done"),
+    ] {
+        for mode in MODES {
+            let p = project_with(file, plan);
+            p.hank(&[&["--plan", file], mode].concat()).exits(0);
+            assert_eq!((p.calls().len(), p.read(file)), (2, plan.replace(open, done)));
+            assert!(p.read("saw-elm").contains("saw-oak"), "{file}");
+            assert_eq!(p.sh("git status --porcelain"), "");
+        }
+    }
+}
+
+#[test]
+fn a_closing_checklist_comes_last_and_need_change_nothing() {
+    let plan =
+        "# Post\n\nUse grams.\n\n## Success criteria\n- [ ] Green\n- [ ] Tidy\n\n## Phase 1: Weigh\nOn scales.\n";
+    let p = project_with("post.md", plan);
+    p.script(&[vec![bash(&[CHANGE, COMMIT]), finished()], vec![finished()]]);
+    p.hank(&["--plan", "post.md"]).exits(0);
+    let [work, closing] = &p.calls()[..] else {
+        panic!("{:?}", p.calls())
+    };
+    assert!(work.prompt.contains("Use grams") && work.prompt.contains("On scales") && !work.prompt.contains("Tidy"));
+    assert!(closing.prompt.contains("Tidy"));
+    assert_eq!(
+        p.read("post.md"),
+        plan.replace("[ ]", "[x]").replace("Weigh", "Weigh [DONE]")
+    );
+}
+
+#[test]
+fn the_agent_is_told_to_leave_alone_a_plan_that_it_cannot_tick() {
+    for (file, plan, is_left_alone) in [
+        (".claude/plans/trees.md", "- [ ] oak\n", true),
+        ("prd.json", r#"[{"title": "oak", "passes": false}]"#, true),
+        ("trees.md", "- [ ] oak\n", false),
+    ] {
+        let p = project_with(file, plan);
+        p.hank(&["--plan", file]).exits(0);
+        assert_eq!(p.calls()[0].prompt.contains("Leave the plan"), is_left_alone, "{file}");
+    }
+}
+
+#[test]
+fn a_plan_that_a_commit_files_away_is_followed() {
+    for mode in MODES {
+        let p = project_with(
+            "docs/hours.md",
+            "- [ ] 1. File this plan away\n- [ ] 2. Show the hours\n",
+        );
+        let file_away = bash(&[CHANGE, "mkdir old && git mv docs/hours.md old/2026-hours.md", COMMIT]);
+        p.script(&[vec![file_away, finished()], vec![bash(&[CHANGE, COMMIT]), finished()]]);
+        p.hank(&[&["--plan", "docs/hours.md"], mode].concat()).exits(0);
+        assert!(!p.path("docs/hours.md").exists() && !p.read("old/2026-hours.md").contains("[ ]"));
+        assert_eq!((p.calls().len(), p.sh("git status --porcelain")), (2, String::new()));
+        assert_eq!(p.status()["tasks"]["done"], 2);
+        p.hank(&["--plan", "docs/hours.md"]).exits(1).says("old/2026-hours.md");
+    }
+}
+
+#[test]
+fn a_phased_plan_that_a_commit_files_away_stays_there() {
+    let p = phased::project();
+    p.script(&[
+        vec![bash(&[CHANGE, &ticking("cart"), COMMIT]), going_on()],
+        vec![
+            bash(&[CHANGE, &ticking("payment"), "git mv .plan archived", COMMIT]),
+            finished(),
+        ],
+    ]);
+    p.hank(&["--source", "hplan"]).exits(0);
+    assert!(!p.path(".plan").exists() && !p.read("archived/overview.md").contains("[ ]"));
+    assert_eq!((p.calls().len(), p.sh("git status --porcelain")), (2, String::new()));
+}
+
+#[test]
+fn a_run_on_an_uncounted_plan_says_so_at_its_start_and_its_end() {
+    let p = Scratch::with_plan("# Plan\n\nMake it faster.\n");
+    p.script(&[vec![bash(&[CHANGE, COMMIT]), finished()]]);
+    let said = p.hank(&[]).exits(0).all();
+    assert!(said.matches("uncounted").count() >= 2, "{said}");
+    assert!(p.status()["message"].as_str().unwrap().contains("uncounted"));
+}
+
+#[test]
+fn with_no_plan_the_task_files_that_are_there_are_named() {
+    let p = project_with("specs/001 tea/tasks.md", "- [ ] T001 Brew\n");
+    p.write("prd.json", r#"[{"title": "oak", "passes": true}]"#);
+    for args in [&["--doctor"][..], &["--status"], &[]] {
+        p.hank(args)
+            .says("hank --plan 'specs/001 tea/tasks.md'")
+            .never_says("--plan prd.json");
+    }
+    assert!(p.calls().is_empty());
+    for report in ["--status", "--doctor"] {
+        p.hank(&[report, "--plan", "specs/001 tea/tasks.md"]).says("spec-kit");
+    }
+}
+
+#[test]
+fn task_masters_current_tag_is_the_one_that_counts() {
+    let tag = |status: &str| json!({"tasks": [{"id": 1, "title": "oak", "status": status}]});
+    let file = ".taskmaster/tasks/tasks.json";
+    let p = project_with(
+        file,
+        &json!({"master": tag("done"), "trees": tag("pending")}).to_string(),
+    );
+    p.write(".taskmaster/state.json", r#"{"currentTag": "trees"}"#);
+    assert_eq!(p.json(&["--status", "--plan", file])["tasks"]["open"], 1);
+}
+
+#[test]
+fn a_stray_byte_in_the_plan_ends_no_run_and_stays() {
+    let p = Scratch::with_plan("- [ ] oak\n- [ ] elm\n");
+    let spoil = format!("printf '\\377\\0\\n' >> {PLAN}");
+    p.script(&[vec![bash(&[CHANGE, &spoil, COMMIT]), finished()]]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    p.hank(&[]).exits(0);
+    assert_eq!(
+        std::fs::read(p.path(PLAN)).unwrap(),
+        b"- [x] oak\n- [x] elm\n\xff\0\n\xff\0\n"
+    );
+}
