@@ -120,7 +120,10 @@ impl Worktree {
         }
         self.remove_copies();
         self.spare_setup_files()?;
-        let checkout = self.git.command(NO_HOOKS).args(["checkout", "--quiet", "--force"]);
+        let checkout = self
+            .git
+            .command(NO_HOOKS)
+            .args(["-c", "checkout.workers=0", "checkout", "--quiet", "--force"]);
         checkout.args(["--ignore-other-worktrees", target, "--"]).text()?;
         self.copied = self.list_copies()?;
         self.add_ignored_files()?;

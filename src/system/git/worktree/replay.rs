@@ -1,8 +1,5 @@
 //! Puts a task's commits on top of what a worktree has checked out, for the merge queue.
 
-use std::collections::HashSet;
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::Worktree;
@@ -76,23 +73,22 @@ impl Worktree {
 
     /// The set-up or verify command may have left a file here that the branch has committed, and git overwrites none.
     fn make_way_for(&self, branch: &str) -> Result<()> {
-        let untracked = self.untracked()?;
-        if untracked.is_empty() {
-            return Ok(());
-        }
-        let range = format!("HEAD..{branch}");
-        let touched = self.git.names([
+        let log = self.git.command([
             "log",
             "--no-show-signature",
             "--format=",
             "--name-only",
+            "--no-renames",
             "-z",
-            &range,
-            "--",
-        ])?;
-        let touched: HashSet<_> = touched.iter().map(Path::new).collect();
-        let mut in_the_way = untracked.iter().filter(|path| touched.contains(Path::new(path)));
-        Ok(in_the_way.try_for_each(|path| fs_err::remove_file(self.git.dir.join(path)))?)
+        ]);
+        let mut added = log
+            .args(["--diff-filter=A", &format!("HEAD..{branch}"), "--"])
+            .paths()?;
+        added.retain(|path| self.git.dir.join(path).symlink_metadata().is_ok());
+        for path in self.untracked_among(&added)? {
+            fs_err::remove_file(self.git.dir.join(path))?;
+        }
+        Ok(())
     }
 
     fn commit_staged(&self, message_from: &str, conflicted: Vec<String>) -> Result<()> {
@@ -107,11 +103,10 @@ impl Worktree {
             .partition(|path| self.keeps_out(path) || deletes_ours(path));
         dropped.extend(conflicted);
         if !dropped.is_empty() {
-            self.git.names(
-                ["reset", "--quiet", "HEAD", "--"]
-                    .into_iter()
-                    .chain(dropped.iter().map(String::as_str)),
-            )?;
+            self.git
+                .literal(["reset", "--quiet", "HEAD", "--"])
+                .args(&dropped)
+                .text()?;
         }
         if !kept.is_empty() {
             self.git
@@ -121,11 +116,7 @@ impl Worktree {
         }
         if !dropped.is_empty() {
             self.git.run(["reset", "--quiet", "--hard"])?;
-            self.git.names(
-                ["clean", "-fdqx", "--"]
-                    .into_iter()
-                    .chain(dropped.iter().map(String::as_str)),
-            )?;
+            self.git.literal(["clean", "-fdqx", "--"]).args(&dropped).text()?;
         }
         Ok(())
     }

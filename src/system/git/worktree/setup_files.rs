@@ -9,6 +9,10 @@ use super::Worktree;
 use crate::system::git::Supervision;
 use crate::system::git::ignored::IgnoredFiles;
 
+const LIST_UNTRACKED: [&str; 5] = ["ls-files", "-z", "--others", "--exclude-standard", "--"];
+/// Keeps a command line within the system's limit.
+const PATHS_AT_ONCE: usize = 500;
+
 impl Worktree {
     /// Copies those that it lacks: all of them at first, and later any that a task has removed.
     pub(super) fn add_ignored_files(&mut self) -> Result<()> {
@@ -23,11 +27,7 @@ impl Worktree {
 
     /// git may not ignore them here, as when the rule is in an edit that the user has not committed.
     fn keep_out_of_commits(&mut self, added: &[PathBuf]) -> Result<()> {
-        if added.is_empty() {
-            return Ok(());
-        }
-        let list = self.git.literal(["ls-files", "-z", "--others", "--exclude-standard"]);
-        let exposed = list.paths()?;
+        let exposed = self.untracked_among(added)?;
         for path in added
             .iter()
             .filter(|path| exposed.iter().any(|file| file.starts_with(path)))
@@ -51,7 +51,7 @@ impl Worktree {
 
     /// Call this after the set-up command.
     pub fn note_setup_files(&mut self) -> Result<()> {
-        self.setup_files = self.untracked()?;
+        self.setup_files = self.git.names(LIST_UNTRACKED)?;
         self.setup_files.retain(|path| !self.copied.contains(path));
         Ok(())
     }
@@ -71,7 +71,12 @@ impl Worktree {
         Ok(())
     }
 
-    pub(super) fn untracked(&self) -> Result<Vec<String>> {
-        self.git.names(["ls-files", "-z", "--others", "--exclude-standard"])
+    /// The files at or under these paths that git would offer to track. Naming them spares git a walk of the whole tree.
+    pub(super) fn untracked_among(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        let mut untracked = Vec::new();
+        for some in paths.chunks(PATHS_AT_ONCE) {
+            untracked.extend(self.git.literal(LIST_UNTRACKED).args(some).paths()?);
+        }
+        Ok(untracked)
     }
 }
