@@ -20,7 +20,10 @@ fn hook(p: &Scratch, name: &str, script: &str) {
 #[test]
 fn what_would_keep_git_from_committing_is_named_before_any_call() {
     let cases = [
-        ("git config commit.gpgSign true && git config gpg.program false", "cannot sign"),
+        (
+            "git config commit.gpgSign true && git config gpg.program false",
+            "cannot sign",
+        ),
         ("touch -t 200001010000 .git/index.lock", "index.lock"),
         ("rmdir $TMPDIR", "TMPDIR"),
         (&format!("rm {PLAN} && mkfifo {PLAN}"), "named pipe"),
@@ -85,7 +88,11 @@ fn a_remembered_resolution_does_not_hide_a_conflict() {
 #[test]
 fn a_hook_that_hangs_does_not_outlast_the_time_limit() {
     let p = project(&[MAKE, COMMIT]);
-    hook(&p, ".git/hooks/pre-commit", &format!("test -n \"$HANK_TASK\" || {{ {}; }}", hang::HANG));
+    hook(
+        &p,
+        ".git/hooks/pre-commit",
+        &format!("test -n \"$HANK_TASK\" || {{ {}; }}", hang::HANG),
+    );
     let mut run = p.start(&["--workers", "2", "--max-time", "5s"]);
     let pids = p.hanging();
     assert_eq!(run.wait(), Some(4));
@@ -96,9 +103,26 @@ fn a_hook_that_hangs_does_not_outlast_the_time_limit() {
 fn dropped_stash_entries_and_commits_are_named_with_the_way_back() {
     let p = Scratch::with_tasks(1);
     p.sh("git commit -q --allow-empty -m 'my commit' && echo mine >> README.md && git stash push -qm 'my idea'");
-    p.script(&[vec![bash(&["git stash clear && git reset -q HEAD^", MAKE, TICK, COMMIT]), finished()]]);
-    p.hank(&[]).says("my commit").says("my idea").says("git stash apply refs/hank/kept/");
+    p.script(&[vec![
+        bash(&["git stash clear && git reset -q HEAD^", MAKE, TICK, COMMIT]),
+        finished(),
+    ]]);
+    p.hank(&[])
+        .says("my commit")
+        .says("my idea")
+        .says("git stash apply refs/hank/kept/");
     assert_eq!(p.sh("git for-each-ref refs/hank/before"), "");
+}
+
+#[test]
+fn a_commit_that_the_user_makes_during_a_call_is_named_if_the_agent_drops_it() {
+    let p = Scratch::with_tasks(1);
+    let user = "(unset GIT_REFLOG_ACTION; git commit -q --allow-empty -m 'made meanwhile')";
+    p.script(&[vec![
+        bash(&[user, "git reset -q HEAD^", MAKE, TICK, COMMIT]),
+        finished(),
+    ]]);
+    p.hank(&[]).exits(0).says("no longer on main: \"made meanwhile\"");
 }
 
 #[test]
@@ -112,12 +136,15 @@ fn changes_that_an_agent_stashed_are_not_called_lost() {
 #[test]
 fn a_file_that_the_user_makes_during_verification_is_saved() {
     let mut p = Scratch::with_tasks(2);
-    p.set("VERIFY_COMMAND", "ls work-* || exit 0; test -e ~/made || { touch ~/made; echo draft > mine; }");
+    p.set(
+        "VERIFY_COMMAND",
+        "ls work-* || exit 0; test -e ~/made || { touch ~/made; echo draft > mine; }",
+    );
     p.hank(&["--max-loops", "1"]);
     p.write("mine", "written between runs");
     p.script(&[vec![bash(&["rm mine", CHANGE, TICK, COMMIT]), finished()]]);
-    p.hank(&[]).says("Your own changes to mine");
-    let saved = "git show $(git for-each-ref --count=1 --sort=-refname --format='%(refname)' refs/hank/saved):mine";
+    p.hank(&[]).says("overwritten: mine");
+    let saved = "git show $(git for-each-ref --count=1 --sort=-refname --format='%(refname)' refs/hank/during):mine";
     assert_eq!(p.sh(saved), "written between runs");
 }
 
@@ -141,14 +168,19 @@ fn a_repository_that_a_worker_made_is_named() {
 #[test]
 fn workers_have_their_own_dependencies_settings_and_hooks() {
     let mut p = project(&["echo $HANK_TASK >> node_modules/dep", MAKE, COMMIT]);
-    p.sh("printf '.env\\nnode_modules\\n' > .gitignore && git add -A && git commit -qm ignore
+    p.sh(
+        "printf '.env\\nnode_modules\\n' > .gitignore && git add -A && git commit -qm ignore
           mkdir -p node_modules .husky/_ && touch .env node_modules/dep && echo '*' > .husky/_/.gitignore
-          git config core.hooksPath .husky/_");
+          git config core.hooksPath .husky/_",
+    );
     hook(&p, ".husky/_/pre-commit", "echo $HANK_TASK >> ~/hooked");
     p.set("VERIFY_COMMAND", "ls .env node_modules/dep");
     p.hank(&["--doctor", "--workers", "2"]).says("2 can work side by side");
     p.hank(&WORKERS).exits(0).says("[worker 2]");
-    assert_eq!(p.sh("cat node_modules/dep; grep Make ~/hooked | sort"), "Make a\nMake b");
+    assert_eq!(
+        p.sh("cat node_modules/dep; grep Make ~/hooked | sort"),
+        "Make a\nMake b"
+    );
 }
 
 #[test]
@@ -175,7 +207,10 @@ fn a_worktree_that_cannot_be_trusted_is_explained_and_one_worker_goes_on() {
 #[test]
 fn a_new_dependency_is_installed_where_it_is_verified_and_in_the_checkout() {
     let mut p = Scratch::with_plan("- [ ] Make a\n");
-    p.script(&[vec![bash(&["echo {} > package.json && npm install", COMMIT]), finished()]]);
+    p.script(&[vec![
+        bash(&["echo {} > package.json && npm install", COMMIT]),
+        finished(),
+    ]]);
     p.sh("echo node_modules > .gitignore && git add -A && git commit -qm ignore");
     hook(&p, "../bin/npm", "mkdir -p node_modules/dep");
     p.set("VERIFY_COMMAND", "test ! -e package.json || ls node_modules/dep");

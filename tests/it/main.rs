@@ -10,6 +10,7 @@ mod doctor;
 mod enable;
 mod faults;
 mod gate;
+mod git;
 mod github;
 mod hooks;
 mod install;

@@ -1,8 +1,9 @@
-//! Checks everything that a run needs. It writes nothing, and calls no model.
+//! Checks everything that a run needs. It changes nothing in the project, and calls no model.
 
 mod agent;
 mod check;
 mod project;
+mod workers;
 
 use std::path::Path;
 
@@ -11,7 +12,9 @@ use anyhow::Result;
 pub use self::check::{Check, Health};
 use crate::agent::Options;
 use crate::config::Settings;
-use crate::system::git::Git;
+use crate::system::files::require_temp_dir;
+use crate::system::git::{Git, wait_for_locks};
+use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 use crate::system::project::settings;
 use crate::system::project::settings_guard;
@@ -32,7 +35,10 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
     let is_trusted = !found
         .as_ref()
         .is_ok_and(|project| settings_guard::changes(project).is_ok_and(|it| !it.is_empty()));
-    let mut checks = if is_trusted {
+    let no_temp_dir = require_temp_dir().err();
+    let mut checks = if let Some(error) = &no_temp_dir {
+        vec![Check::problem("temp", error)]
+    } else if is_trusted {
         agent::checks(
             &settings,
             root,
@@ -62,6 +68,9 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
         checks.push(project::tasks(project, &settings, plan));
         if config.is_ok() && is_trusted {
             checks.extend(project::setup(project, &settings));
+            if settings.workers > 1 && !settings.orchestrate {
+                checks.push(workers::check(project, &settings));
+            }
         }
         checks.push(project::hooks(project));
         checks.extend(project::history(project));
@@ -76,12 +85,12 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
 
 fn git(root: &Path) -> Result<String> {
     let git = Git::new(root);
-    let version = git.run(["--version"])?;
-    git.require_identity()?;
+    let version = git.require_version()?;
+    git.try_commit(&Stop::default())?;
+    if let Ok(project) = Project::at(root) {
+        wait_for_locks(&project)?;
+    }
     let identity = git.run(["var", "GIT_COMMITTER_IDENT"])?;
     let person = identity.split_inclusive('>').next().unwrap_or_default();
-    Ok(format!(
-        "{}, committing as {person}",
-        version.trim_start_matches("git version ")
-    ))
+    Ok(format!("{version}, committing as {person}"))
 }

@@ -64,20 +64,20 @@ impl Invocation {
         invocation
     }
 
-    /// For a command that talks to a remote or signs: it cannot prompt, and is ended at `limit` or when the run stops.
-    pub fn over_network(mut self, limit: Duration, stop: &Stop) -> Self {
+    /// For a command that talks to a remote: it cannot prompt, and is ended at `limit` or when the run stops.
+    pub fn over_network(self, limit: Duration, stop: &Stop) -> Self {
+        self.until(limit, stop)
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("SSH_ASKPASS_REQUIRE", "never")
+            .env("GCM_INTERACTIVE", "never")
+    }
+
+    pub(super) fn until(mut self, limit: Duration, stop: &Stop) -> Self {
         self.limits = Limits {
             time: limit,
             stop: stop.clone(),
             after_stop: Duration::ZERO,
         };
-        self.env("GIT_TERMINAL_PROMPT", "0")
-            .env("SSH_ASKPASS_REQUIRE", "never")
-            .env("GCM_INTERACTIVE", "never")
-    }
-
-    pub(super) fn within(mut self, limit: Duration) -> Self {
-        self.limits.time = limit;
         self
     }
 

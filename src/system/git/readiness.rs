@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::{Git, locks};
 use crate::model::text::one_line;
-use crate::system::process::stop::Stopped;
+use crate::system::process::stop::{Stop, Stopped};
 use crate::system::project::Project;
 
 const OLDEST: [u32; 2] = [2, 29];
@@ -38,7 +38,7 @@ impl Git {
     }
 
     /// Fails if git could not make a commit here, and sign it as the user's settings ask. It leaves no object behind.
-    pub fn try_commit(&self) -> Result<()> {
+    pub fn try_commit(&self, stop: &Stop) -> Result<()> {
         self.require_identity()?;
         let signs = self
             .command(["config", "--type=bool", "commit.gpgSign"])
@@ -51,7 +51,7 @@ impl Git {
         let commit = self.with_hooks(["commit-tree", "-S", "-m", "trial", &self.empty_tree()?]);
         match commit
             .env("GIT_OBJECT_DIRECTORY", objects.path())
-            .within(SIGNING_LIMIT)
+            .until(SIGNING_LIMIT, stop)
             .text()
         {
             Ok(_) => Ok(()),
@@ -99,8 +99,14 @@ mod tests {
     #[test]
     fn a_key_that_cannot_sign_fails_the_trial() {
         let repo = Scratch::with("");
-        repo.git.try_commit().unwrap();
+        repo.git.try_commit(&Default::default()).unwrap();
         repo.sh("git config commit.gpgSign yes; git config gpg.format openpgp; git config gpg.program false");
-        assert!(repo.git.try_commit().unwrap_err().to_string().contains("cannot sign"));
+        assert!(
+            repo.git
+                .try_commit(&Default::default())
+                .unwrap_err()
+                .to_string()
+                .contains("cannot sign")
+        );
     }
 }

@@ -9,6 +9,7 @@ use super::draft::Draft;
 use super::snapshot::{LARGE_FILE, Snapshot};
 
 const PREFIX: &str = "refs/hank/saved";
+const LATER_PREFIX: &str = "refs/hank/during";
 const REFS_KEPT: usize = 50;
 
 pub struct Saved {
@@ -20,6 +21,15 @@ pub struct Saved {
 
 pub fn reference(run_id: &str) -> String {
     format!("{PREFIX}/{run_id}")
+}
+
+/// Holds what turned up during the run, with a commit for each saving.
+pub fn later_reference(run_id: &str) -> String {
+    format!("{LATER_PREFIX}/{run_id}")
+}
+
+pub fn how_to_restore(reference: &str) -> String {
+    format!("Get a file back as it was with `git restore --source={reference} -- FILE`.")
 }
 
 pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<Saved> {
@@ -40,12 +50,63 @@ pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_
     let reference = reference(run_id);
     let commit = draft.commit("Uncommitted before a run of hank", staged.as_deref())?;
     git.run(["update-ref", &reference, &commit])?;
-    let all = git.run(["for-each-ref", "--sort=-refname", "--format=delete %(refname)", PREFIX])?;
+    prune(git, PREFIX)?;
+    Ok(Saved { reference, too_large })
+}
+
+/// Adds these files to [`later_reference`].
+pub fn save_later(git: &Git, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<()> {
+    let reference = later_reference(run_id);
+    let earlier = git.resolve(&reference);
+    let parent = earlier.as_deref().or(snapshot.head.as_deref());
+    let draft = Draft::of_commit(
+        git,
+        &parent.map_or_else(|| git.empty_tree(), |commit| Ok(commit.to_owned()))?,
+    )?;
+    let mut files: Vec<_> = names.iter().map(|&name| &snapshot.dirty[name]).collect();
+    files.retain(|file| {
+        git.dir
+            .join(&file.path)
+            .symlink_metadata()
+            .is_ok_and(|found| found.len() <= LARGE_FILE)
+    });
+    draft.take(&files)?;
+    git.run([
+        "update-ref",
+        &reference,
+        &draft.commit("Uncommitted during a run of hank", parent)?,
+    ])?;
+    if earlier.is_none() {
+        prune(git, LATER_PREFIX)?;
+    }
+    Ok(())
+}
+
+/// Of these files, those that a stash entry holds just as they were saved.
+pub fn stashed(git: &Git, reference: &str, names: &[&String]) -> Result<Vec<String>> {
+    let mut stashed = Vec::new();
+    for entry in git.stash_entries() {
+        // The third parent holds the untracked files, if there is one.
+        for commit in [git.resolve(&format!("{entry}^3")), Some(entry)].into_iter().flatten() {
+            let differing = git.names(["diff-tree", "-r", "-z", "--name-only", reference, &commit, "--"])?;
+            stashed.extend(
+                names
+                    .iter()
+                    .filter(|name| !differing.contains(name))
+                    .map(|&name| name.clone()),
+            );
+        }
+    }
+    Ok(stashed)
+}
+
+fn prune(git: &Git, prefix: &str) -> Result<()> {
+    let all = git.run(["for-each-ref", "--sort=-refname", "--format=delete %(refname)", prefix])?;
     let stale: String = all.lines().skip(REFS_KEPT).map(|line| format!("{line}\n")).collect();
     if !stale.is_empty() {
         git.command(["update-ref", "--stdin"]).input(stale).text()?;
     }
-    Ok(Saved { reference, too_large })
+    Ok(())
 }
 
 #[cfg(test)]

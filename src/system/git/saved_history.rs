@@ -1,6 +1,8 @@
 //! Holds on to the user's branches and stash entries while an agent is at work, and finds what was dropped from them.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::SystemTime;
 
 use anyhow::Result;
 
@@ -16,6 +18,7 @@ const TASK_BRANCHES: [&str; 2] = ["--branches=hank/*", "--branches=hank-task-*"]
 /// Its refs outlive a run that is killed, so the next run can still tell.
 pub struct SavedHistory {
     git: Git,
+    common_dir: PathBuf,
     prefix: String,
 }
 
@@ -29,10 +32,24 @@ pub struct Dropped {
     pub reference: String,
 }
 
+impl Git {
+    /// Newest first.
+    pub fn stash_entries(&self) -> Vec<String> {
+        let list = self.command(["rev-list", "--walk-reflogs", "refs/stash", "--"]);
+        list.never_prompts()
+            .text()
+            .unwrap_or_default()
+            .lines()
+            .map(str::to_owned)
+            .collect()
+    }
+}
+
 impl SavedHistory {
     pub fn of(project: &Project) -> Self {
         Self {
             git: Git::new(&project.work_tree),
+            common_dir: project.common_git_dir(),
             prefix: format!(
                 "refs/hank/before/{}/",
                 digest(project.root.as_os_str().as_encoded_bytes())
@@ -58,22 +75,57 @@ impl SavedHistory {
         Ok(dropped)
     }
 
+    /// Saves the stash entries that have been made since [`Self::renew`].
+    pub fn add_new_stash_entries(&self) -> Result<()> {
+        self.replace(&BTreeMap::new(), &self.stash_entries())
+    }
+
+    /// Keeps those of these commits that are on no branch any more.
+    pub fn keep_if_dropped(&self, commits: &[String], branch: &str) -> Result<Vec<Dropped>> {
+        let log = self
+            .git
+            .command(["log", "--no-show-signature", "--format=%H %s"])
+            .args(commits);
+        let listed = log
+            .args(["--not", "--branches", "HEAD", "--glob=refs/hank/kept/*", "--"])
+            .text()?;
+        let mut dropped = Vec::new();
+        for (commit, subject) in listed.lines().filter_map(|line| line.split_once(' ')) {
+            if commits.iter().any(|wanted| wanted == commit) {
+                dropped.push(Dropped {
+                    branch: Some(branch.to_owned()),
+                    subjects: vec![one_line(subject, 100)],
+                    reference: self.git.keep(commit)?,
+                });
+            }
+        }
+        Ok(dropped)
+    }
+
     /// Commits by name: `heads/BRANCH`, or `stash/COMMIT`.
     fn present(&self) -> Result<BTreeMap<String, String>> {
-        let mut present = self.list(
-            "refs/",
-            &["--sort=-committerdate", BRANCHES_SAVED, "refs/heads", "refs/stash"],
-        )?;
+        let mut present = self.list("refs/", &["--sort=-committerdate", BRANCHES_SAVED, "refs/heads"])?;
         present.retain(|name, _| !name.starts_with("heads/hank/") && !name.starts_with("heads/hank-task-"));
-        present.remove("stash");
-        // The count may have left the stash out.
-        let stash = self
-            .git
-            .command(["rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", "--"]);
-        for commit in stash.never_prompts().text().unwrap_or_default().lines() {
-            present.insert(format!("stash/{commit}"), commit.to_owned());
-        }
+        present.extend(self.stash_entries());
         Ok(present)
+    }
+
+    fn stash_entries(&self) -> BTreeMap<String, String> {
+        let entries = if self.stash_stamp().is_some() {
+            self.git.stash_entries()
+        } else {
+            Vec::new()
+        };
+        entries
+            .into_iter()
+            .map(|commit| (format!("stash/{commit}"), commit))
+            .collect()
+    }
+
+    /// Changes when the stash does, without starting git. With a reftable it changes with any ref.
+    pub fn stash_stamp(&self) -> Option<SystemTime> {
+        let files = ["logs/refs/stash", "reftable/tables.list"].map(|name| self.common_dir.join(name));
+        files.iter().find_map(|file| file.metadata().ok()?.modified().ok())
     }
 
     fn saved(&self) -> Result<BTreeMap<String, String>> {

@@ -4,13 +4,14 @@ mod cheats;
 mod honest_work;
 mod results;
 mod samples;
+mod worktrees;
 
 use std::path::Path;
 
 use crate::support::Scratch;
 
-/// A repository with these files committed, in which every runner is at hand.
-fn project(files: &[(&str, &str)]) -> Scratch {
+/// A repository in which every runner is at hand.
+fn with_runners() -> Scratch {
     let mut p = Scratch::new();
     let home = std::env::var("HOME").unwrap();
     // Version managers look for their programs in the home folder, which the scratch one replaces.
@@ -19,6 +20,12 @@ fn project(files: &[(&str, &str)]) -> Scratch {
     }
     p.set("GOCACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("go").display());
     p.set("NPM_CONFIG_UPDATE_NOTIFIER", "false");
+    p
+}
+
+/// Such a repository with these files committed.
+fn project(files: &[(&str, &str)]) -> Scratch {
+    let p = with_runners();
     let modules = std::env::var("HANK_TEST_NODE_MODULES").expect("the node_modules with jest, vitest and mocha");
     std::os::unix::fs::symlink(modules, p.path("node_modules")).unwrap();
     p.write(

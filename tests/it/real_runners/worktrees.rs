@@ -32,7 +32,8 @@ fn project(files: &[(&str, &str)], install: &str) -> Scratch {
             .iter()
             .any(|part| name.to_uppercase().contains(part))
     };
-    p.env.extend(std::env::vars().filter(|(name, _)| is_for_registries(name)));
+    p.env
+        .extend(std::env::vars().filter(|(name, _)| is_for_registries(name)));
     p.write(
         ".gitignore",
         "node_modules/\n.venv/\n__pycache__/\n.pytest_cache/\n*.egg-info/\ntarget/\n",
@@ -76,8 +77,16 @@ fn pip_with_an_activated_virtual_environment() {
 #[test]
 #[ignore = "needs uv and a package index"]
 fn uv() {
-    let p = project(&[PYTHON[0], PYTHON[1], ("pyproject.toml", PYPROJECT)], "uv add -q --dev pytest");
-    work_on(&p, PYTHON[0].0, &format!("uv add -q six && {USES_SIX}"), ".venv/bin/pytest -q");
+    let p = project(
+        &[PYTHON[0], PYTHON[1], ("pyproject.toml", PYPROJECT)],
+        "uv add -q --dev pytest",
+    );
+    work_on(
+        &p,
+        PYTHON[0].0,
+        &format!("uv add -q six && {USES_SIX}"),
+        ".venv/bin/pytest -q",
+    );
 }
 
 fn app(calc: &str) -> String {

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::relocation::Relocation;
+use crate::system::process::child_env::ChildEnv;
 
 /// These say where the user's own things are, even if that is inside the checkout.
 const LEFT_ALONE: [&str; 9] = [
@@ -21,6 +22,20 @@ pub fn environment_for(checkout: &Path, top: &Path) -> Vec<(OsString, OsString)>
     let mut changed = relocate(std::env::vars_os(), &Relocation::new(checkout, top));
     changed.extend(own_cargo_folders(top));
     changed
+}
+
+/// The same for a command that has the project's exports too. It changes nothing for the checkout itself.
+pub fn point_at(env: &mut ChildEnv, checkout: &Path, top: &Path) {
+    if top == checkout {
+        return;
+    }
+    let exports = env.set.iter().map(|(name, value)| (name.into(), value.into()));
+    let mut changed = environment_for(checkout, top);
+    changed.retain(|(name, _)| !env.set.iter().any(|(exported, _)| name == exported.as_str()));
+    changed.extend(relocate(exports, &Relocation::new(checkout, top)));
+    let text = |text: OsString| text.to_string_lossy().into_owned();
+    env.set
+        .extend(changed.into_iter().map(|(name, value)| (text(name), text(value))));
 }
 
 pub fn relocate(

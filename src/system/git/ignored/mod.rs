@@ -13,11 +13,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use self::environment::environment_for;
+pub use self::environment::{environment_for, point_at};
 pub use self::own_code::reaches_checkout;
 use self::relocation::Relocation;
 pub use self::repositories::repositories_in;
-pub use self::selection::INCLUDE_FILE;
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 
@@ -28,6 +27,16 @@ pub struct IgnoredFiles {
     checkout: PathBuf,
     /// Files and folders, from the top.
     paths: Vec<PathBuf>,
+}
+
+/// The error for a file or folder that could not be copied, as onto a full disk.
+#[derive(Debug)]
+pub struct Uncopyable(PathBuf);
+
+impl std::fmt::Display for Uncopyable {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "hank cannot copy {}", self.0.display())
+    }
 }
 
 impl IgnoredFiles {
@@ -44,7 +53,7 @@ impl IgnoredFiles {
         let mut copied = Vec::new();
         for path in &self.paths {
             if top.join(path).symlink_metadata().is_err() && self.checkout.join(path).exists() {
-                copy::copy(path, &relocation, stop).with_context(|| format!("cannot copy {}", path.display()))?;
+                copy::copy(path, &relocation, stop).with_context(|| Uncopyable(path.clone()))?;
                 copied.push(path.clone());
             }
         }

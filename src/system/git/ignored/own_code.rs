@@ -8,17 +8,18 @@ use std::time::Duration;
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::environment::environment_for;
 use super::relocation::Relocation;
 use super::selection::{holds_packages, select};
-use crate::system::git::Git;
 use crate::system::git::index::Index;
+use crate::system::git::{Git, Supervision};
+use crate::system::process::child_env::ChildEnv;
 use crate::system::process::network_command;
-use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 
 const LIST_SITES: &str = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";
 const PYTHON_LIMIT: Duration = Duration::from_secs(30);
+/// A step that begins so may name the checkout, as to fetch a file of settings from it.
+const RUN_NO_CODE: [&str; 9] = ["#", "cp", "echo", "git", "mkdir", "printf", "rm", "sed", "touch"];
 /// Tracked files that say where code is.
 const SETTINGS: [&str; 12] = [
     ".cargo/config.toml",
@@ -37,11 +38,10 @@ const SETTINGS: [&str; 12] = [
 
 /// Why `verify_command`, run in the copy at `top`, might test the checkout's code, if hank can see a way. Call it once
 /// the ignored files are there.
-pub fn reaches_checkout(project: &Project, top: &Path, verify_command: &str, stop: &Stop) -> Result<Option<String>> {
+pub fn reaches_checkout(project: &Project, top: &Path, verify_command: &str, env: &ChildEnv) -> Result<Option<String>> {
     let checkout = Relocation::new(&project.work_tree, &fs_err::canonicalize(top)?);
     let words = words_of(verify_command);
-    let named = words.iter().find(|word| leads_into(&checkout, word));
-    if named.is_some() || checkout.text(verify_command.as_bytes()).is_some() {
+    if names(&checkout, verify_command) {
         let reason = "the verify command names your checkout by its full path. Use a relative path";
         return Ok(Some(reason.to_owned()));
     }
@@ -50,7 +50,9 @@ pub fn reaches_checkout(project: &Project, top: &Path, verify_command: &str, sto
         let path = entry.path();
         has_python |= entry.path.ends_with(b".py");
         let is_read = SETTINGS.iter().any(|name| path.ends_with(name)) || words.iter().any(|word| word.ends_with(path));
-        if entry.is_link() && leads_into(&checkout, &top.join(path)) || is_read && names(&checkout, &top.join(path)) {
+        if entry.is_link() && leads_into(&checkout, &top.join(path))
+            || is_read && file_names(&checkout, &top.join(path))
+        {
             let path = path.display();
             return Ok(Some(format!(
                 "{path} leads to your checkout by its full path. Use a relative path"
@@ -60,7 +62,7 @@ pub fn reaches_checkout(project: &Project, top: &Path, verify_command: &str, sto
     if !has_python {
         return Ok(None);
     }
-    let sites = python_sites(project, &checkout, &words, stop)?;
+    let sites = python_sites(project, &checkout, &words, env)?;
     let install = sites.iter().find_map(|site| editable_install(site, &checkout));
     Ok(install.map(|file| {
         format!(
@@ -95,18 +97,29 @@ fn leads_into(checkout: &Relocation, path: &Path) -> bool {
     path.is_absolute() && real.starts_with(&checkout.from) && !real.starts_with(&checkout.to)
 }
 
-/// Whether the file holds a full path into the checkout.
-fn names(checkout: &Relocation, file: &Path) -> bool {
-    let text = std::fs::read_to_string(file).unwrap_or_default();
-    // A path with a space in it is a whole line, or is quoted.
-    let with_spaces = text.split(['\n', '"', '\'']).map(|part| PathBuf::from(part.trim()));
-    with_spaces
-        .chain(words_of(&text))
-        .any(|path| leads_into(checkout, &path))
+/// Whether the text leads to the checkout's code by a full path.
+fn names(checkout: &Relocation, text: &str) -> bool {
+    let runs_code = |step: &&str| !RUN_NO_CODE.contains(&step.split_whitespace().next().unwrap_or("#"));
+    text.split(['\n', ';', '&', '|']).filter(runs_code).any(|step| {
+        // A path with a space in it is a whole line, or is quoted.
+        let with_spaces = step.split(['"', '\'']).map(|part| PathBuf::from(part.trim()));
+        with_spaces
+            .chain(words_of(step))
+            .any(|path| leads_into(checkout, &path))
+    })
+}
+
+fn file_names(checkout: &Relocation, file: &Path) -> bool {
+    names(checkout, &std::fs::read_to_string(file).unwrap_or_default())
 }
 
 /// The `site-packages` folders of every Python that the command may start.
-fn python_sites(project: &Project, checkout: &Relocation, words: &[PathBuf], stop: &Stop) -> Result<BTreeSet<PathBuf>> {
+fn python_sites(
+    project: &Project,
+    checkout: &Relocation,
+    words: &[PathBuf],
+    env: &ChildEnv,
+) -> Result<BTreeSet<PathBuf>> {
     let root = checkout.path(&project.root).unwrap_or_else(|| checkout.to.clone());
     let mut environments: Vec<_> = select(project)?.iter().map(|path| checkout.to.join(path)).collect();
     environments.retain(|folder| folder.join("pyvenv.cfg").exists());
@@ -120,7 +133,7 @@ fn python_sites(project: &Project, checkout: &Relocation, words: &[PathBuf], sto
         .any(|word| ["uv", "poetry", "pdm"].iter().any(|name| word == Path::new(name)));
     let uses_path = named.is_empty() && (environments.is_empty() || !has_manager);
     environments.extend(named);
-    environments.extend(std::env::var_os("UV_PROJECT_ENVIRONMENT").map(|folder| {
+    environments.extend(env.get("UV_PROJECT_ENVIRONMENT").map(|folder| {
         let folder = root.join(folder);
         checkout.path(&folder).unwrap_or(folder)
     }));
@@ -138,13 +151,11 @@ fn python_sites(project: &Project, checkout: &Relocation, words: &[PathBuf], sto
         .flat_map(|folder| WalkDir::new(folder.join("lib")).max_depth(2));
     let mut sites: BTreeSet<_> = folders.flatten().map(walkdir::DirEntry::into_path).collect();
     sites.retain(|folder| folder.ends_with("site-packages"));
-    let variables = environment_for(&checkout.from, &checkout.to);
+    let stop = &Supervision::stop_for(&checkout.from);
     for python in pythons {
         let mut command = Command::new(python);
-        command
-            .args(["-B", "-c", LIST_SITES])
-            .current_dir(&root)
-            .envs(variables.clone());
+        command.args(["-B", "-c", LIST_SITES]).current_dir(&root);
+        env.apply(&mut command);
         let listed = network_command::run(command, PYTHON_LIMIT, stop).unwrap_or_default();
         sites.extend(listed.lines().map(PathBuf::from));
     }
@@ -164,6 +175,6 @@ fn editable_install(site: &Path, checkout: &Relocation) -> Option<PathBuf> {
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let redirects =
             name.ends_with(".pth") || name.ends_with(".egg-link") || name.starts_with('_') && name.ends_with(".py");
-        file.is_symlink() && leads_into(checkout, file) || redirects && names(checkout, file)
+        file.is_symlink() && leads_into(checkout, file) || redirects && file_names(checkout, file)
     })
 }

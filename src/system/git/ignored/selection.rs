@@ -12,7 +12,7 @@ use crate::system::git::exclude::is_record;
 use crate::system::project::Project;
 
 /// Names more files, in the syntax of `.gitignore`.
-pub const INCLUDE_FILE: &str = ".worktreeinclude";
+const INCLUDE_FILE: &str = ".worktreeinclude";
 
 const NAMES: [&str; 25] = [
     ".bundle",

@@ -24,7 +24,7 @@ fn reason(repo: &Scratch, command: &str) -> Option<String> {
         &project,
         &repo.git.dir.with_file_name("copy"),
         command,
-        &Stop::default(),
+        &Default::default(),
     )
     .unwrap()
 }

@@ -10,7 +10,6 @@ pub mod submodules;
 mod tests;
 mod unfinished;
 
-use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -18,11 +17,13 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 pub use self::replay::Replayed;
+pub use self::setup_files::{HOW_TO_COMPLETE, SETUP_LIMIT};
 pub use self::unfinished::{UNFINISHED, is_unfinished};
-use super::ignored::{IgnoredFiles, environment_for};
+use super::ignored::{IgnoredFiles, reaches_checkout};
 use super::{Git, NO_HOOKS};
 use crate::model::text::digest;
 use crate::system::files::{user_state_dir, write_atomic};
+use crate::system::process::child_env::ChildEnv;
 use crate::system::project::Project;
 use crate::system::project::plan_tree::CHECKLIST;
 
@@ -43,6 +44,8 @@ pub struct Worktree {
     copied: Vec<String>,
     /// `None` until the worktree is first used.
     ignored: Option<IgnoredFiles>,
+    /// Those of them that have been copied in.
+    ignored_copies: Vec<PathBuf>,
     /// What the set-up command made that git would offer to track, and an agent may therefore commit.
     setup_files: Vec<String>,
     /// What [`Self::kept_folder`] named when the branch was noted.
@@ -65,6 +68,7 @@ impl Worktree {
             plan_paths: plan_paths.to_vec(),
             copied: Vec::new(),
             ignored: None,
+            ignored_copies: Vec::new(),
             setup_files: Vec::new(),
             kept: None,
         }
@@ -106,9 +110,14 @@ impl Worktree {
         self.git.dir.with_file_name(format!(".{name}"))
     }
 
-    /// The variables that a command needs in order to use this worktree's code and tools.
-    pub fn environment(&self) -> Vec<(OsString, OsString)> {
-        environment_for(&self.project.work_tree, &self.git.dir)
+    /// Why work cannot be verified here, if hank can see a reason, and what to do. Call it once the worktree is complete.
+    pub fn obstacle(&self, verify_command: &str, env: &ChildEnv) -> Result<Option<String>> {
+        let own_folder = self.root.join(".hank").canonicalize();
+        if own_folder.is_ok_and(|folder| !folder.starts_with(&self.git.dir)) {
+            let why = "`.hank` is a link out of the repository, so workers would share one plan. Make it a folder";
+            return Ok(Some(why.to_owned()));
+        }
+        reaches_checkout(&self.project, &self.git.dir, verify_command, env)
     }
 
     /// Checks out a branch or a commit, dropping uncommitted edits: [`Self::park`] first to keep them.

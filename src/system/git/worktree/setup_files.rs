@@ -2,12 +2,19 @@
 
 use std::io::Write;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Worktree;
 use crate::system::git::Supervision;
 use crate::system::git::ignored::IgnoredFiles;
+use crate::system::process::stop::Stopped;
+
+pub const SETUP_LIMIT: Duration = Duration::from_secs(60 * 60);
+/// For when the base passes only in the checkout.
+pub const HOW_TO_COMPLETE: &str =
+    "Name the ignored files that it needs in .worktreeinclude, or make them with WORKTREE_SETUP_COMMAND";
 
 const LIST_UNTRACKED: [&str; 5] = ["ls-files", "-z", "--others", "--exclude-standard", "--"];
 /// Keeps a command line within the system's limit.
@@ -22,6 +29,7 @@ impl Worktree {
         };
         let added = ignored.copy_into(&self.git.dir, &Supervision::stop_for(&self.git.dir))?;
         self.ignored = Some(ignored);
+        self.ignored_copies.extend_from_slice(&added);
         self.keep_out_of_commits(&added)
     }
 
@@ -47,6 +55,23 @@ impl Worktree {
             }
         }
         Ok(())
+    }
+
+    /// `command` runs the user's set-up command. One that makes `.env` or `.venv` itself may fail on finding a copy
+    /// there, so it gets a second try without the copies.
+    pub fn set_up(&mut self, command: impl Fn() -> Result<()>) -> Result<()> {
+        if let Err(error) = command() {
+            if self.ignored_copies.is_empty() || error.is::<Stopped>() {
+                return Err(error);
+            }
+            for path in self.ignored_copies.drain(..) {
+                let copy = self.git.dir.join(path);
+                let _ = std::fs::remove_file(&copy).or_else(|_| std::fs::remove_dir_all(&copy));
+            }
+            command()?;
+            self.add_ignored_files()?;
+        }
+        self.note_setup_files()
     }
 
     /// Call this after the set-up command.
