@@ -107,7 +107,7 @@ fn take_one(counts: &mut HashMap<String, usize>, key: &str) -> bool {
 }
 
 fn statements<'a, 'b>(code: &'b [&'a str]) -> impl Iterator<Item = &'b [&'a str]> {
-    code.split_inclusive(|line| is_harmless(line) || line.trim_end().ends_with([';', '{', '}']))
+    code.split_inclusive(|line| is_harmless(line) || without_comment(line).ends_with([';', '{', '}']))
 }
 
 fn is_harmless(line: &str) -> bool {
@@ -117,9 +117,13 @@ fn is_harmless(line: &str) -> bool {
     line.is_empty() || HARMLESS.iter().any(|start| line.starts_with(start)) && !has_body
 }
 
+fn without_comment(line: &str) -> &str {
+    line.split(" // ").next().unwrap_or(line).trim_end()
+}
+
 fn essence(lines: &[&str]) -> String {
     let code = lines.iter().filter(|line| !is_harmless(line));
-    let without_comments = code.map(|line| line.split(" // ").next().unwrap_or(line));
+    let without_comments = code.map(|line| without_comment(line));
     let squeezed: String = without_comments.flat_map(str::split_whitespace).collect();
     squeezed
         .replace(",)", ")")

@@ -137,7 +137,7 @@ impl Digest {
         }
     }
 
-    pub fn finish(mut self) -> Failure {
+    pub fn finish(self) -> Failure {
         let (category, headline) = self.category_and_headline();
         let excerpt = self.excerpt();
         let test = self.tests.first().map(str::to_owned);
