@@ -19,8 +19,9 @@ pub fn lost_tests(base: &TestResults, now: Verification, changed: &[ChangedFile]
     let mut gone = base.missing_from(results, ran);
     gone.retain(|test| !is_mended_set_up(test, results));
     if !now.passed {
+        let is_deleted = |name| changed.iter().any(|file| file.name == name && file.after.is_none());
         // A failure often ends the run before other files have their turn.
-        gone.retain(|test| results.has_file(test.file) || changed.iter().any(|file| file.name == test.file));
+        gone.retain(|test| results.has_file(test.file) || is_deleted(test.file));
     }
     if results.unnamed().ran() > base.unnamed().ran() {
         // They may be among those that are now only counted.
