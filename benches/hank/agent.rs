@@ -22,6 +22,8 @@ pub struct Script {
     pub closing_words: String,
     /// Reports `COMPLETE`.
     pub completes: bool,
+    /// A command line that must pass once the work is done.
+    pub before_commit: Option<String>,
     /// Printed in the first call.
     pub flood: Option<Flood>,
 }
@@ -86,6 +88,10 @@ pub fn play() {
     std::io::stdin().read_to_end(&mut Vec::new()).unwrap();
 
     std::fs::write(WORK_FILE, format!("{start}\n")).unwrap();
+    if let Some(line) = &script.before_commit {
+        let output = Command::new("sh").args(["-c", line]).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+    }
     std::fs::write(PLAN, std::fs::read_to_string(PLAN).unwrap().replacen("[ ]", "[x]", 1)).unwrap();
     assert!(
         Command::new("git")

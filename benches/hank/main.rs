@@ -24,6 +24,7 @@ mod hooks;
 mod memory;
 mod morning;
 mod plans;
+mod proof;
 mod reports;
 mod viewers;
 mod workers;
@@ -36,11 +37,12 @@ use self::table::Table;
 
 type Group = fn(&mut Table, &Peers);
 
-const GROUPS: [(&str, Group); 12] = [
+const GROUPS: [(&str, Group); 13] = [
     ("start", gap::start_up),
     ("gap", gap::between_calls),
     ("memory", memory::under_a_flood),
     ("soak", memory::soak),
+    ("proof", proof::run),
     ("hooks", hooks::run),
     ("reports", reports::run),
     ("morning", morning::run),
