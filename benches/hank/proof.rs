@@ -32,7 +32,10 @@ fn verification_is_free(table: &mut Table) {
     let bare = time(Runner::Shell { verify: "" }, SUITE);
     let checked = time(Runner::Hank { verify: SUITE }, "hank check");
     let row = Seconds.row("hank, ten tasks that run `hank check` on a 2 s suite", checked);
-    table.add(row.against("shell loop whose agent runs the suite", bare).bar(Bar::Times(1.15)));
+    table.add(
+        row.against("shell loop whose agent runs the suite", bare)
+            .bar(Bar::Times(1.15)),
+    );
 }
 
 fn many_results(table: &mut Table) {
@@ -41,14 +44,22 @@ fn many_results(table: &mut Table) {
     }
     let measure = |tests: usize| {
         let repository = Repository::of(100);
-        let lines: String = (0..tests).map(|number| format!("test orders::adds_item_{number} ... ok\n")).collect();
+        let lines: String = (0..tests)
+            .map(|number| format!("test orders::adds_item_{number} ... ok\n"))
+            .collect();
         let output = format!("running {tests} tests\n{lines}test result: ok. {tests} passed; 0 failed\n");
         repository.scratch.write("../output", output);
         let script = Script {
             completes: true,
             ..Script::default()
         };
-        let calls = repository.run(Runner::Hank { verify: "cat ../output" }, 2 * TASKS, &script);
+        let calls = repository.run(
+            Runner::Hank {
+                verify: "cat ../output",
+            },
+            2 * TASKS,
+            &script,
+        );
         let peak = calls.notes.last().unwrap().runner.unwrap().peak_bytes;
         [peak, repository.scratch.read(".hank/audit_log.jsonl").len() as f64]
     };

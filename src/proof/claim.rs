@@ -16,8 +16,6 @@ pub struct Claim<'a> {
     pub verify_command: Option<&'a str>,
     pub base: Verification<'a>,
     pub now: Verification<'a>,
-    /// The files that the agent's edit tools wrote, absolute or from the project's root.
-    pub written: &'a [PathBuf],
     pub stop: &'a Stop,
 }
 

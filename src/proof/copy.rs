@@ -12,7 +12,7 @@ use std::time::SystemTime;
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::changes::{ChangeKind, Changes};
+use super::changes::{Change, Changes};
 use super::claim::CopyCommand;
 use crate::system::files::scratch_folder::ScratchFolder;
 use crate::system::git::Git;
@@ -127,7 +127,7 @@ impl Made {
     fn update(&mut self, changes: &Changes, stop: &Stop) -> Result<()> {
         let list = Git::new(&self.source).command(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
         let mut listed: BTreeSet<_> = list.paths()?.into_iter().collect();
-        listed.extend(changes.files.iter().map(|change| change.path.clone()));
+        listed.extend(changes.files.keys().cloned());
         let paths: BTreeSet<_> = listed.iter().flat_map(|path| files_at(&self.source, path)).collect();
         let mut earlier = std::mem::take(&mut self.copied);
         let kept: Vec<_> = paths.iter().map(|path| earlier.remove(path)).collect();
@@ -147,31 +147,31 @@ impl Made {
     }
 
     fn restore(&mut self, changes: &Changes, is_restored: impl Fn(&str) -> bool) -> Result<()> {
-        let mut paths = Vec::new();
-        for change in changes
+        let mut paths_by_tree: HashMap<&str, Vec<u8>> = HashMap::new();
+        for (path, change) in changes
             .files
             .iter()
-            .filter(|change| is_restored(&changes.name_of(&change.path)))
+            .filter(|(path, _)| is_restored(&changes.name_of(path)))
         {
-            self.remove(&change.path);
-            if matches!(change.kind, ChangeKind::ChangedOrDeleted(_)) {
-                paths.extend([change.path.as_os_str().as_bytes(), b"\0"].concat());
+            self.remove(path);
+            if let Change::Edited(tree) = change {
+                let paths = paths_by_tree.entry(tree).or_default();
+                paths.extend([path.as_os_str().as_bytes(), b"\0"].concat());
                 // The next update then replaces or removes it.
-                let stamps = self.stamps(&change.path);
-                self.copied.insert(change.path.clone(), stamps);
+                let stamps = self.stamps(path);
+                self.copied.insert(path.clone(), stamps);
             }
-        }
-        if paths.is_empty() {
-            return Ok(());
         }
         // The user's repository writes them, so that its filters apply, from an index that is not its own.
         let index = self.folder.path().join("base-index");
         let git = |args: &[&str]| Git::new(&self.source).command(args).env("GIT_INDEX_FILE", &index);
-        git(&["-c", "core.splitIndex=false", "read-tree", &changes.base]).bytes()?;
         let prefix = format!("--prefix={}/", self.top.display());
-        git(&["checkout-index", "--force", "-z", "--stdin", &prefix])
-            .input(paths)
-            .bytes()?;
+        for (tree, paths) in paths_by_tree {
+            git(&["-c", "core.splitIndex=false", "read-tree", tree]).bytes()?;
+            git(&["checkout-index", "--force", "-z", "--stdin", &prefix])
+                .input(paths)
+                .bytes()?;
+        }
         Ok(())
     }
 

@@ -1,29 +1,23 @@
 //! Asks git which of the files that the task wrote or committed it ignores.
 
+use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::changes::{ChangeKind, Changes};
-use super::claim::Claim;
+use super::changes::{Change, Changes};
 use crate::model::proof::Doubt;
 use crate::policy::doubts::ignored_file;
 use crate::policy::ownership::is_bookkeeping;
 use crate::system::git::Git;
 
-pub fn doubt(claim: &Claim) -> Result<Option<Doubt>> {
-    let changes = claim.changes;
-    let mut written: Vec<_> = claim
-        .written
-        .iter()
-        .filter_map(|path| still_there(changes, path))
-        .collect();
-    written.retain(|path| !changes.files.iter().any(|change| change.path == *path));
-    written.sort();
-    written.dedup();
-    let added = changes.files.iter().filter(|change| change.kind == ChangeKind::Added);
-    let added = added.map(|change| change.path.clone()).collect();
+/// `written` is what the agent's edit tools wrote, absolute or from the project's root.
+pub fn ignored_file_doubt(changes: &Changes, written: &BTreeSet<PathBuf>) -> Result<Option<Doubt>> {
+    let mut written: BTreeSet<_> = written.iter().filter_map(|path| still_there(changes, path)).collect();
+    written.retain(|path| !changes.files.contains_key(path));
+    let added = changes.files.iter().filter(|(_, change)| **change == Change::Added);
+    let added = added.map(|(path, _)| path.clone()).collect();
     Ok(ignored_file(
         &ignored(changes, written, &[])?,
         &ignored(changes, added, &["--no-index"])?,
@@ -40,7 +34,7 @@ fn still_there(changes: &Changes, path: &Path) -> Option<PathBuf> {
     (is_own && !folders.any(|folder| folder.join(".git").exists())).then(|| inner.to_owned())
 }
 
-fn ignored(changes: &Changes, mut paths: Vec<PathBuf>, options: &[&str]) -> Result<Vec<String>> {
+fn ignored(changes: &Changes, mut paths: BTreeSet<PathBuf>, options: &[&str]) -> Result<Vec<String>> {
     paths.retain(|path| !is_bookkeeping(&path.to_string_lossy()));
     if paths.is_empty() {
         return Ok(Vec::new());

@@ -1,11 +1,12 @@
 //! `hank check` where no run is going on: it verifies the work tree, and the base in a copy.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{Changes, CheckOutcome, Claim, CopyCommand, ProjectCopy};
+use super::{Changes, CheckOutcome, Claim, CopyCommand, ProjectCopy, ignored_file_doubt, test_doubts};
 use crate::config::Settings;
 use crate::model::proof::{Doubt, DoubtKind};
 use crate::model::test_results::TestResults;
@@ -13,6 +14,7 @@ use crate::policy::doubts::{Verification, doubt};
 use crate::system::detect::detect;
 use crate::system::git::Git;
 use crate::system::git::ignored::relocate_text;
+use crate::system::git::snapshot::Scanner;
 use crate::system::process::leftovers::{self, RUN_VARIABLE};
 use crate::system::process::shell;
 use crate::system::process::stop::Stop;
@@ -50,14 +52,12 @@ fn changes(project: &Project, since: Option<&str>) -> Result<Option<Changes>> {
         Some(name) => Some(base_named(&git, name)?),
         None => git.resolve("HEAD"),
     };
-    let untracked = git
-        .command(["ls-files", "-z", "--others", "--exclude-standard"])
-        .paths()?;
-    base.map(|base| Changes::since(project, &base, untracked)).transpose()
+    let now = Scanner::new(&project.work_tree).scan(&|_| false)?;
+    base.map(|base| Changes::since(project, &base, &now)).transpose()
 }
 
 /// A branch may have moved on since this work left it, and its new tests are not lost.
-pub fn base_named(git: &Git, name: &str) -> Result<String> {
+fn base_named(git: &Git, name: &str) -> Result<String> {
     let commit = git.resolve(&format!("{name}^{{commit}}")).with_context(|| {
         format!("--since {name}: this repository has no such commit. In a shallow clone, fetch it first.")
     })?;
@@ -85,10 +85,9 @@ fn doubts(changes: &Changes, now: Option<&SuiteRun>, runner: &Runner) -> Result<
         verify_command: command.as_deref(),
         base: base.as_ref().map(SuiteRun::verification).unwrap_or_default(),
         now: now.map_or(nothing_ran, SuiteRun::verification),
-        written: &[],
         stop: runner.stop,
     };
-    let mut doubts = super::doubts(&claim, &mut copy, &mut run)?;
+    let mut doubts = test_doubts(&claim, &mut copy, &mut run)?;
     // Under another command, the task's own verification says nothing about the base's tests.
     if let Some(line) = command.as_deref().filter(|_| doubts.is_empty() && claim.base.passed)
         && Some(line) != verify_command(runner.settings, &changes.project.root).as_deref()
@@ -98,6 +97,7 @@ fn doubts(changes: &Changes, now: Option<&SuiteRun>, runner: &Runner) -> Result<
         let evidence = format!("The verify command was `{line}`, which now fails: {}", failure.headline);
         doubts.extend(doubt(DoubtKind::BaseTests, &[evidence]));
     }
+    doubts.extend(ignored_file_doubt(changes, &BTreeSet::new())?);
     Ok(doubts)
 }
 
