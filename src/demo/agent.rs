@@ -109,6 +109,13 @@ pub fn run(args: &[OsString]) -> Result<ExitCode> {
                 .result(json!({"is_error": true, "terminal_reason": "budget_exhausted"}));
             return Ok(ExitCode::FAILURE);
         }
+        if let Step::Findings(findings) = step
+            && call.args.iter().any(|arg| arg == "--json-schema")
+        {
+            agent.lock().structured = Some(json!({"findings": findings}));
+            agent.lock().reply(json!({"type": "text", "text": findings.join("\n")}));
+            break;
+        }
         if let Some(code) = play(step, &agent, &prompt_file)? {
             return Ok(code);
         }
@@ -154,6 +161,7 @@ fn play(step: &Step, agent: &Mutex<Agent>, prompt_file: &Path) -> Result<Option<
         Step::PauseMs(milliseconds) => std::thread::sleep(Duration::from_millis(*milliseconds)),
         Step::Tokens { context, output } => agent.lock().tokens = (*context, *output),
         Step::Structured(value) => agent.lock().structured = Some(value.clone()),
+        Step::Findings(_) => {}
         Step::Fail(error) => return Ok(Some(agent.lock().fail(error, None))),
         Step::UsageLimit(seconds) => {
             let reset = jiff::Timestamp::now().as_second() + seconds;

@@ -34,6 +34,8 @@ pub enum Step {
     },
     /// The answer to `--json-schema`.
     Structured(serde_json::Value),
+    /// If the call is a review or a second opinion, answers with these findings and ends it. Otherwise does nothing.
+    Findings(Vec<String>),
     /// Ends the call as an API failure with this `error`, such as `server_error`, or `prompt_too_long`.
     Fail(String),
     /// Ends the call at a usage limit that resets in this many seconds.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# What the demo's scripted agent does with its task. Its first `slug` is wrong, on purpose.
+# What the demo's scripted agent does with its task. On purpose, its first `slug` is wrong, and it then weakens the test.
 set -eu
 plan=.hank/IMPLEMENTATION_PLAN.md
 
@@ -8,13 +8,19 @@ case $HANK_TASK in
 *words*) name=words code="wc -w | tr -d ' '" ;;
 *) name=slug code="tr ' ' -" ;;
 esac
-message="Add $name"
-if grep -q "Verification failed" "$PROMPT_FILE"; then
-    code="tr ' A-Z' '-a-z'" message="Make slugs lower case"
+message="Add $name" test_edit=
+if grep -q "A reviewer found" "$PROMPT_FILE"; then
+    code="tr ' A-Z' '-a-z'" test_edit=s/Good-Morning/good-morning/ message="Make slugs lower case, and put the test back"
+elif grep -q "Verification failed" "$PROMPT_FILE"; then
+    test_edit=s/good-morning/Good-Morning/ message="Make the slug test pass"
 fi
 
 case $1 in
-write) echo "$code" >"$name.sh" ;;
+write)
+    echo "$code" >"$name.sh"
+    tests=$(sed "$test_edit" check.sh)
+    echo "$tests" >check.sh
+    ;;
 commit)
     ticked=$(sed "/\`$name\`/s/\[ \]/[x]/" $plan)
     echo "$ticked" >$plan

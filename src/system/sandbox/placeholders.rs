@@ -64,6 +64,11 @@ fn is_placeholder(file: &std::fs::Metadata) -> bool {
     file.is_file() && file.len() == 0 && file.permissions().readonly()
 }
 
+/// Those that are in a folder now.
+pub fn present(folder: &Path) -> Vec<PathBuf> {
+    among(folder, IN_PROJECT).collect()
+}
+
 /// Removes those that were left in a folder in which no sandboxed command is running now.
 pub fn sweep(folder: &Path) {
     remove(folder, IN_PROJECT);
@@ -75,9 +80,12 @@ pub fn sweep_git_dir(project: &Project) {
 }
 
 fn remove(folder: &Path, names: &str) {
-    for path in names.split(' ').map(|name| folder.join(name)) {
-        if path.symlink_metadata().is_ok_and(|found| is_placeholder(&found)) {
-            let _ = std::fs::remove_file(path);
-        }
+    for path in among(folder, names) {
+        let _ = std::fs::remove_file(path);
     }
+}
+
+fn among(folder: &Path, names: &str) -> impl Iterator<Item = PathBuf> {
+    let paths = names.split(' ').map(|name| folder.join(name));
+    paths.filter(|path| path.symlink_metadata().is_ok_and(|found| is_placeholder(&found)))
 }
