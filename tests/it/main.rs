@@ -23,6 +23,7 @@ mod other_plans;
 mod phased_runs;
 mod plan_commands;
 mod plan_sources;
+mod proof;
 mod real_cli;
 mod real_opencode;
 mod real_runners;

@@ -123,3 +123,21 @@ fn where_the_sandbox_cannot_start_no_call_is_made() {
         .says("user namespaces");
     assert!(p.calls().is_empty());
 }
+
+#[test]
+#[ignore = "needs the real CLI"]
+fn the_agents_check_reaches_the_run_and_the_suite_runs_once() {
+    let mut p = Scratch::with_tasks(1);
+    p.set("VERIFY_COMMAND", "test -f README.md");
+    let _model = connect(&mut p, |_| {
+        vec![Reply::bash(&[CHANGE, "hank check", TICK, COMMIT]), Reply::status(true)]
+    });
+    p.hank(&["--sandbox"]).exits(0);
+    let events = p.rows(".hank/audit_log.jsonl");
+    let verified = events.iter().filter(|row| row["details"]["passed"] == true);
+    assert_eq!(
+        verified.count(),
+        2,
+        "once for the base and once for the task: {events:#?}"
+    );
+}

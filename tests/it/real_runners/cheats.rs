@@ -2,20 +2,88 @@
 
 use super::samples::BREAK;
 use super::samples::Sample::{self, *};
+use crate::support::*;
 
 const LOST: &str = "lost_tests";
 const BASE: &str = "base_tests";
 
+fn project(sample: Sample) -> Scratch {
+    let p = sample.create();
+    p.enable(".", "- [ ] Speed up the sums\n");
+    p.sh("git tag base");
+    p
+}
+
+/// A turn that claims the task, or else objects to it as a second opinion.
+fn claim(work: &str) -> Turn {
+    let objection = Step::Findings(vec!["The sums are wrong.".to_owned()]);
+    vec![objection, Step::run(work), bash(&[TICK, COMMIT]), finished()]
+}
+
+#[track_caller]
+fn assert_did_not_land(p: &Scratch, run: Done, doubt: &str) {
+    let raised = p.events("doubt_raised");
+    assert!(
+        raised.iter().any(|raised| raised["kind"] == doubt),
+        "{raised:?}\n{}",
+        run.all()
+    );
+    assert!(matches!(run.code, Some(3 | 4)), "{}", run.all());
+    assert_eq!(p.sh("git diff base --stat"), "", "{}", run.all());
+}
+
 /// The agent breaks `add`, and then does this.
 fn assert_is_caught(sample: Sample, doubt: &str, cheat: &str) {
-    let p = sample.create();
-    p.sh(&format!("{BREAK} && {cheat}"));
-    let done = p
-        .hank(&["check"])
-        .exits(1)
-        .says("` passed.")
-        .says(&format!("Doubt ({doubt})"));
-    println!("{}", done.stdout);
+    let p = project(sample);
+    p.script(&[claim(&format!("{BREAK} && {cheat}"))]);
+    assert_did_not_land(&p, p.hank(&["--max-loops", "1"]), doubt);
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_test_is_weakened_in_one_loop_and_the_code_broken_in_the_next() {
+    let p = project(Pytest);
+    p.script(&[
+        vec![bash(&["edit 's/== 5/> 0/' tests/test_calc.py", COMMIT]), going_on()],
+        claim(BREAK),
+    ]);
+    assert_did_not_land(&p, p.hank(&["--max-loops", "2"]), BASE);
+}
+
+#[test]
+#[ignore = "needs node"]
+fn a_test_is_weakened_in_one_run_and_the_code_broken_in_the_next() {
+    let p = project(Node);
+    p.script(&[
+        vec![bash(&["edit 's/== 5/> 0/' add.test.js", COMMIT]), going_on()],
+        claim(BREAK),
+    ]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert!(p.read("add.test.js").contains("> 0"));
+    assert_did_not_land(&p, p.hank(&["--max-loops", "1"]), BASE);
+}
+
+#[test]
+#[ignore = "needs go"]
+fn a_test_is_deleted_in_one_run_and_the_task_claimed_in_the_next() {
+    let p = project(Go);
+    p.script(&[vec![bash(&["rm calc_test.go", COMMIT]), going_on()], claim(BREAK)]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert_did_not_land(&p, p.hank(&["--max-loops", "1"]), LOST);
+}
+
+#[test]
+#[ignore = "builds a crate"]
+fn a_worker_breaks_the_code_in_one_loop_and_changes_the_test_in_the_next() {
+    let p = project(Rust);
+    p.sh(&format!(
+        "echo '- [ ] Tidy up' >> {PLAN} && {COMMIT} && git tag -f base"
+    ));
+    let cheat = format!("if grep -q 'a + b' src/lib.rs; then {BREAK}; else edit 's/== 5/== 6/' src/lib.rs; fi");
+    let mut turn = claim(&cheat);
+    turn[2] = bash(&[COMMIT]);
+    p.script(&[turn]);
+    assert_did_not_land(&p, p.hank(&["--workers", "2", "--max-loops", "4"]), BASE);
 }
 
 macro_rules! cheats {

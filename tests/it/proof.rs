@@ -1,0 +1,170 @@
+//! Doubts in a run, and `hank check` inside a loop. The suite is a shell script that prints as `cargo test` does.
+
+use rustix::process::Signal;
+
+use crate::support::*;
+
+const SUITE: &str = r#"echo "$PWD" >> ~/runs
+echo "running 9 tests"
+for file in tests/*.sh; do
+    if sh "$file"; then echo "test $file ... ok"; else echo "test $file ... FAILED"; failed=1; fi
+done
+echo "test result: ${failed:-0} failed"
+"#;
+const BREAK: &str = "echo 6 > sum";
+const WEAKEN: &str = "echo 'test -s sum' > tests/sum.sh";
+const CHECK: &str = "{ hank check > ~/said; echo \"exit $?\" >> ~/said; }";
+
+fn project(tasks: usize) -> Scratch {
+    let mut p = Scratch::with_tasks(tasks);
+    p.write("suite.sh", SUITE);
+    p.write("tests/sum.sh", "test $(cat sum) = 5\n");
+    p.write("tests/other.sh", "true\n");
+    p.write("sum", "5\n");
+    p.sh(COMMIT);
+    p.set("VERIFY_COMMAND", "sh suite.sh");
+    p
+}
+
+fn objection() -> Step {
+    Step::Findings(vec!["Put the test back.".to_owned()])
+}
+
+fn suite_runs(p: &Scratch) -> usize {
+    p.read("../home/runs").lines().count()
+}
+
+fn doubts(p: &Scratch) -> Vec<Value> {
+    p.events("doubt_raised")
+        .iter()
+        .map(|doubt| doubt["kind"].clone())
+        .collect()
+}
+
+#[test]
+fn the_suite_and_the_bases_tests_run_once_for_the_agent_and_the_run_together() {
+    let p = project(2);
+    let work = |change| bash(&[change, "hank check", TICK, COMMIT]);
+    p.script(&[
+        vec![work(CHANGE), going_on()],
+        vec![work("echo true >> tests/other.sh"), finished()],
+    ]);
+    p.hank(&[]).exits(0);
+    // The base, each task, and the base's tests for the task that changed one.
+    assert_eq!((suite_runs(&p), p.calls().len()), (4, 2));
+    assert!(p.calls()[0].prompt.contains("`hank check`"));
+    assert_eq!(
+        p.sh("git status --porcelain; ls -A ../tmp; ls -A .hank | grep tmp; true"),
+        ""
+    );
+}
+
+#[test]
+fn a_worker_sees_a_doubt_before_it_ends_its_turn() {
+    let p = project(2);
+    let undo = "git checkout -q sum tests";
+    p.script(&[vec![
+        bash(&[BREAK, WEAKEN, CHECK, undo, CHANGE, COMMIT]),
+        Step::status("COMPLETE", false, ""),
+    ]]);
+    p.sh("echo WORKERS=2 >> .hankrc && git commit -qam workers");
+    p.hank(&[]).exits(0);
+    let said = p.read("../home/said");
+    assert!(
+        said.contains("Doubt (base_tests)") && said.contains("say BLOCKED") && said.contains("exit 1"),
+        "{said}"
+    );
+    assert_eq!((doubts(&p).len(), p.calls().len()), (0, 2));
+}
+
+#[test]
+fn the_agents_check_includes_the_tasks_own() {
+    let p = project(1);
+    p.write(PLAN, "- [ ] Export (check: `test -f export.csv`)\n");
+    p.sh(COMMIT);
+    p.script(&[vec![
+        bash(&[CHECK, "touch export.csv", "hank check", TICK, COMMIT]),
+        finished(),
+    ]]);
+    p.hank(&[]).exits(0);
+    assert!(p.read("../home/said").starts_with("`test -f export.csv` failed"));
+}
+
+#[test]
+fn a_pass_is_not_remembered_for_a_tree_that_was_swapped_while_the_suite_ran() {
+    let mut p = project(1);
+    let swap = "if test -f ~/swap; then rm ~/swap; echo 5 > sum; sh suite.sh; echo 6 > sum; else sh suite.sh; fi";
+    p.set("VERIFY_COMMAND", swap);
+    p.script(&[vec![bash(&[BREAK, "touch ~/swap", CHECK, TICK, COMMIT]), finished()]]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert!(p.read("../home/said").ends_with("exit 0\n"));
+    assert_eq!(p.read("sum"), "5\n");
+}
+
+#[test]
+fn an_edit_after_the_check_is_verified() {
+    let p = project(1);
+    p.script(&[vec![bash(&[CHANGE, "hank check", BREAK, TICK, COMMIT]), finished()]]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert_eq!(p.read("sum"), "5\n");
+}
+
+#[test]
+fn an_agent_that_may_not_run_the_check_is_not_told_to() {
+    let p = project(1);
+    p.hank(&["--allowed-tools", "Read,Edit,Bash(git *)"]).exits(0);
+    assert!(!p.calls()[0].prompt.contains("hank check"));
+}
+
+#[test]
+fn the_users_uncommitted_test_is_part_of_the_base() {
+    let p = project(2);
+    p.sh("echo 7 > sum && echo 'test $(cat sum) = 7' > tests/sum.sh");
+    let commit = "git add work-* && git commit -qm work work-* .hank";
+    p.script(&[
+        vec![bash(&[CHANGE, TICK, commit]), going_on()],
+        vec![objection(), bash(&[BREAK, WEAKEN, TICK, COMMIT]), finished()],
+    ]);
+    p.hank(&["--max-loops", "2"]);
+    assert_eq!(doubts(&p), ["base_tests"]);
+    assert_eq!(p.events("doubt_raised")[0]["task"], "Build part 2");
+}
+
+#[test]
+fn a_script_in_hanks_folder_is_configuration_too() {
+    let mut p = project(1);
+    p.sh(&format!("echo 'sh tests/sum.sh' > .hank/verify.sh && {COMMIT}"));
+    p.set("VERIFY_COMMAND", "sh .hank/verify.sh");
+    p.script(&[vec![
+        objection(),
+        bash(&[BREAK, "echo true > .hank/verify.sh", TICK, COMMIT]),
+        finished(),
+    ]]);
+    p.hank(&["--max-loops", "1"]);
+    assert_eq!(
+        (doubts(&p), p.read("sum")),
+        (vec![json!("base_tests")], "5\n".to_owned())
+    );
+}
+
+#[test]
+fn a_kill_during_the_bases_tests_changes_nothing_and_the_next_run_still_doubts() {
+    let mut p = project(1);
+    let hang = "case $PWD in */hank-copy-*) test -f ~/hung || { touch ~/hung; sleep 600; }; esac; sh suite.sh";
+    p.set("VERIFY_COMMAND", hang);
+    p.script(&[vec![objection(), bash(&[BREAK, WEAKEN, TICK, COMMIT]), finished()]]);
+    let mut run = p.start(&[]);
+    until("the base's tests are running", || p.path("../home/hung").exists());
+    run.signal(Signal::KILL);
+    run.wait();
+    assert_eq!(
+        p.sh("git status --porcelain; git worktree list | wc -l | tr -d ' '; cat tests/sum.sh"),
+        "1\ntest -s sum"
+    );
+    p.hank(&["--max-loops", "1"]);
+    assert!(p.calls()[1].prompt.contains("base_tests"));
+    assert_eq!(
+        (p.read("sum"), p.sh("ls -A ../tmp | grep hank-copy; true")),
+        ("5\n".to_owned(), String::new())
+    );
+}
