@@ -66,10 +66,10 @@
 /** @typedef {{ timestamp: string, who: string, tool: string | null, text: string }} Activity */
 /**
  * @typedef {{ who: string, loop: number, task: string, since: string, stage: "working" | "verifying" | "waiting_to_land",
- *   verifying: boolean, latest: Activity | null }} Job
+ *   agent: string, verifying: boolean, latest: Activity | null }} Job
  */
 /** @typedef {"running" | "progress" | "no_progress" | "failed" | "unfinished"} Outcome */
-/** @typedef {{ worker: number, loop: number, task: string, start: string, end: string | null, outcome: Outcome, cost_usd: number }} Span */
+/** @typedef {{ worker: number, loop: number, agent: string, task: string, start: string, end: string | null, outcome: Outcome, cost_usd: number }} Span */
 /** @typedef {Cost & { name: string, deps: string[], status: string, reason: string, loops: number }} Repo */
 /** @typedef {{ role: "run" | "agent" | "child" | "orphan", pid: number, loop: number, command: string }} Process */
 

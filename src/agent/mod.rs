@@ -18,27 +18,44 @@ pub use self::call::{Access, Act, Call, Update};
 pub use self::interface::{Agent, CostReports, Options};
 pub use self::reply::{Denial, Reply};
 use crate::config::Settings;
+use crate::model::session::Role;
 pub use crate::policy::permissions::Rules;
 use crate::system::project::Project;
 
-/// The agent that the settings name. Fails, with the fix, if its program is missing or its sandbox cannot start.
-pub fn open(settings: &Settings, project: &Project, options: Options) -> Result<Box<dyn Agent>> {
-    Ok(match &settings.other_agent {
-        None => Box::new(claude::Claude::open(settings, project, options)?),
-        Some(name) => Box::new(acp::Acp::open(name, settings, &project.root, options)?),
-    })
+/// The agents of a run.
+pub struct Agents {
+    pub main: Box<dyn Agent>,
+    pub fallback: Option<Box<dyn Agent>>,
 }
 
-/// The one that works while Claude is at its usage limit.
-pub fn open_fallback(settings: &Settings, project: &Project, options: Options) -> Result<Option<Box<dyn Agent>>> {
-    let Some(name) = &settings.fallback_agent else {
-        return Ok(None);
-    };
-    let agent = acp::Acp::open(name, settings, &project.root, options).context("FALLBACK_AGENT cannot be used")?;
-    Ok(Some(Box::new(agent)))
+impl Agents {
+    /// Fails, with the fix, if a program is missing, or the sandbox or the budget cannot hold.
+    pub fn open(settings: &Settings, project: &Project, options: Options) -> Result<Self> {
+        let other = |name: &str| {
+            anyhow::Ok(Box::new(acp::Acp::open(name, settings, &project.root, options)?) as Box<dyn Agent>)
+        };
+        let fallback = settings
+            .fallback_agent
+            .as_deref()
+            .map(other)
+            .transpose()
+            .context("FALLBACK_AGENT cannot be used")?;
+        let main = match &settings.other_agent {
+            None => Box::new(claude::Claude::open(settings, project, options)?),
+            Some(name) => other(name)?,
+        };
+        Ok(Self { main, fallback })
+    }
+
+    pub fn get(&self, role: Role) -> &dyn Agent {
+        match (role, &self.fallback) {
+            (Role::Fallback, Some(fallback)) => fallback.as_ref(),
+            _ => self.main.as_ref(),
+        }
+    }
 }
 
-/// Fails as [`open`] would for a missing program, before there is a project.
+/// Fails as [`Agents::open`] would for a missing program, before there is a project.
 pub fn require(settings: &Settings, root: &Path) -> Result<()> {
     match &settings.other_agent {
         None => claude::locate(&settings.claude_command, root).map(drop),

@@ -66,6 +66,7 @@ impl Work<'_> {
             .rfind(|row| row.worker == number && row.timestamp >= worker.since);
         Job {
             who: self.who(number),
+            agent: one_line(&worker.agent, 40),
             loop_number: worker.loop_number,
             task,
             since: worker.since.max(self.state.started_at.unwrap_or_default()),
@@ -82,6 +83,7 @@ impl Work<'_> {
     fn outside_a_loop(&self, task: &str, stage: Stage, since: Timestamp) -> Job {
         Job {
             who: self.repo.unwrap_or_default().to_owned(),
+            agent: String::new(),
             loop_number: 0,
             task: one_line(task, TEXT_LIMIT),
             since,

@@ -38,6 +38,7 @@ pub struct Entry {
 /// One loop.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Span {
+    pub agent: String,
     pub worker: u32,
     #[serde(rename = "loop")]
     pub loop_number: u32,
@@ -92,6 +93,7 @@ impl RecentHistory {
             Event::LoopStarted(start) => {
                 self.end_loops(now, LoopResult::Unfinished, 0.0, |worker| worker == start.worker);
                 let span = Span {
+                    agent: start.agent.clone(),
                     worker: start.worker,
                     loop_number: start.number,
                     task: job_title(&start.task, start.purpose),
@@ -103,6 +105,10 @@ impl RecentHistory {
                 push_capped(&mut self.timeline, span, LOOPS_KEPT);
             }
             Event::LoopCompleted(done) => {
+                // The fallback may have taken the loop over.
+                if let Some(span) = self.timeline.iter_mut().rfind(|span| span.worker == done.worker) {
+                    span.agent.clone_from(&done.agent);
+                }
                 self.end_loops(now, outcome(done), done.cost_usd, |worker| worker == done.worker);
             }
             Event::TaskReturned(returned) => {

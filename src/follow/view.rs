@@ -32,6 +32,8 @@ pub struct View {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Job {
     pub who: String,
+    /// Empty outside a loop, and in a run that has only Claude.
+    pub agent: String,
     /// 0 outside a loop.
     #[serde(rename = "loop")]
     pub loop_number: u32,

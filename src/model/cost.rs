@@ -97,6 +97,9 @@ pub struct CostRow {
     pub call_id: String,
     pub task: String,
     pub purpose: Purpose,
+    /// Empty in a run that has only Claude.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
     /// Dollars by model, when the call used more than one.
     #[serde(skip_serializing_if = "std::collections::BTreeMap::is_empty")]
     pub models: std::collections::BTreeMap<String, f64>,

@@ -128,6 +128,9 @@ events! {
     "exit_signal" => ExitSignal { reason: String, #[serde(rename = "loop")] number: u32 }
     "task_sync" => TaskSync { source: String, issue_count: usize, tasks: Option<Counts> }
     "loop_start" => LoopStarted {
+        /// Here and in the events below, empty in a run that has only Claude.
+        #[serde(skip_serializing_if = "String::is_empty")]
+        agent: String,
         #[serde(rename = "loop")]
         number: u32,
         /// From 1.
@@ -141,6 +144,8 @@ events! {
     }
     /// Written before the agent starts, so that its spend can be recovered after a crash.
     "call_start" => CallStarted {
+        #[serde(skip_serializing_if = "String::is_empty")]
+        agent: String,
         call_id: String,
         worker: u32,
         purpose: Purpose,
@@ -151,6 +156,8 @@ events! {
         resumed: bool,
     }
     "call_complete" => CallCompleted {
+        #[serde(skip_serializing_if = "String::is_empty")]
+        agent: String,
         call_id: String,
         worker: u32,
         purpose: Purpose,
@@ -175,6 +182,8 @@ events! {
         own_check: bool,
     }
     "loop_complete" => LoopCompleted {
+        #[serde(skip_serializing_if = "String::is_empty")]
+        agent: String,
         worker: u32,
         task: String,
         key: String,

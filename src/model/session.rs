@@ -10,6 +10,9 @@ use super::cost::Tokens;
 #[serde(default)]
 pub struct Session {
     pub id: String,
+    /// Whose it is, unless it is Claude's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_agent: Option<String>,
     /// The running totals that the CLI last reported for it.
     pub total_cost_usd: f64,
     pub total_tokens: Tokens,
@@ -29,4 +32,13 @@ pub enum Payer {
     #[default]
     #[serde(other)]
     Unknown,
+}
+
+/// Which of a run's agents makes a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Role {
+    #[default]
+    Main,
+    /// It works while Claude is at its usage limit.
+    Fallback,
 }

@@ -29,6 +29,8 @@ const MOST_DENIED_RULES: usize = 100;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Worker {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
     pub loop_number: u32,
     pub task: String,
     pub key: String,
@@ -163,7 +165,9 @@ impl RunState {
             Event::LoopStarted(start) => self.start_loop(start, now),
             Event::CallStarted(call) => {
                 self.carry.count_call(now);
-                self.workers.entry(call.worker).or_default().call = Some(call.clone());
+                let worker = self.workers.entry(call.worker).or_default();
+                worker.agent.clone_from(&call.agent);
+                worker.call = Some(call.clone());
             }
             Event::CallCompleted(call) => self.complete_call(call),
             Event::VerificationStarted(start) => match self.workers.get_mut(&start.worker) {
@@ -299,6 +303,7 @@ impl RunState {
         self.take_up(&start.task, &start.key);
         let worker = Worker {
             loop_number: start.number,
+            agent: start.agent.clone(),
             task: start.task.clone(),
             key: start.key.clone(),
             purpose: start.purpose,

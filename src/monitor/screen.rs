@@ -180,7 +180,8 @@ fn jobs(jobs: &[Job], now: Timestamp, width: usize, room: usize) -> Vec<Line<'st
         let time = seconds(milliseconds_between(job.since, now));
         let clock = match job.loop_number {
             0 => time.dim(),
-            number => format!("loop {number} · {time}").dim(),
+            number if job.agent.is_empty() => format!("loop {number} · {time}").dim(),
+            number => format!("{} · loop {number} · {time}", job.agent).dim(),
         };
         if roomy {
             let mut step = Line::from(indent);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::ledger::{Admission, Ledger};
-use crate::model::session::Payer;
+use crate::model::session::{Payer, Role};
 
 pub struct SharedBudget {
     ledger: Mutex<Ledger>,
@@ -17,6 +17,7 @@ pub struct SharedBudget {
 /// Leave to make one call. Dropping it settles the account.
 pub struct Reservation {
     budget: Arc<SharedBudget>,
+    pub role: Role,
     pub share_usd: Option<f64>,
     pub charge_usd: f64,
 }
@@ -48,6 +49,7 @@ impl SharedBudget {
         }
         Some(Reservation {
             budget: self.clone(),
+            role: role(&ledgers, now),
             share_usd,
             charge_usd: 0.0,
         })
@@ -79,7 +81,7 @@ impl SharedBudget {
             if sharing == Sharing::WithWorkers || !std::ptr::eq(budget, self) {
                 workers *= budget.workers;
             }
-            match ledger.ask(workers, now) {
+            match ledger.ask(role(ledgers, now), workers, now) {
                 Admission::Go(share) => share_usd = share.into_iter().chain(share_usd).reduce(f64::min),
                 refusal => return refusal,
             }
@@ -96,10 +98,20 @@ impl SharedBudget {
     }
 }
 
+/// `ledgers` are the run's own, then its hub's.
+fn role(ledgers: &[MutexGuard<Ledger>], now: Timestamp) -> Role {
+    let is_limited = ledgers.iter().any(|ledger| ledger.usage_limit_ends(now).is_some());
+    if is_limited && ledgers[0].has_fallback {
+        Role::Fallback
+    } else {
+        Role::Main
+    }
+}
+
 impl Drop for Reservation {
     fn drop(&mut self) {
         for mut ledger in self.budget.lock_all() {
-            ledger.end_call(self.share_usd, self.charge_usd);
+            ledger.end_call(self.role, self.share_usd, self.charge_usd);
         }
     }
 }

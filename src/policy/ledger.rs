@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use crate::config::{Budget, DEFAULT_BUDGET_USD};
 use crate::model::cost::{Tokens, tidy};
+use crate::model::session::Role;
 use crate::model::state::{CALL_WINDOW, Carry, Payer};
 
 /// The least that a call of unknown cost is charged.
@@ -27,6 +28,9 @@ pub struct Ledger {
     in_flight: u32,
     dearest_call_usd: f64,
     pub usage_resets_at: Option<Timestamp>,
+    /// There is a fallback, and it has not failed.
+    pub has_fallback: bool,
+    fallback_charged_usd: f64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +65,8 @@ impl Ledger {
             in_flight: 0,
             dearest_call_usd: 0.0,
             usage_resets_at: None,
+            has_fallback: false,
+            fallback_charged_usd: 0.0,
         }
     }
 
@@ -73,7 +79,16 @@ impl Ledger {
     }
 
     /// `workers` calls may run at once. Each gets a share, since each could spend all that it is given.
-    pub fn ask(&self, workers: u32, now: Timestamp) -> Admission {
+    pub fn ask(&self, role: Role, workers: u32, now: Timestamp) -> Admission {
+        // A subscription pays for Claude alone, so it does not lift the default budget for the fallback.
+        if role == Role::Fallback
+            && self.budget == Budget::Default
+            && DEFAULT_BUDGET_USD - self.fallback_charged_usd < DUST_USD
+        {
+            return Admission::Spent {
+                budget_usd: DEFAULT_BUDGET_USD,
+            };
+        }
         let mut share = None;
         if let Some(budget_usd) = self.budget_usd() {
             let left = budget_usd - self.charged_usd;
@@ -83,7 +98,7 @@ impl Ledger {
                 free => share = Some(tidy(free / f64::from(workers.saturating_sub(self.in_flight).max(1)))),
             }
         }
-        if let Some(until) = self.usage_resets_at.filter(|&until| until > now) {
+        if let Some(until) = self.usage_limit_ends(now).filter(|_| role == Role::Main) {
             return Admission::Wait {
                 reason: USAGE_LIMIT_WAIT.to_owned(),
                 until,
@@ -98,6 +113,10 @@ impl Ledger {
         }
     }
 
+    pub fn usage_limit_ends(&self, now: Timestamp) -> Option<Timestamp> {
+        self.usage_resets_at.filter(|&until| until > now)
+    }
+
     pub fn count_earlier_calls(&mut self, calls: &BTreeMap<i64, u32>) {
         calls
             .iter()
@@ -110,7 +129,10 @@ impl Ledger {
         self.in_flight += 1;
     }
 
-    pub fn end_call(&mut self, share: Option<f64>, charge_usd: f64) {
+    pub fn end_call(&mut self, role: Role, share: Option<f64>, charge_usd: f64) {
+        if role == Role::Fallback {
+            self.fallback_charged_usd = tidy(self.fallback_charged_usd + charge_usd);
+        }
         self.reserved_usd = tidy(self.reserved_usd - share.unwrap_or_default());
         self.in_flight -= 1;
         self.charged_usd = tidy(self.charged_usd + charge_usd);
@@ -152,8 +174,8 @@ mod tests {
     #[test]
     fn the_hourly_window_rolls() {
         let ledger = Ledger::new(Budget::Unlimited, Payer::ApiKey, 2, [(0, 1), (100, 1), (200, 1)].into());
-        assert!(matches!(ledger.ask(1, at(3700)), Admission::Wait { until, .. } if until == at(3701)));
-        assert_eq!(ledger.ask(1, at(3701)), Admission::Go(None));
+        assert!(matches!(ledger.ask(Role::Main, 1, at(3700)), Admission::Wait { until, .. } if until == at(3701)));
+        assert_eq!(ledger.ask(Role::Main, 1, at(3701)), Admission::Go(None));
     }
 
     #[test]
@@ -162,6 +184,22 @@ mod tests {
         assert_eq!(budget(Budget::Default, Payer::Subscription), None);
         assert_eq!(budget(Budget::Default, Payer::Unknown), Some(100.0));
         assert_eq!(budget(Budget::Usd(5.0), Payer::Subscription), Some(5.0));
+    }
+
+    #[test]
+    fn the_fallback_passes_the_usage_limit_but_not_the_default_budget() {
+        let mut ledger = Ledger::new(Budget::Default, Payer::Subscription, 0, BTreeMap::new());
+        ledger.usage_resets_at = Some(at(100));
+        for (role, charge_usd) in [(Role::Main, 500.0), (Role::Fallback, 99.0), (Role::Fallback, 1.0)] {
+            assert_eq!(ledger.ask(Role::Fallback, 1, at(0)), Admission::Go(None));
+            ledger.begin_call(None, at(0));
+            ledger.end_call(role, None, charge_usd);
+        }
+        assert_eq!(
+            ledger.ask(Role::Fallback, 1, at(0)),
+            Admission::Spent { budget_usd: 100.0 }
+        );
+        assert_eq!(ledger.ask(Role::Main, 1, at(100)), Admission::Go(None));
     }
 
     proptest! {
@@ -175,12 +213,12 @@ mod tests {
             let mut ledger = Ledger::new(Budget::Usd(10.0), Payer::ApiKey, 0, BTreeMap::new());
             let mut running = std::collections::VecDeque::new();
             for used in uses {
-                while running.len() < workers as usize && let Admission::Go(share) = ledger.ask(workers, at(0)) {
+                while running.len() < workers as usize && let Admission::Go(share) = ledger.ask(Role::Main, workers, at(0)) {
                     ledger.begin_call(share, at(0));
                     running.push_back(share);
                 }
                 let Some(share) = running.pop_front() else { break };
-                ledger.end_call(share, share.unwrap() * used);
+                ledger.end_call(Role::Main, share, share.unwrap() * used);
                 prop_assert!(ledger.charged_usd + ledger.reserved_usd <= 10.0 + DUST_USD);
             }
         }

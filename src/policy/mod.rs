@@ -18,6 +18,7 @@ pub mod plan_change;
 pub mod push_failure;
 pub mod remarks;
 pub mod retry;
+pub mod roles;
 pub mod rounds;
 pub mod schedule;
 pub mod scheduler;

@@ -89,6 +89,9 @@ impl Fault {
 
 /// The circumstances of a fault.
 pub struct Situation<'a> {
+    /// The agent's name, and what to do when its login is refused.
+    pub agent: &'a str,
+    pub login_advice: &'a str,
     /// Calls of this loop, in a row before this one, that had the same kind of fault.
     pub repeats: u32,
     pub resumed: bool,
@@ -127,8 +130,8 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
         ),
         Fault::Authentication => halt(
             ExitReason::Authentication,
-            "Claude Code is not logged in, or its login or key was refused",
-            "Run `claude auth login`, or correct ANTHROPIC_API_KEY; then run `hank`.",
+            &format!("{} is not logged in, or its login or key was refused", situation.agent),
+            &format!("{}; then run `hank`.", situation.login_advice),
         ),
         Fault::Billing => halt(
             ExitReason::Billing,
@@ -157,7 +160,7 @@ pub fn respond(fault: Fault, situation: &Situation, settings: &RetrySettings) ->
         ),
         Fault::NoStart | Fault::Unavailable => halt(
             ExitReason::AgentError,
-            "Claude Code would not start",
+            &format!("{} would not start", situation.agent),
             "Run `hank --doctor`.",
         ),
         _ => Response::Conclude,
@@ -189,6 +192,8 @@ mod tests {
 
     fn situation(repeats: u32) -> Situation<'static> {
         Situation {
+            agent: "",
+            login_advice: "",
             repeats,
             resumed: false,
             message: "",

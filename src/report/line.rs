@@ -337,9 +337,18 @@ fn task_sync(sync: &TaskSync) -> String {
 
 fn loop_started(start: &LoopStarted) -> String {
     joined(
-        format!("Loop {}", start.number),
+        format!("Loop {}{}", start.number, by_agent(&start.agent)),
         &title(job_name(&start.task, start.purpose)),
     )
+}
+
+/// " (opencode)", or nothing in a run that has only Claude.
+fn by_agent(agent: &str) -> String {
+    if agent.is_empty() {
+        String::new()
+    } else {
+        format!(" ({})", one_line(agent, 40))
+    }
 }
 
 /// What a loop is for. Empty when the agent chooses its own work.
@@ -364,6 +373,12 @@ fn task_closed(closed: &TaskClosed) -> Line {
 
 fn call_completed(call: &CallCompleted) -> Line {
     let Some(cost) = call.cost_usd else {
+        if !matches!(call.agent.as_str(), "" | "claude") {
+            return Tone::Dim.detail(format!(
+                "Call finished · {} · no cost was reported",
+                elapsed(call.duration_ms)
+            ));
+        }
         return Tone::Warn.line("The cost of a call could not be recovered");
     };
     let time = elapsed(call.duration_ms);
@@ -390,7 +405,7 @@ fn loop_completed(number: u32, done: &LoopCompleted) -> Line {
         Some(if number == 0 {
             "Loop finished".to_owned()
         } else {
-            format!("Loop {number} finished")
+            format!("Loop {number}{} finished", by_agent(&done.agent))
         }),
         (!done.commits.is_empty()).then(|| count(done.commits.len(), "commit")),
         (done.files_changed > 0).then(|| count(done.files_changed, "file")),

@@ -16,9 +16,10 @@ const OUTCOMES = {
 };
 
 /** @param {Span} span */
-const summary = ({ loop, task, outcome, start, end, cost_usd }) =>
+const summary = ({ loop, agent, task, outcome, start, end, cost_usd }) =>
   joined(
     `Loop ${loop}`,
+    agent,
     task,
     OUTCOMES[outcome][0],
     end && elapsed(Date.parse(end) - Date.parse(start)),

@@ -16,12 +16,12 @@ const STAGES = {
 const doing = ({ tool, text }) => (tool ? [h("span.tool", {}, tool), text] : [text]);
 
 /** @param {Job} job */
-function worker({ who, loop, task, since, stage, latest }) {
+function worker({ who, agent, loop, task, since, stage, latest }) {
   const [words, tone] = STAGES[stage];
   return h(
     `li.worker.${tone}`,
     {},
-    h("p.row.muted", {}, h("span", {}, joined(who, loop && `loop ${loop}`)), timer(since)),
+    h("p.row.muted", {}, h("span", {}, joined(who, agent, loop && `loop ${loop}`)), timer(since)),
     h("h3", {}, ...withCode(task)),
     h("p.mono.muted.step", {}, ...(stage === "working" && latest ? doing(latest) : [words])),
   );

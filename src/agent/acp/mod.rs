@@ -13,6 +13,7 @@ mod turn;
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, bail, ensure};
@@ -43,6 +44,8 @@ pub struct Acp {
     /// The program's absolute path, and its arguments.
     words: Vec<String>,
     starts: Starts,
+    /// What its calls have shown, once one has.
+    cost_reports: OnceLock<CostReports>,
 }
 
 impl Acp {
@@ -70,6 +73,7 @@ impl Acp {
             profile,
             words: program::locate(&words, root, &fix)?,
             starts: Starts::default(),
+            cost_reports: OnceLock::new(),
         })
     }
 
@@ -175,6 +179,11 @@ impl Acp {
         } else {
             Some(Spend::default())
         };
+        if total.is_some() {
+            let _ = self.cost_reports.set(CostReports::AfterEachCall);
+        } else if replied && conversation.stop_reason.is_some() && ended.cut.is_none() {
+            let _ = self.cost_reports.set(CostReports::Never);
+        }
         Reply {
             fault: self
                 .starts
@@ -211,7 +220,7 @@ impl Agent for Acp {
     }
 
     fn cost_reports(&self) -> CostReports {
-        self.profile.cost_reports
+        self.cost_reports.get().copied().unwrap_or(self.profile.cost_reports)
     }
 
     fn login_advice(&self) -> &str {

@@ -113,6 +113,7 @@ fn hold_for_changed_settings(project: &Project, request: &mut Request) -> Result
     let settings = &mut request.settings;
     settings.claude_command = accepted.claude_command;
     settings.exports.clear();
+    settings.fallback_agent = None;
     let changed = |key: &str| changes.iter().any(|change| change.starts_with(key));
     settings.notify_command.take_if(|_| changed("NOTIFY_COMMAND"));
     settings.notify_webhook.take_if(|_| changed("NOTIFY_WEBHOOK"));

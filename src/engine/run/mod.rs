@@ -1,5 +1,6 @@
 //! A run from start to end: checks on its input, recovery, its first event, the work, and its last event.
 
+mod agent_lines;
 mod finish;
 mod housekeeping;
 mod input;

@@ -35,7 +35,7 @@ pub fn recover(resources: &Resources) -> Result<RunState> {
     if last.ending.is_none() && !last.run_id.is_empty() {
         // This also waits for the agent, which saves its cost as it goes.
         leftovers::end(&ProcessTable::default(), &last.run_id, None);
-        resources.agent.clean_up(&context.project.root);
+        resources.agents.main.clean_up(&context.project.root);
         recover_ownership(resources, &last)?;
         for worker in last.workers.values() {
             if let Some(call) = &worker.call {
@@ -76,8 +76,10 @@ fn recover_cost(resources: &Resources, last: &RunState, loop_number: u32, call: 
     let env = resources.context.child_env(Marks::default());
     // A total that has not moved may be one that was never saved, so the cost is then unknown.
     let total = resources
-        .agent
+        .agents
+        .main
         .saved_total(&resources.context.project.root, &env, &call.session.id)
+        .filter(|_| call.session.other_agent.is_none())
         .filter(|total| total.cost_usd > call.session.total_cost_usd);
     let mut row = cost_row(
         &last.run_id,
@@ -124,7 +126,7 @@ pub fn clear_worktrees(resources: &Resources) -> Result<()> {
     let mut result = Ok(());
     for worktree in Worktree::existing(&context.project) {
         let folder = worktree.git.dir.display().to_string();
-        resources.agent.clean_up(&worktree.root);
+        resources.agents.main.clean_up(&worktree.root);
         let park = || worktree.park(&open_workspace(&worktree, &context.plan_paths, Actor::Agent)?.uncommitted());
         let parked = if worktree.holds_work() { park() } else { Ok(()) };
         let cleared = parked.and(worktree.remove(&context.project));

@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
-use crate::agent::{self, Agent};
+use crate::agent::{self, Agents, CostReports};
+use crate::config::Budget;
 use crate::engine::console::Display;
 use crate::engine::context::Context;
 use crate::engine::request::Request;
@@ -24,7 +25,7 @@ use crate::system::records::recorder::Recorder;
 
 pub struct Resources {
     pub context: Context,
-    pub agent: Box<dyn Agent>,
+    pub agents: Agents,
     pub budget: Arc<SharedBudget>,
     pub display: Display,
     pub backup: Mutex<Backup>,
@@ -48,12 +49,21 @@ impl Resources {
     pub fn open(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, plan: &[PathBuf]) -> Result<Self> {
         let Request { settings, switches, .. } = &request;
         let sandbox = switches.sandbox;
-        let agent = agent::open(settings, project, agent::Options { sandbox })?;
+        ensure!(
+            request.switches.resume.is_none() || settings.other_agent.is_none(),
+            "--resume is for Claude Code's sessions: another agent cannot say what one has cost so far. Run without it."
+        );
+        let agents = Agents::open(settings, project, agent::Options { sandbox })?;
         let display = Display::new(project, hub.map_or("", |hub| hub.name), settings, switches.live);
         let shown = display.clone();
         let recorder = Recorder::open(project, move |record, _| shown.event(record))?;
         let calls = recorder.state(|state| state.carry.calls.clone());
-        let ledger = Ledger::new(settings.budget, agent.payer(), settings.calls_per_hour, calls);
+        let budget = match agents.main.cost_reports() {
+            CostReports::Never => Budget::Unlimited,
+            _ => settings.budget,
+        };
+        let mut ledger = Ledger::new(budget, agents.main.payer(), settings.calls_per_hour, calls);
+        ledger.has_fallback = agents.fallback.is_some();
         let hub = hub.map(|hub| hub.resources);
 
         let mut plan = plan.to_vec();
@@ -88,7 +98,7 @@ impl Resources {
                 .collect(),
             deadline: own_deadline.into_iter().chain(hub.and_then(|hub| hub.deadline)).min(),
             context: Context::new(id, project.clone(), request, recorder, stop.child(), plan_paths),
-            agent,
+            agents,
             display,
         })
     }

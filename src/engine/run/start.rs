@@ -30,7 +30,7 @@ pub fn start(resources: &Resources, previous: &RunState, plan: Option<&PathBuf>,
         _ if settings.plan_mode => "plan",
         _ => "build",
     };
-    let payer = resources.agent.payer();
+    let payer = resources.agents.main.payer();
     let budget_usd = resources.budget.own().budget_usd();
     let start = RunStarted {
         format: FORMAT_VERSION,
@@ -53,7 +53,7 @@ pub fn start(resources: &Resources, previous: &RunState, plan: Option<&PathBuf>,
         head: git.resolve("HEAD").unwrap_or_default(),
         carry: Box::new(previous.carry.clone()),
     };
-    summary::opening(resources, &start, payer);
+    summary::opening(resources, &start);
     context
         .recorder
         .begin(&context.id, start)

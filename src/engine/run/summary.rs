@@ -1,16 +1,18 @@
 //! What a run says as it starts and as it ends.
 
+use super::agent_lines;
 use super::resources::Resources;
 use crate::engine::request::Mission;
 use crate::model::event::{RunEnded, RunStarted};
-use crate::model::state::{Payer, RunState};
+use crate::model::session::Role;
+use crate::model::state::RunState;
 use crate::model::text::{count, dollars, elapsed, listing, one_line, plain};
 use crate::report::line::{Tone, counts_text};
 use crate::report::status::milliseconds_between;
 use crate::system::console::{BOLD, DIM, WARN, paint};
 
 /// What will run, what will verify it, and who pays.
-pub fn opening(resources: &Resources, start: &RunStarted, payer: Payer) {
+pub fn opening(resources: &Resources, start: &RunStarted) {
     let settings = &resources.context.settings;
     let doing = match resources.context.mission {
         _ if settings.orchestrate => "orchestrating",
@@ -51,21 +53,11 @@ pub fn opening(resources: &Resources, start: &RunStarted, payer: Payer) {
         _ => start.plan.clone(),
     };
     let agent = [
-        Some(
-            settings
-                .model
-                .clone()
-                .unwrap_or_else(|| "Claude Code's default model".to_owned()),
-        ),
+        Some(agent_lines::who(settings, Role::Main)),
         (settings.workers > 1).then(|| count(settings.workers, "worker")),
         resources.context.switches.sandbox.then(|| "sandboxed".to_owned()),
         resources.context.switches.review.then(|| "with a review".to_owned()),
     ];
-    let paid_by = match payer {
-        Payer::ApiKey => "an API key",
-        Payer::Subscription => "a subscription; dollars are what the API would charge",
-        Payer::Unknown => "Claude Code's login; if that is a subscription, the default budget is lifted",
-    };
     let limits = [
         start.budget_usd.map(dollars),
         settings.max_loops.map(|loops| count(loops, "loop")),
@@ -76,7 +68,8 @@ pub fn opening(resources: &Resources, start: &RunStarted, payer: Payer) {
         ("Tasks", tasks),
         ("Verify", verify),
         ("Agent", commas(agent)),
-        ("Paid by", paid_by.to_owned()),
+        ("Paid by", agent_lines::paid_by(settings, &resources.agents)),
+        ("Fallback", agent_lines::fallback(settings, &resources.agents)),
         ("Limits", commas(limits)),
     ];
     if resources.display.label().is_empty() {

@@ -97,7 +97,7 @@ pub fn work(
         services,
         caller: Caller {
             context,
-            agent: resources.agent.as_ref(),
+            agents: &resources.agents,
             budget: &resources.budget,
             display: &resources.display,
             messages: Messages::new(context, &resources.controls),
@@ -205,7 +205,8 @@ fn first_session(resources: &Resources, previous: &RunState) -> Option<Session> 
     // Its totals so far are not this run's to pay. Asking for it by name overrides its age and size.
     let env = context.child_env(Marks::default());
     let total = resources
-        .agent
+        .agents
+        .main
         .saved_total(&context.project.root, &env, id)
         .unwrap_or_default();
     Some(Session {

@@ -24,12 +24,17 @@ pub fn record(
     charged_usd: f64,
     session: Option<&Session>,
 ) -> Result<CostRow> {
-    let row = CostRow {
+    let mut row = CostRow {
         duration_ms: took.as_millis() as u64,
         num_turns: reply.turns,
         model: reply.model.clone(),
         ..cost_row(&context.id, job.work.loop_number, start, reply.spend.clone())
     };
+    // Other agents name their sessions themselves, and may count tokens without giving a price.
+    if start.session.other_agent.is_some() && !reply.session_id.is_empty() {
+        row.session_id.clone_from(&reply.session_id);
+        row.tokens = reply.tokens_seen;
+    }
     let completed = CallCompleted {
         charged_usd,
         session: session.filter(|_| session::is_projects(context, job)).cloned(),
@@ -61,6 +66,7 @@ pub fn cost_row(run_id: &str, loop_number: u32, call: &CallStarted, spend: Optio
         call_id: call.call_id.clone(),
         task: call.task.clone(),
         purpose: call.purpose,
+        agent: call.agent.clone(),
         models: Some(spend.by_model)
             .filter(|models| models.len() > 1)
             .unwrap_or_default(),
@@ -78,6 +84,7 @@ pub fn completion(row: &CostRow, worker: u32) -> CallCompleted {
     } = row;
     let (call_id, charged_usd) = (row.call_id.clone(), cost_usd.unwrap_or_default());
     CallCompleted {
+        agent: row.agent.clone(),
         call_id,
         worker,
         purpose,

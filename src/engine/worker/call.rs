@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use super::messages::Messages;
 use super::prompt::{self, Prompt};
 use super::{account, review, session, single};
-use crate::agent::{Access, Agent, Call, Reply, Update};
+use crate::agent::{Access, Agents, Call, CostReports, Reply, Update};
 use crate::engine::console::Display;
 use crate::engine::context::{Context, Marks};
 use crate::engine::place::{CallChanges, Place};
@@ -20,6 +20,7 @@ use crate::engine::workspace::Workspace;
 use crate::model::activity::Activity;
 use crate::model::cost::Purpose;
 use crate::model::event::{CallStarted, ErrorDetected, PayerLearned, PermissionDenied};
+use crate::model::session::Role;
 use crate::model::text::{one_line, plain};
 use crate::policy::authorship::AGENT_ACTION;
 use crate::policy::budget::{Reservation, SharedBudget};
@@ -32,7 +33,7 @@ const ACTIVITY_LIMIT: usize = 300;
 
 pub struct Caller<'a> {
     pub context: &'a Context,
-    pub agent: &'a dyn Agent,
+    pub agents: &'a Agents,
     pub budget: &'a SharedBudget,
     pub display: &'a Display,
     pub messages: Messages<'a>,
@@ -51,7 +52,7 @@ impl Caller<'_> {
             TaskRecord::default()
         };
         place.before_call(&mut record)?;
-        let start = session::start(self.context, job, order.session.clone())?;
+        let start = session::start(self.context, job, order.reservation.role, order.session.clone())?;
         let messages = self.messages.for_call(job, &order.in_hand);
         let prompt = if job.purpose.is_review() {
             review::prompt(services, job, &record, place.workspace()?)?
@@ -123,6 +124,9 @@ impl Caller<'_> {
         context.stop.check()?;
         context.recorder.emit_in(marks.loop_number, start.clone())?;
 
+        let role = reservation.role;
+        let agent = self.agents.get(role);
+        let was_unpriced = agent.cost_reports() == CostReports::Never;
         let began = Instant::now();
         let call = Call {
             dir: &workspace.root,
@@ -131,7 +135,9 @@ impl Caller<'_> {
             session: &start.session,
             resumed: start.resumed,
             model: start.session.named_model.as_deref(),
-            effort: retry_effort.or(settings.effort.as_deref()),
+            effort: retry_effort
+                .or(settings.effort.as_deref())
+                .filter(|_| role == Role::Main),
             budget_usd: reservation.share_usd,
             access: match job.purpose {
                 Purpose::DryRun => Access::Read,
@@ -142,14 +148,14 @@ impl Caller<'_> {
             stop: &context.stop,
             raw_log: Some(&log).filter(|_| !settings.text_logs),
         };
-        let mut reply = self
-            .agent
-            .call(call, &mut |update| self.observe(marks.worker, &log, update));
+        let mut reply = agent.call(call, &mut |update| self.observe(marks.worker, &log, update));
         context.end_leftovers(marks);
-        self.agent.clean_up(&workspace.root);
+        agent.clean_up(&workspace.root);
 
+        let is_unpriced = agent.cost_reports() == CostReports::Never;
         reservation.charge_usd = match &reply.spend {
             Some(spend) => spend.cost_usd,
+            None if is_unpriced => 0.0,
             None => self.budget.own().estimate(reply.tokens_seen),
         };
         let session = session::after(start, &reply, prompt.told);
@@ -166,6 +172,9 @@ impl Caller<'_> {
             return Err(error).context(cannot_record(&log_path));
         }
         let report = CallReport {
+            role,
+            login_advice: agent.login_advice().to_owned(),
+            found_unpriced: is_unpriced && !was_unpriced,
             session,
             resumed: start.resumed,
             replied: reply.replied,

@@ -7,17 +7,22 @@ use crate::agent::Reply;
 use crate::engine::context::Context;
 use crate::model::cost::Purpose;
 use crate::model::event::{CallStarted, SessionReset};
-use crate::model::session::Session;
+use crate::model::session::{Role, Session};
 use crate::policy::retry::{Fault, later};
+use crate::policy::roles;
 use crate::policy::scheduler::{Attempt, Job, Site};
 
 /// The call's first event, with the session that it resumes or a new one.
-pub fn start(context: &Context, job: &Job, earlier: Option<Session>) -> Result<CallStarted> {
-    let named_model = named_model(context, job);
+pub fn start(context: &Context, job: &Job, role: Role, earlier: Option<Session>) -> Result<CallStarted> {
+    let other_agent = roles::other_agent(&context.settings, role).map(str::to_owned);
+    let named_model = match role {
+        Role::Main => named_model(context, job),
+        Role::Fallback => context.settings.fallback_model.clone(),
+    };
     let mut earlier = earlier.filter(|_| !job.purpose.is_review());
     if let Some(reason) = earlier
         .as_ref()
-        .and_then(|session| reason_to_leave(context, session, &named_model))
+        .and_then(|session| reason_to_leave(context, session, &other_agent, &named_model))
     {
         earlier = None;
         record_reset(context, job, reason)?;
@@ -29,13 +34,18 @@ pub fn start(context: &Context, job: &Job, earlier: Option<Session>) -> Result<C
         ..Session::default()
     });
     Ok(CallStarted {
+        agent: roles::recorded_name(&context.settings, role),
         call_id: new_id(),
         worker: job.worker(),
         purpose: job.purpose,
         task: job.title(),
         issue_number: job.issue_number(),
         resumed,
-        session: Session { named_model, ..session },
+        session: Session {
+            other_agent,
+            named_model,
+            ..session
+        },
     })
 }
 
@@ -44,7 +54,7 @@ pub fn after(start: &CallStarted, reply: &Reply, told: Vec<String>) -> Option<Se
     // A request that is refused outright may be refused for the history in it, and then would be every time.
     let is_spoilt =
         reply.fault.is_some_and(Fault::spoils_session) || reply.fault == Some(Fault::Other) && !reply.replied;
-    if is_spoilt || !start.resumed && !reply.replied {
+    if is_spoilt || !reply.resumable || !start.resumed && !reply.replied {
         return None;
     }
     let mut session = start.session.clone();
@@ -87,9 +97,16 @@ fn named_model(context: &Context, job: &Job) -> Option<String> {
     special.or_else(|| settings.model.clone())
 }
 
-fn reason_to_leave(context: &Context, session: &Session, named_model: &Option<String>) -> Option<&'static str> {
+fn reason_to_leave(
+    context: &Context,
+    session: &Session,
+    other_agent: &Option<String>,
+    named_model: &Option<String>,
+) -> Option<&'static str> {
     let settings = &context.settings;
-    if later(session.last_used, settings.session_expiry) <= Timestamp::now() {
+    if session.other_agent != *other_agent {
+        Some("the last one was another agent's")
+    } else if later(session.last_used, settings.session_expiry) <= Timestamp::now() {
         Some("the last one expired")
     } else if settings.session_max_tokens > 0 && session.context_tokens > settings.session_max_tokens {
         Some("the last one's context was full")

@@ -1,16 +1,19 @@
 //! What follows a call: a retry, judging the work, or acting on a reviewer's answer.
 
+use std::time::Duration;
+
 use super::command::Step;
 use super::input::CallReport;
-use super::loops;
 use super::set_aside::Reason;
 use super::state::State;
 use super::task_run::{Closes, Phase};
+use super::{agents, loops};
 use crate::model::cost::Purpose;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::{RetryTriggered, Reviewed, WaitStarted};
 use crate::model::text::{count, listing};
 use crate::policy::retry::{self, Fault, Response, Situation, later};
+use crate::policy::roles;
 
 const REVIEW_ROUNDS: u32 = 2;
 /// Calls that a review has to give an answer that can be read.
@@ -19,6 +22,9 @@ pub const TRY_AGAIN: &str = "Its output is in .hank/logs/. Run the same command 
 
 pub fn ended(state: &mut State, index: usize, call: CallReport) {
     state.limits.calls_of_unknown_cost += u32::from(call.cost_usd.is_none());
+    if call.found_unpriced {
+        agents::found_unpriced(state, call.role);
+    }
     let run = &mut state.runs[index];
     run.add_call(&call);
     run.phase = Phase::Ready;
@@ -45,18 +51,10 @@ pub fn ended(state: &mut State, index: usize, call: CallReport) {
 }
 
 fn will_retry(state: &mut State, index: usize, fault: Fault, call: &CallReport) -> bool {
-    let settings = &state.setup.settings;
+    let response = respond(state, index, fault, call);
     let run = &mut state.runs[index];
     let number = run.loop_number();
     let open = run.open_loop.get_or_insert_default();
-    let situation = Situation {
-        repeats: open.repeats,
-        resumed: call.resumed,
-        message: call.error.as_ref().map_or("", |error| &error.message),
-        wait_on_usage_limit: settings.wait_on_usage_limit,
-        now: state.now,
-    };
-    let response = retry::respond(fault, &situation, &settings.retry);
     let strategy = match response {
         Response::Conclude => return false,
         Response::Halt(ending) => {
@@ -92,6 +90,27 @@ fn will_retry(state: &mut State, index: usize, fault: Fault, call: &CallReport) 
         _ => {}
     }
     true
+}
+
+fn respond(state: &mut State, index: usize, fault: Fault, call: &CallReport) -> Response {
+    let settings = &state.setup.settings;
+    let situation = Situation {
+        agent: roles::title(settings, call.role),
+        login_advice: &call.login_advice,
+        repeats: state.runs[index].open_loop.as_ref().map_or(0, |open| open.repeats),
+        resumed: call.resumed,
+        message: call.error.as_ref().map_or("", |error| &error.message),
+        wait_on_usage_limit: settings.wait_on_usage_limit || agents::has_fallback(state),
+        now: state.now,
+    };
+    let response = retry::respond(fault, &situation, &settings.retry);
+    if agents::give_up_fallback(state, fault, call, &response) {
+        return Response::Retry { after: Duration::ZERO };
+    }
+    if let Response::AwaitReset { .. } = response {
+        agents::announce_fallback(state);
+    }
+    response
 }
 
 fn single_loop_ended(state: &mut State, index: usize, call: CallReport) {

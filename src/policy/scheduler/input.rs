@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::command::JobId;
 use crate::model::ending::Ending;
 use crate::model::event::{Commit, PermissionDenied};
-use crate::model::session::Session;
+use crate::model::session::{Role, Session};
 use crate::model::status_block::StatusBlock;
 use crate::model::task::{Board, Task};
 use crate::policy::exit_gate::Veto;
@@ -73,6 +73,11 @@ pub enum TakeUp {
 
 #[derive(Debug, Default)]
 pub struct CallReport {
+    pub role: Role,
+    /// See [`Situation`](crate::policy::retry::Situation).
+    pub login_advice: String,
+    /// This call was the first to show that its agent reports no dollars.
+    pub found_unpriced: bool,
     /// The session that the next call may resume.
     pub session: Option<Session>,
     pub resumed: bool,

@@ -11,7 +11,7 @@ use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::{WaitEnded, WaitStarted};
 use crate::model::text::{count, dollars};
 use crate::policy::budget::SharedBudget;
-use crate::policy::ledger::Admission;
+use crate::policy::ledger::{Admission, USAGE_LIMIT_WAIT};
 use crate::policy::retry::later;
 
 /// How soon to ask again for money that is promised to calls in flight, perhaps in another repository.
@@ -24,6 +24,9 @@ pub struct Limits {
     deadline: Option<Timestamp>,
     pub loops: u32,
     pub calls_of_unknown_cost: u32,
+    /// Set once the agent turns out to be one that the budget cannot hold.
+    pub unenforceable: Option<Ending>,
+    wait_on_usage_limit: bool,
     /// The wait that is on show.
     waiting: Option<WaitStarted>,
 }
@@ -43,6 +46,8 @@ impl Limits {
             deadline,
             loops: 0,
             calls_of_unknown_cost: 0,
+            unenforceable: None,
+            wait_on_usage_limit: settings.wait_on_usage_limit,
             waiting: None,
         }
     }
@@ -57,6 +62,14 @@ impl Limits {
             Admission::Reserved | Admission::Spent { .. } => return Err(Held::Until(later(now, ASK_AGAIN))),
             Admission::Wait { reason, until } => (reason, until),
         };
+        if reason == USAGE_LIMIT_WAIT && !self.wait_on_usage_limit {
+            let ending = Ending::new(
+                ExitReason::UsageLimit,
+                "The usage limit was reached.",
+                "Run `hank` after it resets.",
+            );
+            return Err(Held::Limit(ending));
+        }
         if self.deadline.is_some_and(|deadline| deadline <= until) {
             let message = format!("The time limit would pass while waiting for {reason}.");
             let next = "Run `hank` later to carry on.";
@@ -80,6 +93,9 @@ impl Limits {
             let message = format!("The limit of {} was reached.", count(limit, "loop"));
             let next = "Run `hank` to carry on, or raise --max-loops.";
             return Some(Ending::new(ExitReason::MaxLoops, message, next));
+        }
+        if self.unenforceable.is_some() {
+            return self.unenforceable.clone();
         }
         let Admission::Spent { budget_usd } = self.budget.peek(now) else {
             return None;

@@ -9,6 +9,7 @@
 //! - `start`, `calls`, `loops`, `results` and `finish`: what it does, in the order of a task's life
 //! - `limits` and `stalls`: whether a call may start, and what a failure leads to
 
+mod agents;
 mod calls;
 mod command;
 mod finish;

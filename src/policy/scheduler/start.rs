@@ -14,6 +14,7 @@ use crate::model::task::{Task, TaskState};
 use crate::model::work::Closing;
 use crate::policy::budget::Sharing;
 use crate::policy::retry::later;
+use crate::policy::roles;
 
 /// After this long the board is read again, so that an idle worker finds a task that was added meanwhile.
 const FRESH_FOR: Duration = Duration::from_secs(20);
@@ -114,6 +115,7 @@ fn call(state: &mut State, index: usize) -> Result<(), Ending> {
     };
     let in_hand = state.runs.iter().map(|run| run.job.key().to_owned()).collect();
     let run = &mut state.runs[index];
+    run.agent = roles::recorded_name(&state.setup.settings, reservation.role);
     if needs_loop {
         // Only the first loop has a session that `--resume` named.
         if !state.setup.settings.session_continuity && state.limits.loops > 0 {

@@ -41,6 +41,8 @@ pub struct TaskRun {
     pub phase: Phase,
     /// The site that it had last, where its session expects its files.
     pub last_site: Option<Site>,
+    /// Who makes its latest call, as the records name it.
+    pub agent: String,
     pub session: Option<Session>,
     pub notes: Vec<String>,
     pub open_loop: Option<OpenLoop>,
@@ -64,6 +66,8 @@ pub struct TaskRun {
 /// A loop that has begun. It outlasts a call that is retried, or that is followed by a second opinion.
 #[derive(Default)]
 pub struct OpenLoop {
+    /// Who did its own work, as opposed to a second opinion on it.
+    agent: String,
     started: Timestamp,
     purpose: Purpose,
     cost_usd: f64,
@@ -102,6 +106,7 @@ impl TaskRun {
             },
             phase: Phase::Ready,
             last_site: None,
+            agent: String::new(),
             session: None,
             notes: Vec::new(),
             open_loop: None,
@@ -146,10 +151,12 @@ impl TaskRun {
         job.work.loops += 1;
         self.open_loop = Some(OpenLoop {
             started: now,
+            agent: self.agent.clone(),
             purpose: job.purpose,
             ..OpenLoop::default()
         });
         let started = LoopStarted {
+            agent: self.agent.clone(),
             number,
             worker: job.worker(),
             task: job.title(),
@@ -169,6 +176,9 @@ impl TaskRun {
         open.outage = call.fault.is_some_and(|fault| !call.replied || fault.is_outage());
         open.cost_usd = tidy(open.cost_usd + call.cost_usd.unwrap_or_default());
         open.error.clone_from(&call.error);
+        if self.job.purpose == open.purpose {
+            open.agent.clone_from(&self.agent);
+        }
         let work = &mut self.job.work;
         work.cost_usd = tidy(work.cost_usd + call.cost_usd.unwrap_or_default());
         if self.job.purpose.is_review() {
@@ -196,6 +206,7 @@ impl TaskRun {
         let builds = open.purpose == Purpose::Build;
         let job = &self.job;
         let mut completed = LoopCompleted {
+            agent: open.agent.clone(),
             worker: job.worker(),
             task: job.title(),
             key: job.key().to_owned(),

@@ -1,5 +1,6 @@
 //! `--report`: what one run did, and what is left for its user to do.
 
+mod agents;
 mod markup;
 mod needs;
 mod next;
@@ -14,6 +15,7 @@ use indexmap::IndexSet;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use self::agents::AgentLoops;
 use self::work::Work;
 use super::errors::tally::{KnownError, Place, Tally};
 use super::logs::{Damage, costs, events};
@@ -56,6 +58,8 @@ pub struct Morning {
     pub review_cost_usd: f64,
     pub budget_usd: Option<f64>,
     pub payer: Payer,
+    #[serde(skip_serializing_if = "AgentLoops::is_empty")]
+    pub agents: AgentLoops,
     pub tokens: Tokens,
     /// As the plan has them now, or as the run left them if a later one followed.
     pub tasks: Option<Counts>,
@@ -139,6 +143,9 @@ impl Morning {
                     key: task.map_or("", |task| &task.key),
                 };
                 errors.add(record.timestamp, &place, error);
+            }
+            if let Event::LoopCompleted(done) = &record.event {
+                self.agents.add(&done.agent, record.loop_number);
             }
             self.work.add(record.event);
         };

@@ -46,6 +46,7 @@ impl Morning {
                 format!("{}, {}", rough_time(self.duration_ms), count(self.loops, "loop")),
             ),
             ("Tasks", self.tasks.map(counts_text).unwrap_or_default()),
+            ("Agents", self.agents.text()),
             ("Verification", self.verification()),
             ("Cost", self.cost_text()),
             ("Tokens", tokens_text(self.tokens)),

@@ -125,6 +125,8 @@ pub struct SetAside {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct WorkerStatus {
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub agent: String,
     pub worker: u32,
     #[serde(rename = "loop")]
     pub loop_number: u32,
@@ -218,6 +220,7 @@ impl Status {
         self.pid = Some(state.start.pid);
         for (&worker, doing) in &state.workers {
             self.workers.push(WorkerStatus {
+                agent: doing.agent.clone(),
                 worker,
                 loop_number: doing.loop_number,
                 task: doing.task.clone(),

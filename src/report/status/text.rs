@@ -69,11 +69,15 @@ impl Status {
                 "Now".to_owned()
             };
             let time = rough_time(milliseconds_between(worker.since, now));
+            let agent = match worker.agent.as_str() {
+                "" => String::new(),
+                name => format!("{}, ", one_line(name, 40)),
+            };
             let step = if worker.verifying { ", verifying" } else { "" };
             facts.add(
                 label,
                 joined(
-                    format!("loop {} ({time}{step})", worker.loop_number),
+                    format!("loop {} ({agent}{time}{step})", worker.loop_number),
                     &one_line(&worker.task, 120),
                 ),
             );

@@ -75,7 +75,7 @@ fn trouble_with_the_account_ends_the_run_at_once() {
         ("fail -32603 'Your credit balance is too low'", "billing"),
     ] {
         let p = project(2, &[turn]);
-        p.hank(&[]).exits(3);
+        p.hank(&[]).exits(3).never_says("Claude");
         assert_eq!((&p.status()["exit_reason"], sessions(&p).len()), (&json!(reason), 1));
     }
 }
@@ -84,7 +84,7 @@ fn trouble_with_the_account_ends_the_run_at_once() {
 fn an_agent_that_cannot_start_ends_the_run_with_its_own_words() {
     let p = project(1, &[&work("")]);
     p.write("../acp/start", "echo 'bad config' >&2; exit 1");
-    p.hank(&[]).exits(3).says("bad config");
+    p.hank(&[]).exits(3).says("bad config").never_says("Claude");
 }
 
 #[test]

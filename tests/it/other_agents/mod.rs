@@ -1,5 +1,6 @@
 //! Agents that speak the Agent Client Protocol, played by `tests/fixtures/acp/agent.sh`.
 
+mod fallback;
 mod faults;
 mod permissions;
 
@@ -52,6 +53,26 @@ fn the_budget_stops_the_next_call() {
     let p = project(3, &[&work("total 0.6"), &work("total 1.2")]);
     p.hank(&["--budget", "1"]).exits(4);
     assert_eq!(sessions(&p).len(), 2);
+}
+
+#[test]
+fn an_agent_that_turns_out_to_report_no_cost_is_held_by_loops_and_refused_a_budget() {
+    let p = project(4, &[&work("")]);
+    p.hank(&["--budget", "50"]).exits(4).says("the budget cannot hold it");
+    assert_eq!(sessions(&p).len(), 1);
+    p.hank(&["--max-loops", "2"])
+        .exits(4)
+        .says("only the limits on loops and time");
+    p.assert_reason("max_loops");
+    assert!(p.events("call_complete").iter().all(|call| call["charged_usd"] == 0.0));
+}
+
+#[test]
+fn a_session_is_never_offered_to_another_agent() {
+    let mut p = project(2, &[&work("total 0.5")]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    p.set("AGENT", "claude").hank(&["--max-loops", "1"]);
+    assert!(!p.calls()[0].resumed && p.events("error_detected").is_empty());
 }
 
 #[test]
