@@ -91,12 +91,12 @@ fn a_hook_that_hangs_does_not_outlast_the_time_limit() {
     hook(
         &p,
         ".git/hooks/pre-commit",
-        &format!("test -n \"$HANK_TASK\" || {{ {}; }}", hang::HANG),
+        &format!("test -n \"$HANK_TASK\" || {{ {}; }}", HANG),
     );
     let mut run = p.start(&["--workers", "2", "--max-time", "5s"]);
     let pids = p.hanging();
     assert_eq!(run.wait(), Some(4));
-    hang::assert_ended(&pids);
+    assert_ended(&pids);
 }
 
 #[test]
