@@ -1,6 +1,9 @@
 //! What holds for the whole of a run, and how its child processes are started and ended.
 
+use std::fs::File;
+use std::io;
 use std::path::Path;
+use std::process::Command;
 
 use parking_lot::Mutex;
 
@@ -19,6 +22,7 @@ use crate::system::process::stop::Stop;
 use crate::system::process::table::ProcessTable;
 use crate::system::project::Project;
 use crate::system::records::recorder::Recorder;
+use crate::system::sandbox::{self, ProjectCommand};
 
 /// The kernel refuses to start a program with a very long variable.
 const TASK_VARIABLE_LIMIT: usize = 4000;
@@ -151,6 +155,25 @@ impl Context {
             set,
             remove: remove.map(|&name| name.to_owned()).collect(),
         }
+    }
+
+    /// Every command line that runs the project's code starts here, so that `--sandbox` confines it.
+    pub fn shell(
+        &self,
+        line: &str,
+        job: sandbox::Job,
+        root: &Path,
+        marks: Marks,
+        output: &File,
+    ) -> io::Result<Command> {
+        let command = ProjectCommand {
+            line,
+            job,
+            root,
+            env: self.child_env(marks),
+            output,
+        };
+        command.build(&self.project, &self.settings)
     }
 
     /// Ends whatever the processes with these marks left running.

@@ -16,8 +16,9 @@ use crate::model::text::listing;
 use crate::policy::ownership::Actor;
 use crate::policy::tampering::named_files;
 use crate::system::files::{DOCUMENT_LIMIT, read_text};
-use crate::system::process::{self, stop::Stop};
+use crate::system::process::stop::Stop;
 use crate::system::records::logs;
+use crate::system::sandbox::Job;
 use crate::system::verify;
 
 /// How often a command is run again because someone committed while it ran.
@@ -139,8 +140,7 @@ impl Suite<'_> {
         };
         context.recorder.emit_in(loop_number, start)?;
         let (log, log_path) = logs::create(&context.project, logs::VERIFY_LOG, &format!("loop{loop_number}"))?;
-        let mut shell = process::shell(&command, &workspace.root, &log)?;
-        context.child_env(self.marks).apply(&mut shell);
+        let shell = context.shell(&command, Job::Verify, &workspace.root, self.marks, &log)?;
         let run = verify::run(verify::Suite {
             command: shell,
             log: &log,

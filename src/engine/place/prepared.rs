@@ -9,6 +9,7 @@ use crate::engine::workspace::Workspace;
 use crate::policy::ownership::Actor;
 use crate::system::git::worktree::Worktree;
 use crate::system::process::{self, TimeLimit};
+use crate::system::sandbox::Job;
 
 const SETUP_LIMIT: Duration = Duration::from_secs(60 * 60);
 
@@ -64,8 +65,7 @@ impl<'a> PreparedWorktree<'a> {
             return Ok(());
         };
         let output = tempfile::tempfile()?;
-        let mut command = process::shell(line, &self.worktree.root, &output)?;
-        context.child_env(marks).apply(&mut command);
+        let command = context.shell(line, Job::Prepare, &self.worktree.root, marks, &output)?;
         let status = process::supervise(command, &[], &mut TimeLimit::new(SETUP_LIMIT, Some(&context.stop)))?;
         context.end_leftovers(marks);
         context.stop.check()?;

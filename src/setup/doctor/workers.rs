@@ -15,7 +15,7 @@ use crate::system::git::worktree::{HOW_TO_COMPLETE, SETUP_LIMIT, Worktree};
 use crate::system::process::child_env::ChildEnv;
 use crate::system::process::{self, TimeLimit};
 use crate::system::project::Project;
-use crate::system::sandbox::{self, Job};
+use crate::system::sandbox::{Job, ProjectCommand};
 
 struct Trial<'a> {
     project: &'a Project,
@@ -86,12 +86,14 @@ impl Trial<'_> {
     fn run(&self, line: &str, job: Job, top: &Path, limit: Duration) -> Result<()> {
         let root = top.join(self.project.root.strip_prefix(&self.project.work_tree)?);
         let output = tempfile::tempfile()?;
-        let mut command = process::shell(line, &root, &output)?;
-        self.env(top).apply(&mut command);
-        if self.settings.sandbox {
-            command = sandbox::confine(&command, job, self.project, top);
-            command.stdout(output.try_clone()?).stderr(output.try_clone()?);
-        }
+        let command = ProjectCommand {
+            line,
+            job,
+            root: &root,
+            env: self.env(top),
+            output: &output,
+        };
+        let command = command.build(self.project, self.settings)?;
         let status = process::supervise(command, &[], &mut TimeLimit::new(limit, None))?;
         if !status.success() {
             bail!("{status}: {}", process::last_words(&output));
