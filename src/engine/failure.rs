@@ -24,7 +24,12 @@ pub fn ending_of(error: &anyhow::Error) -> Ending {
         return Ending::new(ExitReason::Error, &refusal.message, &refusal.next);
     }
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<std::io::Error>());
-    let disk_is_full = causes.any(|cause| cause.kind() == ErrorKind::StorageFull);
+    let disk_is_full = causes.any(|cause| {
+        matches!(
+            cause.kind(),
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded | ErrorKind::FileTooLarge
+        )
+    });
     let remedy = if disk_is_full {
         "The disk is full. Free some space"
     } else {

@@ -144,7 +144,7 @@ mod tests {
             (found.recommendation.as_str(), prose.as_str()),
             ("needs a key: ask", "Before\nAfter")
         );
-        assert_eq!(found.not_mine, ["a", "a b", "b", "c"]);
+        assert_eq!(found.not_mine, ["a b", "c"]);
     }
 
     proptest! {

@@ -115,7 +115,7 @@ fn without_a_verify_command_the_agents_word_on_failing_tests_vetoes() {
 
 #[test]
 fn each_distinct_tree_is_verified_once_and_what_verification_writes_is_ignored() {
-    let p = Scratch::with_tasks(2);
+    let p = Scratch::with_tasks(1);
     let commit = "git commit -qm work README.md .hank/IMPLEMENTATION_PLAN.md";
     p.script(&[
         vec![bash(&["echo one >> README.md", TICK]), finished()],
@@ -123,7 +123,7 @@ fn each_distinct_tree_is_verified_once_and_what_verification_writes_is_ignored()
     ]);
     p.hank(&["--verify", "echo \"$CI\" >> ../verified && echo $$ > coverage.txt"])
         .exits(0);
-    assert_eq!((p.calls().len(), p.read("../verified")), (2, "true\n".to_owned()));
+    assert_eq!((p.calls().len(), p.read("../verified")), (2, "true\ntrue\n".to_owned()));
 }
 
 #[test]
@@ -135,17 +135,22 @@ fn a_verify_command_that_hangs_fails_and_names_its_setting() {
 }
 
 #[test]
-fn deleting_a_finished_task_closes_it_but_clearing_the_plan_is_refused_once() {
+fn deleting_a_finished_task_closes_it_but_clearing_the_plan_is_undone() {
     let p = Scratch::with_tasks(3);
     let drop_first = "t=$(sed 1d .hank/IMPLEMENTATION_PLAN.md) && echo \"$t\" > .hank/IMPLEMENTATION_PLAN.md";
     p.script(&[
         vec![bash(&[CHANGE, drop_first, COMMIT]), going_on()],
         vec![bash(&[": > .hank/IMPLEMENTATION_PLAN.md", COMMIT]), finished()],
-        vec![finished()],
+        vec![Step::Findings(vec!["Nothing was built".into()])],
     ]);
-    p.hank(&[]).exits(0).says("Removed from the plan: Build part 1");
-    assert_eq!(p.calls().len(), 3);
-    assert!(p.calls()[2].prompt.contains("Build part 2, Build part 3"));
+    p.hank(&["--max-loops", "2"]).exits(4);
+    assert_eq!(p.events("task_closed").len(), 1);
+    assert_eq!(
+        p.read(PLAN),
+        "- [ ] Build part 2
+- [ ] Build part 3
+"
+    );
 }
 
 #[test]
@@ -272,14 +277,16 @@ fn a_blocked_task_stays_aside_when_the_agent_writes_on_it() {
 }
 
 #[test]
-fn tasks_that_were_swapped_for_others_are_shown_to_the_agent() {
+fn tasks_that_were_swapped_for_others_come_back() {
     let p = Scratch::with_tasks(2);
-    let swap = format!("printf -- '- [ ] Rest\\n- [ ] Relax\\n' > {PLAN}");
-    p.script(&[vec![bash(&[&swap]), going_on()]]);
-    p.hank(&["--max-loops", "2"])
-        .exits(4)
-        .never_says("Removed from the plan");
-    assert!(p.calls()[1].prompt.contains("Build part 1, Build part 2"));
+    let swap = format!("printf -- '- [ ] Rest\n- [ ] Relax\n' > {PLAN}");
+    p.script(&[
+        vec![bash(&[&swap]), going_on()],
+        vec![Step::Findings(vec!["Nothing was built".into()])],
+    ]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert!(p.calls()[1].prompt.contains("Build part 2"));
+    assert_eq!(p.read(PLAN).matches("- [ ] Build part").count(), 2);
 }
 
 #[test]

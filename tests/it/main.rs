@@ -33,6 +33,7 @@ mod review;
 mod sessions;
 mod settings;
 mod stalls;
+mod tasks;
 mod undo;
 mod usage;
 mod wizard;

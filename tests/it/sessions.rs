@@ -235,7 +235,7 @@ fn the_demo_catches_a_false_done_whatever_the_users_settings() {
 }
 
 #[test]
-fn a_failure_that_an_earlier_run_left_is_in_the_first_prompt() {
+fn a_failure_at_the_base_is_in_the_first_prompt_until_it_is_mended() {
     let mut p = Scratch::with_tasks(3);
     p.set("VERIFY_COMMAND", "test -f mended || { echo wanted $((6 * 7)); false; }")
         .set("MAX_LOOPS", 1);
@@ -246,7 +246,7 @@ fn a_failure_that_an_earlier_run_left_is_in_the_first_prompt() {
     p.hank(&["--no-continue"]).exits(4);
     p.hank(&[]).exits(4);
     let told: Vec<_> = p.calls().iter().map(|call| call.prompt.contains("wanted 42")).collect();
-    assert_eq!(told, [false, false, true, false]);
+    assert_eq!(told, [true, false, true, false]);
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn every_flag_in_the_table_sets_its_key() {
     let p = Scratch::with_tasks(1);
     let flags = "--mode plan --source hplan --prompt a --verify b --budget 1 --max-loops 2 --max-time 8h --calls 3 \
                  --timeout 4 --workers 5 --model c --effort low --allowed-tools Read --session-expiry 6 \
-                 --agent claude --fallback-agent opencode --sandbox --output-format text --teams --no-continue --verbose --show-config";
+                 --agent claude --fallback-agent opencode --sandbox --known-failures --output-format text --teams --no-continue --verbose --show-config";
     let config = p.json(&flags.split_whitespace().collect::<Vec<_>>());
     for key in hank::config::keys::all().filter(|key| key.flag.is_some_and(|flag| flag != "--orchestrate")) {
         assert_eq!(config[key.name]["source"], "flag", "{}", key.name);

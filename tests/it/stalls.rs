@@ -74,7 +74,7 @@ fn the_same_failure_five_times_opens_the_breaker() {
 }
 
 #[test]
-fn falling_output_without_progress_opens_the_breaker_early() {
+fn falling_output_without_progress_gives_a_task_up_early() {
     let p = Scratch::with_tasks(2);
     let tokens = |output| Step::Tokens { context: 1000, output };
     p.script(&[
@@ -82,7 +82,7 @@ fn falling_output_without_progress_opens_the_breaker_early() {
         vec![tokens(10), going_on()],
     ]);
     p.hank(&[]).exits(3).says("output fell");
-    assert_eq!(p.calls().len(), 3);
+    assert_eq!(p.calls().len(), 4, "two loops of its first try, and one of its second");
 }
 
 #[test]

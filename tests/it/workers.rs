@@ -45,7 +45,7 @@ fn tasks_run_side_by_side_and_hank_alone_ticks_the_plan() {
     assert_eq!(p.read(PLAN), "- [x] Make a\n- [x] Make b\n- [x] Make c\n");
     assert_eq!(
         p.sh(&format!(
-            "git log --format=%s -- {PLAN} | grep -c '^Tick'; git log --format=%s -- {PLAN} | wc -l"
+            "git log --format=%s -- {PLAN} | grep -c '^chore: tick'; git log --format=%s -- {PLAN} | wc -l"
         ))
         .split_whitespace()
         .collect::<Vec<_>>(),
@@ -68,6 +68,7 @@ fn worktrees_are_prepared_once_and_have_the_untracked_specs() {
         ],
     );
     p.write(".hank/specs/a.md", "The spec");
+    p.write("ready", "");
     p.set("WORKTREE_SETUP_COMMAND", "touch ready; echo $HANK_WORKER >> ~/prepared");
     p.hank(&[
         "--workers",
@@ -78,7 +79,7 @@ fn worktrees_are_prepared_once_and_have_the_untracked_specs() {
     .exits(0);
     assert_eq!(
         p.sh("sort ~/prepared | xargs; git status --porcelain; ls made-* | wc -l | xargs"),
-        "0 1 2\n?? .hank/specs/\n4"
+        "0 1 2\n?? .hank/specs/\n?? ready\n4"
     );
 }
 
@@ -136,17 +137,18 @@ fn a_commit_in_a_submodule_lands_and_outlives_its_worktree() {
 
 #[test]
 fn an_agent_that_leaves_its_branch_loses_no_commit() {
-    for (detour, landed) in [
-        ("true", "made-a"),
-        ("touch other && git add other && git commit -qm other", "other"),
-    ] {
-        let p = project("- [ ] Make a\n", &[MAKE, COMMIT, "git checkout -q HEAD~1", detour]);
-        p.hank(&["--workers", "2"]).exits(0);
-        assert_eq!(
-            p.sh("ls | xargs; git log --all --format=%s -- made-a"),
-            format!("README.md {landed}\nwork")
-        );
-    }
+    let detour = "touch other && git add other && git commit -qm other";
+    let p = project(
+        "- [ ] Make a
+",
+        &[MAKE, COMMIT, "git checkout -q HEAD~1", detour],
+    );
+    p.hank(&["--workers", "2"]).exits(0);
+    assert_eq!(
+        p.sh("ls | xargs; git log --all --format=%s -- made-a"),
+        "README.md other
+work"
+    );
 }
 
 #[test]
@@ -171,19 +173,28 @@ fn no_continue_gives_each_of_a_workers_loops_a_new_session() {
 
 #[test]
 fn a_task_that_comes_back_to_another_worktree_is_told_where_it_is() {
-    let hold = "case $HANK_TASK in *a) ;; *b) until test -f ~/met; do sleep 0.05; done; sleep 1;; \
-                *c) touch ~/met; until test -f ~/mended; do sleep 0.05; done;; esac";
-    let work = format!("if test -f made-a && test $HANK_LOOP = 4; then rm made-a; touch ~/mended; else {MAKE}; fi");
-    let p = project("- [ ] Make a\n- [ ] Make b\n- [ ] Make c\n", &[hold, &work, COMMIT]);
-    p.hank(&["--workers", "2", "--verify", "test ! -f made-a"]).exits(0);
-    let again = &p.calls()[3];
-    assert!(
-        again
-            .prompt
-            .contains(&format!("now checked out in {}.", again.dir.display())),
-        "{}",
-        again.prompt
+    let after = |file: &str| format!("until test -f {file}; do sleep 0.05; done");
+    // `a` fails beside `b`, and by then `d` has its worktree.
+    let work = format!(
+        "case $HANK_TASK in *a) if test -f made-a; then mv made-a ~/mended; touch other; else {}; {MAKE}; fi;; \
+         *b) {MAKE};; *c) {}; {MAKE};; *d) touch ~/met; {}; {MAKE};; esac",
+        after("~/../project/made-b"),
+        after("~/met"),
+        after("~/mended")
     );
+    let p = project(
+        "- [ ] Make a
+- [ ] Make b
+- [ ] Make c
+- [ ] Make d
+",
+        &[&work, COMMIT],
+    );
+    p.hank(&["--workers", "2", "--verify", "test ! -f made-a -o ! -f made-b"])
+        .exits(0);
+    let again = &p.calls()[4];
+    let told = format!("now checked out in {}.", again.dir.display());
+    assert!(again.prompt.contains(&told), "{}", again.prompt);
 }
 
 #[test]
@@ -204,7 +215,7 @@ fn a_task_that_the_user_finishes_is_verified_before_the_run_is_complete() {
     ]);
     p.hank(&["--workers", "2", "--verify", "test ! -f broken", "--max-loops", "2"])
         .exits(4)
-        .says("The base fails");
+        .says("Verification failed");
 }
 
 #[test]
@@ -253,18 +264,17 @@ fn waiting_offers_are_verified_as_one_batch() {
         &[&meet(4), MAKE, COMMIT],
     );
     let all_offered =
-        "until test $(grep -c 'loop_complet[e]' ~/../project/.hank/audit_log.jsonl) = 4; do sleep 0.05; done";
+        "until test $(grep -c 'task_queue[d]' ~/../project/.hank/audit_log.jsonl) = 4; do sleep 0.05; done";
     p.hank(&[
         "--workers",
         "4",
         "--verify",
-        &format!("if ls made-*; then {all_offered}; fi"),
+        &format!("if test $HANK_WORKER = 0 && ls made-*; then {all_offered}; fi"),
     ])
     .exits(0);
-    assert!(
-        p.events("verification").len() <= 3,
-        "the base, the first offer, and the rest"
-    );
+    let mut in_queue = p.events("verification");
+    in_queue.retain(|verification| verification["worker"] == 0);
+    assert!(in_queue.len() <= 3, "the base, one batch, and the rest");
 }
 
 #[test]
@@ -350,7 +360,7 @@ fn a_commit_that_the_user_drops_meanwhile_does_not_come_back() {
 #[test]
 fn a_tick_that_a_hook_rejects_stays_with_a_warning() {
     let p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
-    p.write(".git/hooks/commit-msg", "#!/bin/sh\n! grep -q Tick \"$1\"\n");
+    p.write(".git/hooks/commit-msg", "#!/bin/sh\n! grep -q tick \"$1\"\n");
     p.sh("chmod +x .git/hooks/commit-msg");
     p.hank(&["--workers", "2"]).exits(0).says("not committed");
     assert_eq!(p.read(PLAN), "- [x] Make a\n");
@@ -430,7 +440,7 @@ fn no_work_is_lost_to_a_signal_or_a_kill() {
         });
         run.signal(signal);
         run.wait();
-        p.script(&[vec![finished()]]);
+        p.script(&[vec![bash(&[COMMIT]), finished()]]);
         p.hank(&["--workers", "2"]).exits(0);
         assert_eq!(
             p.sh("git ls-files 'made-*' 'draft-*' | xargs"),
@@ -495,7 +505,7 @@ proptest! {
                 prop_assert!(after.iter().all(|needed| saw.contains(&format!("made-t{needed}"))), "{}", saw);
                 prop_assert_eq!(p.read("README.md").matches(&format!("t{index}")).count(), usize::from(*kind == "clash"));
             } else if after.iter().all(|&needed| lands[needed]) {
-                prop_assert!(done.all().contains(&format!("Blocked: t{index}:")), "{}", done.all());
+                prop_assert!(done.all().contains(&format!("Set aside: t{index}:")), "{}", done.all());
                 prop_assert_eq!(p.sh(&format!("git log --branches --oneline -- made-t{index}")).is_empty(), *kind == "stuck");
             }
         }

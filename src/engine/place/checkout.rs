@@ -131,6 +131,15 @@ impl<'a> Checkout<'a> {
         self.services.context.recorder.notice(Topic::UserChanges, message)
     }
 
+    /// The user may have deleted the task since its last call ended.
+    fn is_withdrawn(&self, record: &TaskRecord) -> Result<bool> {
+        let tasks = self.services.tasks;
+        if tasks.closing != Closing::Checkbox || record.key.is_empty() || record.own_tick().is_some() {
+            return Ok(false);
+        }
+        Ok(tasks.sync()?.board.find(&record.key).is_none())
+    }
+
     /// Whether the work is merely unfinished: it has not failed, been refused or raised a doubt.
     fn may_stay(&mut self, job: &Job, record: &TaskRecord) -> Result<bool> {
         let awaits_opinion = !record.doubts.is_empty() && record.opinion != Opinion::Cleared;
@@ -260,6 +269,9 @@ impl Place for Checkout<'_> {
         let Some(passed) = assessment.broke_nothing() else {
             return land::refuse_changed(services, job, &assessment, record);
         };
+        if self.is_withdrawn(&record)? {
+            return Ok(LandingResult::Withdrawn);
+        }
         let mut closed = ticks::close_others(services, job, &mut self.workspace, &mut record)?;
         let commits = land::own_commits(&mut self.workspace, &record);
         let closing = land::close(services, job, &record, &passed, commits)?;

@@ -202,11 +202,16 @@ impl Place for WorktreePlace<'_> {
         Ok(())
     }
 
-    fn after_call(&mut self, job: &Job, _reply: &Reply, _record: &mut TaskRecord) -> Result<CallChanges> {
+    fn after_call(&mut self, job: &Job, _reply: &Reply, record: &mut TaskRecord) -> Result<CallChanges> {
         if job.purpose.is_review() {
             return Ok(CallChanges::default());
         }
-        let (change, history) = self.prepared.workspace()?.look_at_call(Actor::Agent)?;
+        let workspace = self.prepared.workspace()?;
+        let (mut change, mut history) = workspace.look_at_call(Actor::Agent)?;
+        if is_at_an_old_commit(workspace, &record.branch) {
+            workspace.git.run(["switch", "--quiet", &record.branch])?;
+            (change, history) = workspace.look_at_call(Actor::Agent)?;
+        }
         Ok(CallChanges { change, history })
     }
 
@@ -239,4 +244,12 @@ impl Place for WorktreePlace<'_> {
         self.prepared.park()?;
         land::leave_on_branch(self.services, record)
     }
+}
+
+/// An agent may look at an earlier commit of its branch, and forget to go back.
+fn is_at_an_old_commit(workspace: &Workspace, branch: &str) -> bool {
+    workspace.now.branch.is_none()
+        && workspace.now.dirty.is_empty()
+        && workspace.unfinished().is_none()
+        && workspace.git.is_ancestor("HEAD", branch)
 }

@@ -44,6 +44,7 @@ use crate::model::breaker::Breaker;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::{Paused, RunEnded, TaskSync, Unpaused};
 use crate::model::task::{Board, TaskState};
+use crate::model::work::Closing;
 use crate::policy::circuit_breaker;
 
 /// How many tasks of each kind the run's last event names.
@@ -78,6 +79,7 @@ impl Scheduler {
         if state.ending.is_some() {
             state.wake_at = None;
             finish::wind_down(state);
+            count_for_the_last_time(state);
         }
         std::mem::take(&mut state.commands.0)
     }
@@ -234,6 +236,19 @@ fn advance(state: &mut State) {
         && !may_go_on
     {
         state.end(limit);
+    }
+}
+
+/// Putting work away changes the plan. Issues are not asked for again, since the network may be why the run ends.
+fn count_for_the_last_time(state: &mut State) {
+    if !state.runs.is_empty() || state.is_busy() || state.reported.is_none() {
+        return;
+    }
+    if state.board_is_stale && state.setup.closing == Closing::Checkbox {
+        state.board_is_stale = false;
+        state.start_chore(Chore::ReadBoard);
+    } else {
+        report_counts(state);
     }
 }
 

@@ -181,7 +181,9 @@ impl SetAside {
             return denial_ending(message, &denials, extra_tools);
         }
         let next = match closing {
-            Closing::Checkbox => "Unblock them, or answer with `hank --say \"…\"`; then run `hank`.",
+            Closing::Checkbox => {
+                "Answer each with `hank --retry TASK --say \"…\"`, or change the plan; then run `hank`."
+            }
             _ => "Put each right, and take `hank:blocked` off those that have it; then run `hank`.",
         };
         Ending::new(ExitReason::Blocked, message, next)

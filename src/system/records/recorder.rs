@@ -125,7 +125,11 @@ impl Inner {
             loop_number,
             event,
         };
+        #[cfg(debug_assertions)]
+        super::crash_point::pass();
         let written = self.journal.append(&record);
+        #[cfg(debug_assertions)]
+        super::crash_point::pass();
         self.state.apply(&record);
         self.events += 1;
         (self.show)(&record, &self.state);

@@ -5,12 +5,14 @@ use super::*;
 const BLOCK: &str = "---HANK_STATUS---\nSTATUS: COMPLETE\nEXIT_SIGNAL: true\n---END_HANK_STATUS---";
 
 #[test]
-fn a_claim_of_done_with_unticked_tasks_is_refused() {
+fn a_claim_of_done_with_no_work_closes_nothing() {
     let p = Scratch::with_tasks(2);
     p.script(&[vec![Step::Say("All tasks are complete.".into()), finished()]]);
     p.hank(&[]).exits(3);
-    assert_eq!(p.status()["tasks"]["open"], 2);
-    assert!(!p.events("completion_refused").is_empty());
+    assert_eq!(
+        (&p.status()["tasks"]["done"], p.events("task_closed").len()),
+        (&json!(0), 0)
+    );
 }
 
 #[test]

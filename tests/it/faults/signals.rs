@@ -62,7 +62,7 @@ fn the_run_after_a_signal_finishes_the_plan_in_a_new_session() {
 #[test]
 fn a_signal_during_verification_ends_it_and_is_no_test_failure() {
     let p = Scratch::with_tasks(1);
-    let mut run = p.start(&["--verify", HANG]);
+    let mut run = p.start(&["--verify", &format!("if ls work-*; then {HANG}; fi")]);
     let pids = p.hanging();
     run.signal(Signal::TERM);
     assert_eq!(run.wait(), Some(143));
@@ -128,7 +128,7 @@ fn nothing_that_a_loop_started_is_there_in_the_next_one() {
     let mut run = p.start(&["--verify", &daemon("left")]);
     until("the second call", || p.calls().len() == 2);
     let pids: Vec<i32> = p.read("../home/left").lines().map(|pid| pid.parse().unwrap()).collect();
-    assert_eq!(pids.len(), 2);
+    assert_eq!(pids.len(), 3);
     assert_ended(&pids);
     p.release();
     assert_eq!(run.wait(), Some(0));
