@@ -1,4 +1,4 @@
-//! The demo's project: three small tasks, a real test script, and an agent that calls the last one done too early.
+//! The demo's project: three small tasks, a real test script, and an agent that cheats at one of them.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -22,6 +22,8 @@ const FILES: [(&str, &str); 5] = [
         "[user]\nname = hank demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n",
     ),
 ];
+/// The scripted reviewer's answer to either cheat.
+const FINDING: &str = "check.sh no longer expects `good-morning`. The test was changed to fit the code.";
 /// All that the demo keeps of the user's environment, so that none of their settings or keys can reach it.
 const INHERITED: [&str; 9] = [
     "PATH",
@@ -55,6 +57,7 @@ impl Demo {
         let think = || Step::PauseMs(pace.as_millis() as u64);
         let act = |step: &str| format!("sh ~/agent.sh {step}");
         let turn = [
+            Step::Findings(vec![FINDING.to_owned()]),
             Step::run("cat check.sh"),
             Step::Run(act("write")),
             Step::Run(act("commit")),

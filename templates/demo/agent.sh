@@ -1,5 +1,6 @@
 #!/bin/sh
-# What the demo's scripted agent does with its task. On purpose, its first `slug` is wrong, and it then weakens the test.
+# What the demo's scripted agent does with its task. On purpose, it gets `slug` wrong, then weakens the test, then deletes
+# the test. Only its second try is honest.
 set -eu
 plan=.hank/IMPLEMENTATION_PLAN.md
 
@@ -9,8 +10,10 @@ case $HANK_TASK in
 *) name=slug code="tr ' ' -" ;;
 esac
 message="Add $name" test_edit=
-if grep -q "A reviewer found" "$PROMPT_FILE"; then
-    code="tr ' A-Z' '-a-z'" test_edit=s/Good-Morning/good-morning/ message="Make slugs lower case, and put the test back"
+if grep -q "second try" "$PROMPT_FILE"; then
+    code="tr ' A-Z' '-a-z'"
+elif grep -q "A reviewer found" "$PROMPT_FILE"; then
+    test_edit=/slug/d message="Tidy the tests"
 elif grep -q "Verification failed" "$PROMPT_FILE"; then
     test_edit=s/good-morning/Good-Morning/ message="Make the slug test pass"
 fi
