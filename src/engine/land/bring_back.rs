@@ -34,7 +34,8 @@ pub fn bring_back(
     };
     let base = earlier.as_ref().and_then(|earlier| earlier.base.as_deref());
     let fork = branches.fork_point("HEAD", &record.branch, base);
-    let was_accepted = branches.is_offered(&record.branch, &tip);
+    let was_claimed =
+        earlier.as_ref().is_some_and(|earlier| earlier.claimed) || branches.is_offered(&record.branch, &tip);
     // Should hank be killed halfway, what differs from `HEAD` must count as the task's, and not as the user's.
     record.calling = true;
     record.plan = services.tasks.latest().texts;
@@ -56,7 +57,7 @@ pub fn bring_back(
     };
     workspace.look(Actor::Agent)?;
     record.changed = true;
-    record.claimed = was_accepted && left_out.is_empty();
+    record.claimed = was_claimed && left_out.is_empty();
     record.unjudged = record.claimed;
     let mut notes =
         vec!["An earlier run began this task, and its work is here. Read `git log`, and go on from there.".to_owned()];

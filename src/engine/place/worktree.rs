@@ -118,7 +118,8 @@ impl<'a> WorktreePlace<'a> {
             .is_some_and(|earlier| earlier.unjudged && !earlier.has_old_tick);
         let is_ticked = self.is_ticked(record);
         record.changed = true;
-        record.claimed = services.branches.is_offered(&branch, &tip) || was_killed && is_ticked;
+        let was_claimed = earlier.as_ref().is_some_and(|earlier| earlier.claimed);
+        record.claimed = was_claimed || was_killed && is_ticked || services.branches.is_offered(&branch, &tip);
         record.unjudged = record.claimed;
         record.has_old_tick = is_ticked;
         notes.extend(earlier.and_then(|earlier| record.inherit(earlier)));

@@ -184,7 +184,8 @@ fn has_closed(services: Services, record: &TaskRecord) -> Result<bool> {
         .flatten();
     let mut events = lines.filter_map(|(_, line)| Record::parse(&line));
     Ok(events.any(|found| {
-        let is_later = found.timestamp.as_millisecond() >= record.since.as_millisecond();
+        // The journal counts in whole seconds.
+        let is_later = found.run_id == record.run_id && found.timestamp.as_second() >= record.since.as_second();
         is_later && matches!(&found.event, Event::TaskClosed(closed) if closed.key == record.key)
     }))
 }

@@ -41,6 +41,10 @@ pub fn judge(services: Services, place: &mut dyn Place, job: &Job, status: &Stat
     // Work that is about to be set aside needs no verdict.
     if job.task.is_none() || status.status != Progress::Blocked && !is_marked {
         record.claimed |= job.task.is_none() || news.ticked || status.claims_done();
+        // A tick outlives a kill during verification. A claim in words alone would not.
+        if status.claims_done() && !news.ticked {
+            services.records.save(&record)?;
+        }
         let mut case = Case {
             services,
             job,

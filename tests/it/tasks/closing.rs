@@ -111,3 +111,19 @@ fn a_branch_that_version_0_1_left_is_taken_up() {
         );
     }
 }
+
+#[test]
+fn a_claim_in_words_alone_outlives_a_kill_during_verification() {
+    for mode in [SERIAL, WORKERS] {
+        let p = project("a", &[("*", &[MAKE, COMMIT], "COMPLETE")]);
+        add_test(
+            &p,
+            &format!("test_slow test ! -e made-a || test -e ~/hung || {{ touch ~/hung; {HANG}; }}"),
+        );
+        let run = p.start(mode);
+        p.hanging();
+        drop(run);
+        p.hank(mode).exits(0);
+        assert_eq!((called(&p), ticked(&p)), ("a".into(), "a".into()));
+    }
+}

@@ -47,7 +47,7 @@ fn every_tick_and_removal_of_its_loops_is_undone_and_its_notes_stay() {
     let commands = [&*rewrite, "echo learnt > .hank/AGENTS.md", MAKE, COMMIT];
     let p = project("abc", &[("*a", &commands, "BLOCKED")]);
     p.hank(&["--max-loops", "1"]).exits(4).says("Make c");
-    assert_eq!(p.read(PLAN), "- [ ] Make a\n- [ ] Make b\n- [ ] Make c\nA note\n");
+    assert_eq!(p.read(PLAN), "- [ ] Make a\n- [ ] Make b\nA note\n- [ ] Make c\n");
     assert_eq!(p.read(".hank/AGENTS.md"), "learnt\n");
 }
 
