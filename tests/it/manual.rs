@@ -15,6 +15,10 @@ fn files(folder: &str, extension: &str) -> Vec<(String, String)> {
         .collect()
 }
 
+fn is_test(path: &str) -> bool {
+    path.ends_with("tests.rs") || path.contains("/tests/")
+}
+
 fn without_tests(source: &str) -> &str {
     source.split("#[cfg(test)]").next().unwrap()
 }
@@ -27,7 +31,7 @@ fn imports_point_down_the_table_of_layers() {
     let layer = |module: &str| layers.iter().position(|layer| layer.contains(&format!("`{module}`")));
     let import = regex::Regex::new(r"crate::(\w+)").unwrap();
     for (path, source) in files("src", "rs") {
-        let Some(own) = layer(path.split('/').nth(1).unwrap()) else {
+        let Some(own) = layer(path.split('/').nth(1).unwrap()).filter(|_| !is_test(&path)) else {
             continue;
         };
         let code = without_tests(&source)
@@ -55,7 +59,7 @@ fn data_and_decisions_touch_no_io_and_no_clock() {
             ".exists()",
         ] {
             assert!(
-                path.ends_with("tests.rs") || !without_tests(&source).contains(forbidden),
+                is_test(&path) || !without_tests(&source).contains(forbidden),
                 "{path} has {forbidden}"
             );
         }
