@@ -5,17 +5,19 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::request::{Mission, Request, Switches};
 use crate::agent::Rules;
 use crate::config::Settings;
+use crate::model::event::Topic;
 use crate::model::text::clip;
 use crate::policy::scheduler::{Job, Site};
 use crate::sources::github::TOKEN_VARIABLES;
 use crate::system::detect::{Detected, detect};
 use crate::system::files::locate;
-use crate::system::git::LOCATION_VARIABLES;
+use crate::system::git::{LOCATION_VARIABLES, ignored, locks};
 use crate::system::process::child_env::ChildEnv;
 use crate::system::process::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
 use crate::system::process::stop::Stop;
@@ -157,6 +159,29 @@ impl Context {
         }
     }
 
+    /// The same for a process at the project's `root`. In a worktree, what led into the checkout leads into that.
+    pub fn child_env_in(&self, marks: Marks, root: &Path) -> ChildEnv {
+        let mut env = self.child_env(marks);
+        ignored::point_at(&mut env, &self.project.work_tree, self.top_of(root));
+        env
+    }
+
+    /// The top of the work tree in which the project's root is at `root`.
+    pub fn top_of<'a>(&self, root: &'a Path) -> &'a Path {
+        let depth = self.project.root.iter().count() - self.project.work_tree.iter().count();
+        root.ancestors().nth(depth).unwrap_or(root)
+    }
+
+    /// Waits for the locks that would fail a commit in the checkout. One that is stale is an error that names it.
+    pub fn wait_for_locks(&self) -> Result<()> {
+        for lock in locks::held(&self.project) {
+            let message = format!("Waiting for git's lock, {}.", lock.display());
+            self.recorder.notice(Topic::Info, message)?;
+            locks::wait_for(&lock, &self.project.work_tree)?;
+        }
+        Ok(())
+    }
+
     /// Every command line that runs the project's code starts here, so that `--sandbox` confines it.
     pub fn shell(
         &self,
@@ -170,7 +195,7 @@ impl Context {
             line,
             job,
             root,
-            env: self.child_env(marks),
+            env: self.child_env_in(marks, root),
             output,
         };
         command.build(&self.project, &self.settings)

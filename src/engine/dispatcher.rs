@@ -19,6 +19,7 @@ use super::worker::{self, Caller};
 use crate::model::event::{RunEnded, Topic};
 use crate::policy::ownership::Actor;
 use crate::policy::scheduler::{Chore, ChoreDone, Command, Done, Input, Job, Mode, Scheduler, Site, Step};
+use crate::system::git::worktree::HOW_TO_COMPLETE;
 use crate::system::process::stop::{POLL, Stopped};
 use crate::system::project::backup::Backup;
 use crate::system::project::control::Control;
@@ -159,6 +160,11 @@ impl Dispatcher<'_> {
         if workspace.now.head.is_none() || !workspace.ownership.left.is_empty() {
             return Ok(Mode::AloneForNow);
         }
+        if let Some(why) = self.queue.lock().obstacle()? {
+            let message = format!("One worker goes on alone in your checkout, as {why}.");
+            context.recorder.notice(Topic::Warning, message)?;
+            return Ok(Mode::Alone);
+        }
         if context.settings.known_failures {
             // The failures that are known are the user's, and not those of a worktree that lacks something.
             verifier.baseline(workspace, Marks::in_checkout())?;
@@ -170,10 +176,13 @@ impl Dispatcher<'_> {
         let (_, failed_here) = verifier.baseline(workspace, Marks::in_checkout())?;
         verifier.refuse_unproven_command(failed_here.as_ref())?;
         let (mode, advice) = match failed_here {
-            Some(_) => (Mode::AloneForNow, "so one worker goes on alone until it passes"),
+            Some(_) => (
+                Mode::AloneForNow,
+                "so one worker goes on alone until it passes".to_owned(),
+            ),
             None => (
                 Mode::Alone,
-                "but passes in your checkout; WORKTREE_SETUP_COMMAND can prepare a worktree. One worker goes on alone",
+                format!("but passes in your checkout, so one worker goes on alone. {HOW_TO_COMPLETE}"),
             ),
         };
         let message = format!("The base fails in a worktree ({}), {advice}.", failed.failure.headline);

@@ -6,6 +6,7 @@
 //! - `place`: the user's checkout and the worktrees, which are all that differs between one worker and many
 //! - `check`: verification, a task's own checks, and doubts
 //! - `land`: closing a task, the merge queue, and setting work aside
+//! - `user_work`: saves the user's changes, commits and stash entries, and says what became of them
 
 mod check;
 mod console;
@@ -19,6 +20,7 @@ mod request;
 mod run;
 mod services;
 mod tasks;
+mod user_work;
 mod worker;
 mod workspace;
 

@@ -94,7 +94,10 @@ impl Created {
             git.command(["add", "--", ".hank", ".hankrc"]).args(readme).text()?;
             match git.run(["diff", "--cached", "--name-only"])?.as_str() {
                 "" => Ok(()),
-                _ => git.run(["commit", "--quiet", "--message", message]).map(drop),
+                _ => git
+                    .with_hooks(["commit", "--quiet", "--message", message])
+                    .text()
+                    .map(drop),
             }
         };
         if let Some(Err(error)) = self.owns_repository.then(commit) {

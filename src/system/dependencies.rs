@@ -64,6 +64,9 @@ pub fn installs_since(git: &Git, installed: &str) -> Result<BTreeSet<Install>> {
 fn install_for(top: &Path, changed: &Path) -> Option<Install> {
     let name = changed.file_name()?.to_str()?;
     let folders: Vec<_> = changed.ancestors().skip(1).map(|folder| top.join(folder)).collect();
+    if name == "package.json" && !mentions(&top.join(changed), "ependencies\"") {
+        return None;
+    }
     let concerns =
         |(manifest, locks): &(&str, &[(&str, &str)])| *manifest == name || locks.iter().any(|lock| lock.0 == name);
     if let Some((_, locks)) = MANAGERS.into_iter().find(concerns) {
@@ -87,10 +90,9 @@ fn pip_install(changed: &Path, folders: &[PathBuf]) -> Option<Install> {
     let folder = changed.parent()?;
     let lists_requirements =
         name.ends_with(".txt") && (name.contains("requirements") || folder.ends_with("requirements"));
-    let declares = |word: &str| std::fs::read_to_string(changed).is_ok_and(|text| text.contains(word));
     let target = match name {
-        "pyproject.toml" if declares("dependencies") => ["-e", "."],
-        "setup.py" | "setup.cfg" if declares("install_requires") => ["-e", "."],
+        "pyproject.toml" if mentions(changed, "dependencies") => ["-e", "."],
+        "setup.py" | "setup.cfg" if mentions(changed, "install_requires") => ["-e", "."],
         _ if lists_requirements => ["-r", name],
         _ => return None,
     };
@@ -105,6 +107,10 @@ fn pip_install(changed: &Path, folders: &[PathBuf]) -> Option<Install> {
     };
     let command = shlex::try_join(installer.into_iter().chain(target)).ok()?;
     Some(Install::new(folder, &command))
+}
+
+fn mentions(file: &Path, word: &str) -> bool {
+    std::fs::read_to_string(file).is_ok_and(|text| text.contains(word))
 }
 
 impl Install {
@@ -146,7 +152,7 @@ mod tests {
         for (present, changed, expected) in cases {
             let repo = Scratch::with(present);
             repo.sh(&format!(
-                "mkdir app; echo dependencies > {changed}; git add -A; git commit -qm change"
+                "mkdir app; echo '\"dependencies\"' > {changed}; git add -A; git commit -qm change"
             ));
             let install = installs_since(&repo.git, "HEAD^").unwrap().pop_first();
             let found = install.map_or("nothing".to_owned(), |it| {

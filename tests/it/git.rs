@@ -208,7 +208,7 @@ fn a_worktree_that_cannot_be_trusted_is_explained_and_one_worker_goes_on() {
 fn a_new_dependency_is_installed_where_it_is_verified_and_in_the_checkout() {
     let mut p = Scratch::with_plan("- [ ] Make a\n");
     p.script(&[vec![
-        bash(&["echo {} > package.json && npm install", COMMIT]),
+        bash(&[r#"echo '{"dependencies": {}}' > package.json && npm install"#, COMMIT]),
         finished(),
     ]]);
     p.sh("echo node_modules > .gitignore && git add -A && git commit -qm ignore");

@@ -153,9 +153,8 @@ work"
 
 #[test]
 fn a_passing_lock_on_the_index_does_not_hold_up_a_landing() {
-    let p = project("- [ ] Make a\n", &[MAKE, COMMIT]);
+    let p = project("- [ ] Make a\n", &[MAKE, COMMIT, "touch ~/../project/.git/index.lock"]);
     let locked = p.path(".git/index.lock");
-    std::fs::write(&locked, "").unwrap();
     let mut run = p.start(&["--workers", "2"]);
     until("the offer is verified", || p.events("verification").len() == 2);
     std::thread::sleep(std::time::Duration::from_millis(300));

@@ -11,27 +11,8 @@ pub struct Reflog(Vec<ReflogEntry>);
 
 impl Reflog {
     pub fn since_start_of(record: &TaskRecord, git: &Git) -> Self {
-        let since = format!("--since=@{} +0000", record.since.as_second());
-        let log = [
-            "log",
-            "--walk-reflogs",
-            "--no-show-signature",
-            "--format=%H%x00%at %s%x00%gs",
-            &since,
-            "HEAD",
-            "--",
-        ];
-        let listed = git.command(log).never_prompts().text().unwrap_or_default();
-        let entry = |line: &str| {
-            let mut fields = line.split('\0').map(str::to_owned);
-            Some(ReflogEntry {
-                commit: fields.next()?,
-                identity: fields.next()?,
-                action: fields.next()?,
-            })
-        };
-        let mut entries: Vec<_> = listed.lines().rev().filter_map(entry).collect();
-        // git counts in seconds, so the list may begin with what led up to the base.
+        let mut entries = git.reflog_since(record.since);
+        // The list may begin with what led up to the base.
         let is_base = |entry: &ReflogEntry| Some(&entry.commit) == record.base.as_ref();
         let before_agent = entries
             .iter()

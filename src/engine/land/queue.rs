@@ -6,7 +6,7 @@ use super::close::{close, proof_of};
 use super::target::Target;
 use crate::engine::check::{FailedCheck, Passed, Rerun};
 use crate::engine::context::Marks;
-use crate::engine::place::PreparedWorktree;
+use crate::engine::place::{PreparedWorktree, dependencies};
 use crate::engine::record::{Baseline, Landed, TaskRecord};
 use crate::engine::services::Services;
 use crate::model::error_category::ErrorCategory;
@@ -16,6 +16,8 @@ use crate::model::text::{listing, one_line};
 use crate::policy::failure::signature;
 use crate::policy::scheduler::{Job, LandingReport, LandingResult, Setback};
 use crate::sources::Closing;
+use crate::system::git::Locked;
+use crate::system::git::ignored::Uncopyable;
 use crate::system::git::worktree::{Replayed, submodules};
 use crate::system::process::stop::Stopped;
 
@@ -73,14 +75,22 @@ impl<'a> MergeQueue<'a> {
         std::mem::take(&mut self.report)
     }
 
+    /// Why work cannot be verified in a worktree, if hank can see a reason.
+    pub fn obstacle(&mut self) -> Result<Option<String>> {
+        match self.prepared.prepare_at(&self.target.head()?, Marks::default()) {
+            Ok(_) => self.prepared.obstacle(Marks::default()),
+            Err(error) if error.is::<Uncopyable>() && !error.is::<Stopped>() => Ok(Some(format!("{error:#}"))),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Verifies the user's branch as a worktree has it.
     pub fn check_base(&mut self) -> Result<Option<FailedCheck>> {
         if self.services.context.verify_command().is_none() {
             return Ok(None);
         }
         let head = self.target.head()?;
-        self.prepared.switch(&head)?;
-        let workspace = self.prepared.prepare(Marks::default())?;
+        let workspace = self.prepared.prepare_at(&head, Marks::default())?;
         let (baseline, failed) = self.services.verifier.baseline(workspace, Marks::default())?;
         self.services.verifier.note_commit(head, baseline);
         Ok(failed)
@@ -210,9 +220,10 @@ impl<'a> MergeQueue<'a> {
             });
             records.save(&record)?;
         }
+        dependencies::before_landing(self.services.context, &layers[0].below)?;
         match self.target.fast_forward(top) {
             // Stopped in the user's hook, git may have moved the branch. The next run looks.
-            Err(error) if error.is::<Stopped>() => Err(error),
+            Err(error) if error.is::<Stopped>() || error.is::<Locked>() => Err(error),
             Err(error) => {
                 layers
                     .iter()
@@ -243,7 +254,7 @@ impl<'a> MergeQueue<'a> {
             self.decide(&candidate, LandingResult::Landed(Vec::from_iter(closed.key)));
         }
         services.verifier.note_commit(self.target.head()?, baseline);
-        Ok(())
+        dependencies::install_in_checkout(services.context)
     }
 
     fn blame(&mut self, mut layers: Vec<Layer>, trouble: Trouble) -> Result<()> {

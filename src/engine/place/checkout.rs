@@ -15,6 +15,7 @@ use crate::engine::context::{Context, Marks};
 use crate::engine::land::{self, ticks};
 use crate::engine::record::{Opinion, TaskRecord};
 use crate::engine::services::Services;
+use crate::engine::user_work::UserWork;
 use crate::engine::workspace::Workspace;
 use crate::model::cost::Purpose;
 use crate::model::event::Topic;
@@ -29,6 +30,7 @@ use crate::system::project::backup::Backup;
 pub struct Checkout<'a> {
     services: Services<'a>,
     pub workspace: Workspace,
+    pub user_work: UserWork<'a>,
     restorer: Restorer<'a>,
     user_files: SavedUserFiles,
     /// The tasks before the call that is under way.
@@ -50,10 +52,16 @@ pub fn open_checkout(context: &Context, last_actor: Actor) -> Result<Workspace> 
 }
 
 impl<'a> Checkout<'a> {
-    pub fn new(services: Services<'a>, workspace: Workspace, backup: &'a Mutex<Backup>) -> Self {
+    pub fn new(
+        services: Services<'a>,
+        workspace: Workspace,
+        user_work: UserWork<'a>,
+        backup: &'a Mutex<Backup>,
+    ) -> Self {
         Self {
             services,
             workspace,
+            user_work,
             restorer: Restorer::new(services.context, backup),
             user_files: SavedUserFiles::default(),
             board: Arc::default(),
@@ -199,8 +207,12 @@ impl Place for Checkout<'_> {
 
     fn before_call(&mut self, record: &mut TaskRecord) -> Result<()> {
         let tasks = self.services.tasks;
+        if self.services.context.mission.builds() {
+            self.services.context.wait_for_locks()?;
+        }
         let waited = !self.workspace.is_fresh();
         self.catch_up(record)?;
+        self.user_work.before_call(&self.workspace)?;
         let plan = if waited && tasks.closing == Closing::Checkbox {
             tasks.sync()?
         } else {
@@ -220,6 +232,7 @@ impl Place for Checkout<'_> {
             return Ok(CallChanges::default());
         }
         let (mut change, history) = self.workspace.look_at_call(Actor::Agent)?;
+        self.user_work.after_call(&self.workspace);
         let worked_on = self.board.find(job.key()).filter(|_| change.novel);
         if self.restorer.put_back_reverted(&self.workspace, &history, worked_on)? {
             let wiped = self.workspace.fingerprint;

@@ -2,8 +2,10 @@
 
 mod base;
 mod checkout;
+pub mod dependencies;
 mod interface;
 mod plan_watch;
+mod preparation;
 mod prepared;
 mod restore;
 mod user_files;
@@ -11,5 +13,5 @@ mod worktree;
 
 pub use self::checkout::{Checkout, open_checkout};
 pub use self::interface::{CallChanges, Place};
-pub use self::prepared::{PreparedWorktree, open_workspace};
+pub use self::prepared::{PreparedWorktree, open_workspace, park};
 pub use self::worktree::WorktreePlace;

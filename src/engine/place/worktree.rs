@@ -18,6 +18,7 @@ use crate::model::task::TaskState;
 use crate::policy::ownership::Actor;
 use crate::policy::scheduler::{Attempt, Job, Kept, LandingResult, Leaving};
 use crate::sources::{Claim, Closing};
+use crate::system::git::locks;
 
 const EARLIER_WORK: &str = "This branch holds earlier work on the task. Read its log, and go on from there.";
 
@@ -200,7 +201,8 @@ impl Place for WorktreePlace<'_> {
     }
 
     fn before_call(&mut self, _record: &mut TaskRecord) -> Result<()> {
-        Ok(())
+        self.prepared.worktree.remove_locks();
+        Ok(locks::require_none_stale(&self.services.context.project)?)
     }
 
     fn after_call(&mut self, job: &Job, _reply: &Reply, record: &mut TaskRecord) -> Result<CallChanges> {

@@ -11,6 +11,7 @@ use crate::sources::Source;
 use crate::sources::github::{Issues, Options};
 use crate::sources::hplan::Hplan;
 use crate::sources::plan_file::PlanFile;
+use crate::system::files::require_temp_dir;
 use crate::system::git::Git;
 use crate::system::project::Project;
 
@@ -22,6 +23,8 @@ pub fn check(project: &Project, request: &Request) -> Result<Box<dyn Source>> {
         settings,
         switches,
     } = request;
+    require_temp_dir()?;
+    Git::new(&project.root).require_version()?;
     let from_github = settings.source == TaskSource::Github;
     ensure!(
         from_github || !switches.pull_requests && !switches.watch,

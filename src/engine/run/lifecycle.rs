@@ -1,6 +1,7 @@
 //! All that every run needs around its work: the lock, recovery, and its first and last events.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 
@@ -8,21 +9,26 @@ use super::resources::{Hub, Resources};
 use super::{finish, housekeeping, input, recover, start, work};
 use crate::agent;
 use crate::engine::console;
+use crate::engine::context::Context;
 use crate::engine::failure::ending_of;
 use crate::engine::request::Request;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::{RunEnded, Topic};
 use crate::model::state::RunState;
-use crate::system::git::exclude;
+use crate::system::git::worktree::Worktree;
+use crate::system::git::{Supervision, exclude, sparse};
 use crate::system::process::stop::{Stop, Stopped};
 use crate::system::process::watchdog::Watchdog;
 use crate::system::project::lock::RunLock;
 use crate::system::project::{Project, backup, settings_guard};
+use crate::system::sandbox::git_hooks;
 
 /// A project that this process alone may run in. Its settings can be read once it is locked.
 pub struct Locked {
     pub project: Project,
     restored: Vec<PathBuf>,
+    /// The folders that were added to a sparse checkout.
+    included: Vec<String>,
     _lock: RunLock,
 }
 
@@ -30,6 +36,7 @@ impl Locked {
     pub fn acquire(project: Project) -> Result<Self> {
         let lock = RunLock::acquire(&project)?;
         Ok(Self {
+            included: sparse::include_own_folders(&project)?,
             restored: backup::recover(&project)?,
             project,
             _lock: lock,
@@ -67,12 +74,17 @@ pub fn conduct(
     exclude::ignore_records(project)?;
     let resources = Resources::open(project, request, stop, hub, &plan)?;
     let context = &resources.context;
+    let _supervision = supervise_git(context)?;
     let _watchdog = Watchdog::start(project, &context.id)?;
     let previous = recover::recover(&resources)?;
     if held.is_none() {
         settings_guard::arm(project, &context.settings.claude_command)?;
     }
     start::start(&resources, &previous, plan.first(), &locked.restored)?;
+    if !locked.included.is_empty() {
+        let message = format!("Added {} to your sparse checkout.", locked.included.join(" and "));
+        context.recorder.notice(Topic::Warning, message)?;
+    }
     let outcome = housekeeping::alongside(&resources, || {
         // A folder that cannot be removed must not keep every later run from starting.
         if let Err(error) = recover::clear_worktrees(&resources) {
@@ -93,6 +105,21 @@ pub fn conduct(
     }
     console::flush();
     Ok(ended)
+}
+
+/// git and its hooks get the agent's time limit, and end when the run is stopped.
+fn supervise_git(context: &Context) -> Result<Arc<Supervision>> {
+    let project = &context.project;
+    let mut supervision = Supervision {
+        folders: vec![project.work_tree.clone(), Worktree::home(project)],
+        stop: context.stop.clone(),
+        hook_limit: context.settings.timeout,
+        hook_stand_ins: None,
+    };
+    if context.settings.sandbox {
+        supervision.hook_stand_ins = Some(git_hooks::stand_ins(project)?);
+    }
+    Ok(supervision.begin())
 }
 
 fn same_listeners(hub: &Resources, repository: &Resources) -> bool {

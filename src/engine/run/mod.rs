@@ -7,11 +7,11 @@ mod input;
 mod lifecycle;
 mod orchestrate;
 mod recover;
+mod repository;
 mod resources;
 mod start;
 mod summary;
 mod test_changes;
-mod user_changes;
 mod work;
 
 pub use self::lifecycle::{Locked, run};

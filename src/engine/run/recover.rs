@@ -5,7 +5,7 @@ use anyhow::{Context as _, Result};
 use super::resources::Resources;
 use crate::engine::context::Marks;
 use crate::engine::land;
-use crate::engine::place::{open_checkout, open_workspace};
+use crate::engine::place::{self, open_checkout, open_workspace};
 use crate::engine::record::{TaskRecord, TaskRecords};
 use crate::engine::services::Services;
 use crate::engine::worker::{completion, cost_row};
@@ -127,7 +127,10 @@ pub fn clear_worktrees(resources: &Resources) -> Result<()> {
     for worktree in Worktree::existing(&context.project) {
         let folder = worktree.git.dir.display().to_string();
         resources.agents.main.clean_up(&worktree.root);
-        let park = || worktree.park(&open_workspace(&worktree, &context.plan_paths, Actor::Agent)?.uncommitted());
+        let park = || {
+            let workspace = open_workspace(&worktree, &context.plan_paths, Actor::Agent)?;
+            place::park(context, &worktree, &workspace)
+        };
         let parked = if worktree.holds_work() { park() } else { Ok(()) };
         let cleared = parked.and(worktree.remove(&context.project));
         result = result.and(cleared.with_context(|| format!("cannot clear away the worktree {folder}")));

@@ -7,8 +7,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::resources::Resources;
-use super::user_changes::{self, UserChanges};
-use super::{recover, test_changes};
+use super::{recover, repository, test_changes};
 use crate::config::Settings;
 use crate::engine::check::Verifier;
 use crate::engine::context::{Context, Marks};
@@ -20,6 +19,7 @@ use crate::engine::record::{Branches, TaskRecords};
 use crate::engine::request::Mission;
 use crate::engine::services::Services;
 use crate::engine::tasks::Tasks;
+use crate::engine::user_work::UserWork;
 use crate::engine::worker::{Caller, Messages, review_base_file};
 use crate::engine::workspace::Workspace;
 use crate::model::breaker::{Breaker, Circuit};
@@ -33,7 +33,7 @@ use crate::policy::circuit_breaker;
 use crate::policy::ownership::Actor;
 use crate::policy::scheduler::{Scheduler, Setup, how_to_add_work};
 use crate::sources::{Closing, Source};
-use crate::system::git::{Git, exclude};
+use crate::system::git::{Git, kept_folders};
 
 /// How many files or tests of each kind the run's last event names.
 const NAMES_KEPT: usize = 50;
@@ -43,7 +43,6 @@ struct Before {
     head: Option<String>,
     branch: Option<String>,
     dirty: BTreeSet<String>,
-    user_changes: UserChanges,
 }
 
 pub fn work(
@@ -79,7 +78,9 @@ pub fn work(
         let message = "Nothing has changed since the work was last found complete.";
         return Ok(Ending::new(ExitReason::NothingToDo, message, how_to_add_work(Closing::Checkbox)).into());
     }
-    let before = prepare(context, &workspace, previous)?;
+    repository::check(context)?;
+    let before = prepare(context, &workspace)?;
+    let user_work = UserWork::save(context, &workspace, previous)?;
     let setup = Setup {
         settings: context.settings.clone(),
         closing: services.tasks.closing,
@@ -105,16 +106,16 @@ pub fn work(
         },
         controls: &resources.controls,
         backup: &resources.backup,
-        checkout: Mutex::new(Checkout::new(services, workspace, &resources.backup)),
+        checkout: Mutex::new(Checkout::new(services, workspace, user_work, &resources.backup)),
         worktrees: workers
             .map(|number| Mutex::new(WorktreePlace::new(services, &target, number)))
             .collect(),
         queue: Mutex::new(MergeQueue::new(services, &target)),
     };
     let mut outcome = dispatcher.run(Scheduler::new(setup));
-    let mut workspace = dispatcher.checkout.into_inner().workspace;
+    let mut checkout = dispatcher.checkout.into_inner();
     if let Err(error) =
-        clear_up(resources, services).and_then(|()| describe(services, &mut workspace, &before, &mut outcome))
+        clear_up(resources, services).and_then(|()| describe(services, &mut checkout, &before, &mut outcome))
     {
         outcome.ending = ending_of(&error.context(format!("{}\nBut hank could not clear up", outcome.ending.message)));
         outcome.accepted = None;
@@ -174,12 +175,7 @@ fn is_already_complete(
     Ok(*accepted == acceptance(true)? || *accepted == acceptance(services.context.switches.review)?)
 }
 
-fn prepare(context: &Context, workspace: &Workspace, previous: &RunState) -> Result<Before> {
-    let tracked = exclude::tracked_records(&context.project)?.join(" ");
-    if !tracked.is_empty() {
-        let message = format!("git tracks hank's records. Untrack them with `git rm -r --cached {tracked}`.");
-        context.recorder.notice(Topic::Warning, message)?;
-    }
+fn prepare(context: &Context, workspace: &Workspace) -> Result<Before> {
     if context.switches.review {
         let file = review_base_file(&context.project);
         let earlier = std::fs::read_to_string(&file)
@@ -187,12 +183,10 @@ fn prepare(context: &Context, workspace: &Workspace, previous: &RunState) -> Res
             .filter(|base| workspace.git.is_ancestor(base, "HEAD"));
         fs_err::write(file, earlier.or(workspace.now.head.clone()).unwrap_or_default())?;
     }
-    user_changes::recall(context, workspace, previous)?;
     Ok(Before {
         head: workspace.now.head.clone(),
         branch: workspace.now.branch.clone(),
         dirty: workspace.ownership.users.clone(),
-        user_changes: UserChanges::save(context, workspace)?,
     })
 }
 
@@ -238,17 +232,26 @@ fn clear_up(resources: &Resources, services: Services) -> Result<()> {
         let message = format!("Work that has not landed is kept on {}.", listing(&kept, 10));
         context.recorder.notice(Topic::Warning, message)?;
     }
+    let folders = kept_folders::all(&context.project);
+    if !folders.is_empty() {
+        let names = listing(folders.iter().map(|folder| folder.to_string_lossy()), 10);
+        let message = format!("Work that no branch can hold, such as a nested repository, is kept in {names}");
+        context.recorder.notice(Topic::Warning, message)?;
+    }
     cleared
 }
 
 /// Says how the run leaves the checkout.
-fn describe(services: Services, workspace: &mut Workspace, before: &Before, outcome: &mut RunEnded) -> Result<()> {
+fn describe(services: Services, checkout: &mut Checkout, before: &Before, outcome: &mut RunEnded) -> Result<()> {
     let Services { context, verifier, .. } = services;
+    let Checkout {
+        workspace, user_work, ..
+    } = checkout;
     if context
         .recorder
         .state(|state| state.loop_count == 0 && state.tasks_closed == 0)
     {
-        return Ok(());
+        return user_work.report(workspace);
     }
     workspace.look(Actor::User)?;
     if workspace.now.branch != before.branch {
@@ -280,7 +283,7 @@ fn describe(services: Services, workspace: &mut Workspace, before: &Before, outc
             .filter(|_| outcome.passes == Some(true))
             .collect();
     }
-    let reported = before.user_changes.report(context, workspace);
+    let reported = user_work.report(workspace);
     if let Err(error) = reported.and_then(|()| test_changes::report(context, workspace, before.head.clone())) {
         let message = format!("Cannot tell what became of your changes and tests: {error:#}");
         context.recorder.notice(Topic::Warning, message)?;

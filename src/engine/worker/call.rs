@@ -113,7 +113,7 @@ impl Caller<'_> {
         let marks = Marks::of(job);
         let (log, log_path) = logs::create(&context.project, logs::CALL_LOG, &format!("loop{}", marks.loop_number))
             .with_context(|| cannot_record(&context.project.logs_dir()))?;
-        let mut env = context.child_env(marks);
+        let mut env = context.child_env_in(marks, &workspace.root);
         if job.site == Some(Site::Checkout) {
             env.set.push(("GIT_REFLOG_ACTION".to_owned(), AGENT_ACTION.to_owned()));
         }

@@ -13,7 +13,7 @@ pub use self::check::{Check, Health};
 use crate::agent::Options;
 use crate::config::Settings;
 use crate::system::files::require_temp_dir;
-use crate::system::git::{Git, wait_for_locks};
+use crate::system::git::{Git, locks};
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 use crate::system::project::settings;
@@ -86,9 +86,12 @@ pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path
 fn git(root: &Path) -> Result<String> {
     let git = Git::new(root);
     let version = git.require_version()?;
-    git.try_commit(&Stop::default())?;
+    git.require_identity()?;
+    git.try_signing(&Stop::default())?;
     if let Ok(project) = Project::at(root) {
-        wait_for_locks(&project)?;
+        for lock in locks::held(&project) {
+            locks::wait_for(&lock, &project.work_tree)?;
+        }
     }
     let identity = git.run(["var", "GIT_COMMITTER_IDENT"])?;
     let person = identity.split_inclusive('>').next().unwrap_or_default();

@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use super::index::path_list;
 use super::snapshot::Dirty;
-use super::{Git, Invocation, NO_HOOKS};
+use super::{Git, Invocation};
 use crate::system::project::Project;
 
 /// Planning needs no identity of the user's, so saving must not either.
@@ -90,7 +90,7 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn command(&self, args: &[&str]) -> Invocation {
-        let command = self.git.command(NO_HOOKS).args(args);
+        let command = self.git.command(args);
         command.env("GIT_INDEX_FILE", self.folder.path().join("index"))
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
-use super::{Git, Invocation, NO_HOOKS};
+use super::{Git, Invocation};
 use crate::model::event::Commit;
 use crate::model::text::one_line;
+use crate::policy::authorship::ReflogEntry;
 use crate::system::secrets;
 
 /// An agent that switches branches could otherwise bring a whole history into one event.
@@ -63,6 +65,27 @@ impl Git {
         history
     }
 
+    /// What has moved `HEAD`, oldest first. git counts in seconds, so the list may begin a little early.
+    pub fn reflog_since(&self, since: Timestamp) -> Vec<ReflogEntry> {
+        let log = self.command([
+            "log",
+            "--walk-reflogs",
+            "--no-show-signature",
+            "--format=%H%x00%at %s%x00%gs",
+        ]);
+        let log = log.args([&format!("--since=@{} +0000", since.as_second()), "HEAD", "--"]);
+        let listed = log.never_prompts().text().unwrap_or_default();
+        let entry = |line: &str| {
+            let mut fields = line.split('\0').map(str::to_owned);
+            Some(ReflogEntry {
+                commit: fields.next()?,
+                identity: fields.next()?,
+                action: fields.next()?,
+            })
+        };
+        listed.lines().rev().filter_map(entry).collect()
+    }
+
     /// How the tracked files now differ from a commit. A file that moved is one change, under its new name.
     pub fn changes_since(&self, commit: &str) -> Result<Vec<FileChange>> {
         let diff = self.run([
@@ -89,13 +112,13 @@ impl Git {
 
     /// The names that a command prints, which must have been given `-z`.
     pub fn names<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
-        let listed = self.command(args).env("GIT_LITERAL_PATHSPECS", "1").text()?;
+        let listed = self.literal(args).text()?;
         Ok(listed.split_terminator('\0').map(str::to_owned).collect())
     }
 
-    /// For a command whose paths are names, not patterns. No hook runs, as it would inherit that.
+    /// For a command whose paths are names, not patterns.
     pub fn literal<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Invocation {
-        self.command(NO_HOOKS).args(args).env("GIT_LITERAL_PATHSPECS", "1")
+        self.command(args).env("GIT_LITERAL_PATHSPECS", "1")
     }
 
     /// What to diff against when there was no commit yet.

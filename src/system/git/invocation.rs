@@ -113,14 +113,10 @@ impl Invocation {
                 break;
             };
             std::thread::sleep(POLL);
-            self.wait_for(&lock)?;
+            locks::wait_for(&lock, &self.dir)?;
             output = self.run_once()?;
         }
         Ok(output)
-    }
-
-    pub(super) fn wait_for(&self, lock: &Path) -> Result<()> {
-        locks::wait_for(lock, &self.dir, &self.limits)
     }
 
     fn run_once(&self) -> Result<Output> {

@@ -7,12 +7,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::child::Limits;
+use super::supervision::Supervision;
 use crate::system::process::stop::POLL;
 use crate::system::project::Project;
 
 /// A lock of this age is stale, unless a git process is at work in the repository, as when an editor is open.
 const STALE_AFTER: Duration = Duration::from_secs(60);
+/// How long a git process may hold one.
+const LONGEST_WAIT: Duration = Duration::from_secs(30 * 60);
+/// A run that is ending still needs git.
+const AFTER_STOP: Duration = Duration::from_secs(3);
 
 /// The error for a lock that did not go away. It is never a task's fault.
 #[derive(Debug)]
@@ -53,24 +57,35 @@ pub fn named_in(complaint: &[u8]) -> Option<PathBuf> {
     })
 }
 
-/// Returns when the lock has gone. `work_tree` is where its holder would be.
-pub fn wait_for(lock: &Path, work_tree: &Path, limits: &Limits) -> Result<()> {
+/// Returns when the lock has gone. One that is stale is an error that names it. `work_tree` is where its holder would be.
+pub fn wait_for(lock: &Path, work_tree: &Path) -> Result<()> {
     let started = Instant::now();
-    while let Ok(metadata) = lock.metadata() {
-        let age = metadata
-            .modified()?
-            .elapsed()
-            .unwrap_or_default()
-            .max(started.elapsed());
-        if started.elapsed() >= limits.after_stop {
-            limits.stop.check()?;
+    while lock.exists() {
+        let waited = started.elapsed();
+        if waited >= AFTER_STOP {
+            Supervision::stop_for(work_tree).check()?;
         }
-        if started.elapsed() >= limits.time || age >= STALE_AFTER && !git_runs_in(work_tree) && lock.exists() {
+        if waited >= LONGEST_WAIT || is_stale(lock, work_tree, waited) {
             return Err(Locked(lock.to_owned()).into());
         }
         std::thread::sleep(POLL);
     }
     Ok(())
+}
+
+/// For work that does not need the checkout yet, and so need not wait for a lock that is in use.
+pub fn require_none_stale(project: &Project) -> Result<(), Locked> {
+    let mut locks = held(project).into_iter();
+    match locks.find(|lock| is_stale(lock, &project.work_tree, Duration::ZERO)) {
+        Some(lock) => Err(Locked(lock)),
+        None => Ok(()),
+    }
+}
+
+fn is_stale(lock: &Path, work_tree: &Path, waited: Duration) -> bool {
+    let written = lock.metadata().and_then(|found| found.modified());
+    let age = written.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+    age.max(waited) >= STALE_AFTER && !git_runs_in(work_tree) && lock.exists()
 }
 
 /// Whether a git command that takes locks runs there. Only Linux tells.

@@ -10,7 +10,8 @@ pub mod ignored;
 mod index;
 mod invocation;
 mod kept;
-mod locks;
+pub mod kept_folders;
+pub mod locks;
 pub mod patch;
 mod readiness;
 pub mod revert;
@@ -20,6 +21,7 @@ pub mod saved_history;
 pub mod scratch;
 pub mod snapshot;
 pub mod sparse;
+mod state_folder;
 mod supervision;
 #[cfg(test)]
 mod tests;
@@ -35,23 +37,19 @@ use anyhow::{Result, bail};
 pub use self::draft::Draft;
 pub use self::invocation::{Invocation, LOCATION_VARIABLES};
 pub use self::locks::Locked;
-pub use self::readiness::wait_for_locks;
 pub use self::supervision::Supervision;
 use crate::model::text::one_line;
 use crate::system::process::stop::Stop;
 
-/// Settings that suit a person at the keyboard, and would stop or mislead hank's own commands.
-const SET_ASIDE: [&str; 6] = [
-    "-c",
+/// Settings that suit a person at the keyboard, and would stop or mislead hank's own commands. Bookkeeping is not the
+/// user's committing, so it starts neither their hooks nor git's upkeep.
+const OVERRIDES: [&str; 5] = [
+    "core.hooksPath=/dev/null",
     "core.safecrlf=false",
-    "-c",
+    "maintenance.auto=false",
     "rerere.enabled=false",
-    "-c",
     "submodule.recurse=false",
 ];
-
-/// Replaying commits is not the user's committing: their hooks have seen each one already, and so has git's upkeep.
-const NO_HOOKS: [&str; 4] = ["-c", "core.hooksPath=/dev/null", "-c", "maintenance.auto=false"];
 
 #[derive(Clone, Debug)]
 pub struct Git {
@@ -67,7 +65,8 @@ impl Git {
 
     /// For hank's own bookkeeping. A command that runs the user's hooks needs [`Self::with_hooks`].
     pub fn command<S: AsRef<OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Invocation {
-        let invocation = Invocation::new(&self.dir).args(SET_ASIDE).args(args);
+        let overrides = OVERRIDES.into_iter().flat_map(|setting| ["-c", setting]);
+        let invocation = Invocation::new(&self.dir).args(overrides).args(args);
         invocation
             .env("GIT_TERMINAL_PROMPT", "0")
             .env("GIT_OPTIONAL_LOCKS", "0")
@@ -81,7 +80,8 @@ impl Git {
 
     /// Where git looks for hooks: absolute, or from this folder.
     pub fn hooks_folder(&self) -> Result<PathBuf> {
-        Ok(self.run(["rev-parse", "--git-path", "hooks"])?.into())
+        let question = Invocation::new(&self.dir).args(["rev-parse", "--git-path", "hooks"]);
+        Ok(question.text()?.into())
     }
 
     /// For a command that talks to a remote: it cannot prompt, and is ended at `limit` or when the run stops.

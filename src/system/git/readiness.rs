@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 
-use super::{Git, locks};
+use super::Git;
 use crate::model::text::one_line;
 use crate::system::process::stop::{Stop, Stopped};
-use crate::system::project::Project;
 
 const OLDEST: [u32; 2] = [2, 29];
 /// Long enough to type a passphrase into a dialog, or to touch a key.
@@ -37,9 +36,8 @@ impl Git {
         Ok(())
     }
 
-    /// Fails if git could not make a commit here, and sign it as the user's settings ask. It leaves no object behind.
-    pub fn try_commit(&self, stop: &Stop) -> Result<()> {
-        self.require_identity()?;
+    /// Fails if git could not sign a commit as the user's settings ask. It leaves no object behind.
+    pub fn try_signing(&self, stop: &Stop) -> Result<()> {
         let signs = self
             .command(["config", "--type=bool", "commit.gpgSign"])
             .never_prompts()
@@ -63,14 +61,6 @@ impl Git {
             ),
         }
     }
-}
-
-/// Waits for the locks that would fail a commit in the checkout. One that is stale is an error that names it.
-pub fn wait_for_locks(project: &Project) -> Result<()> {
-    for lock in locks::held(project) {
-        Git::new(&project.work_tree).with_hooks([""; 0]).wait_for(&lock)?;
-    }
-    Ok(())
 }
 
 fn is_too_old(version: &str) -> bool {
@@ -99,11 +89,11 @@ mod tests {
     #[test]
     fn a_key_that_cannot_sign_fails_the_trial() {
         let repo = Scratch::with("");
-        repo.git.try_commit(&Default::default()).unwrap();
+        repo.git.try_signing(&Default::default()).unwrap();
         repo.sh("git config commit.gpgSign yes; git config gpg.format openpgp; git config gpg.program false");
         assert!(
             repo.git
-                .try_commit(&Default::default())
+                .try_signing(&Default::default())
                 .unwrap_err()
                 .to_string()
                 .contains("cannot sign")

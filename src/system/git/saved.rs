@@ -12,18 +12,12 @@ const PREFIX: &str = "refs/hank/saved";
 const LATER_PREFIX: &str = "refs/hank/during";
 const REFS_KEPT: usize = 50;
 
-pub struct Saved {
-    /// A commit of the files as they were. Its first parent holds what was staged.
-    pub reference: String,
-    /// Files that were left out for their size.
-    pub too_large: Vec<String>,
-}
-
+/// A commit of the files as they were before the run. Its first parent holds what was staged.
 pub fn reference(run_id: &str) -> String {
     format!("{PREFIX}/{run_id}")
 }
 
-/// Holds what turned up during the run, with a commit for each saving.
+/// Holds only the files that changed during the run, with a commit for each saving.
 pub fn later_reference(run_id: &str) -> String {
     format!("{LATER_PREFIX}/{run_id}")
 }
@@ -32,7 +26,8 @@ pub fn how_to_restore(reference: &str) -> String {
     format!("Get a file back as it was with `git restore --source={reference} -- FILE`.")
 }
 
-pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<Saved> {
+/// Returns the files that were left out for their size.
+pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<Vec<String>> {
     let draft = Draft::of_index(git, git_dir)?;
     // An index with conflicts in it cannot be written as a tree.
     let staged = draft.commit("Staged before a run of hank", snapshot.head.as_deref());
@@ -51,18 +46,18 @@ pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_
     let commit = draft.commit("Uncommitted before a run of hank", staged.as_deref())?;
     git.run(["update-ref", &reference, &commit])?;
     prune(git, PREFIX)?;
-    Ok(Saved { reference, too_large })
+    Ok(too_large)
 }
 
 /// Adds these files to [`later_reference`].
 pub fn save_later(git: &Git, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<()> {
     let reference = later_reference(run_id);
     let earlier = git.resolve(&reference);
-    let parent = earlier.as_deref().or(snapshot.head.as_deref());
-    let draft = Draft::of_commit(
-        git,
-        &parent.map_or_else(|| git.empty_tree(), |commit| Ok(commit.to_owned()))?,
-    )?;
+    let parent = earlier.as_deref();
+    let draft = match parent {
+        Some(commit) => Draft::of_commit(git, commit)?,
+        None => Draft::empty(git)?,
+    };
     let mut files: Vec<_> = names.iter().map(|&name| &snapshot.dirty[name]).collect();
     files.retain(|file| {
         git.dir
@@ -123,10 +118,10 @@ mod tests {
         let snapshot = Scanner::new(&repo.git.dir).scan(&|_| true).unwrap();
         let names: Vec<_> = snapshot.dirty.keys().map(String::as_str).collect();
         assert_eq!(names, ["assumed", "skipped"]);
-        let saved = save(&repo.git, &repo.git.dir.join(".git"), &snapshot, &names, "run").unwrap();
+        save(&repo.git, &repo.git.dir.join(".git"), &snapshot, &names, "run").unwrap();
         let show = format!(
             "git show {0}:assumed {0}:skipped | uniq; git status -s",
-            saved.reference
+            reference("run")
         );
         assert_eq!(repo.sh(&show), "mine");
     }

@@ -5,15 +5,18 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::Git;
 use crate::model::text::{digest, one_line};
+use crate::policy::authorship::{AGENT_ACTION, ReflogEntry};
 use crate::system::project::Project;
 
 /// The most recently used, in a repository that has very many.
 const BRANCHES_SAVED: &str = "--count=100";
-/// Commits that hank has moved to a task's branch are not dropped.
-const TASK_BRANCHES: [&str; 2] = ["--branches=hank/*", "--branches=hank-task-*"];
+/// Commits that hank has moved to a task's branch, or has kept and named before, are not dropped.
+const TASK_BRANCHES: [&str; 3] = ["--branches=hank/*", "--branches=hank-task-*", KEPT];
+const KEPT: &str = "--glob=refs/hank/kept/*";
 
 /// Its refs outlive a run that is killed, so the next run can still tell.
 pub struct SavedHistory {
@@ -80,20 +83,32 @@ impl SavedHistory {
         self.replace(&BTreeMap::new(), &self.stash_entries())
     }
 
-    /// Keeps those of these commits that are on no branch any more.
-    pub fn keep_if_dropped(&self, commits: &[String], branch: &str) -> Result<Vec<Dropped>> {
+    /// The commits that were made in the checkout since then by someone else than an agent, and that an agent dropped.
+    pub fn made_and_dropped(&self, since: Timestamp) -> Result<Vec<Dropped>> {
+        let reflog = self.git.reflog_since(since);
+        let is_agents = |entry: &ReflogEntry| entry.action.starts_with(AGENT_ACTION);
+        let is_users = |commit: &str| {
+            let first = reflog.iter().find(|entry| entry.commit == commit);
+            first.is_some_and(|entry| !is_agents(entry))
+        };
+        // Where the user left `HEAD`, each time that an agent was the next to move it.
+        let handovers = reflog
+            .windows(2)
+            .filter(|pair| !is_agents(&pair[0]) && is_agents(&pair[1]));
+        let tips: String = handovers.map(|pair| format!("{}\n", pair[0].commit)).collect();
+        if tips.is_empty() {
+            return Ok(Vec::new());
+        }
         let log = self
             .git
-            .command(["log", "--no-show-signature", "--format=%H %s"])
-            .args(commits);
-        let listed = log
-            .args(["--not", "--branches", "HEAD", "--glob=refs/hank/kept/*", "--"])
-            .text()?;
+            .command(["log", "--no-show-signature", "--format=%H %s", "--stdin"]);
+        let log = log.args(["--not", "--branches", "--remotes", "HEAD", KEPT, "--"]);
+        let listed = log.input(tips).text()?;
         let mut dropped = Vec::new();
         for (commit, subject) in listed.lines().filter_map(|line| line.split_once(' ')) {
-            if commits.iter().any(|wanted| wanted == commit) {
+            if is_users(commit) {
                 dropped.push(Dropped {
-                    branch: Some(branch.to_owned()),
+                    branch: Some(self.git.branch().unwrap_or_else(|| "any branch".to_owned())),
                     subjects: vec![one_line(subject, 100)],
                     reference: self.git.keep(commit)?,
                 });

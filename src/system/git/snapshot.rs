@@ -1,6 +1,6 @@
 //! What a work tree holds at one moment: the index, overlaid with the hashes of the files that differ from it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
@@ -54,6 +54,18 @@ impl Snapshot {
             .filter(|(name, _)| counts(name))
             .map(|(_, file)| file.hash);
         indexed.chain(dirty).fold(0, u64::wrapping_add)
+    }
+
+    /// The index's entries for these files, as input for `git update-index -z --index-info`.
+    pub fn staged(&self, names: &BTreeSet<String>) -> Vec<u8> {
+        if names.is_empty() {
+            return Vec::new();
+        }
+        let entries = self.index.entries();
+        let named = entries.filter(|entry| names.contains(&*readable(entry.path)));
+        named
+            .flat_map(|entry| [entry.mode_and_object, b"\t", entry.path, b"\0"].concat())
+            .collect()
     }
 }
 

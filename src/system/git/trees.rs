@@ -1,6 +1,6 @@
 //! Builds trees and commits without touching the user's index, and moves chosen files from one tree to another.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::index::{path_list, readable};
+use super::snapshot::Snapshot;
 use super::{Draft, Git, Invocation};
 
 /// A file as a tree lists it.
@@ -163,6 +164,7 @@ impl Git {
             "-m",
             "-u",
             "--no-recurse-submodules",
+            "--no-sparse-checkout",
             &before.tree()?,
             &after.tree()?,
         ];
@@ -173,6 +175,32 @@ impl Git {
     pub fn change_index(&self, changes: &[TreeChange]) -> Result<()> {
         self.command(SET_ENTRIES).input(index_info(changes)).text()?;
         self.command(["update-index", "-q", "--refresh"]).output().map(drop)
+    }
+
+    /// A tree of the index's entries for these files, as `snapshot` has them.
+    pub fn staged_tree(&self, snapshot: &Snapshot, names: &BTreeSet<String>) -> Result<String> {
+        let draft = Draft::empty(self)?;
+        draft.command(&SET_ENTRIES).input(snapshot.staged(names)).text()?;
+        draft.tree()
+    }
+
+    /// Gives these paths the entries that `tree` has for them, in the user's index.
+    pub fn stage_from(&self, tree: &str, paths: &[PathBuf]) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let reset = self.literal([
+            "reset",
+            "--quiet",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+            tree,
+            "--",
+        ]);
+        reset
+            .input(path_list(paths.iter().map(PathBuf::as_path)))
+            .text()
+            .map(drop)
     }
 
     /// For work that the user's hooks have seen already, or will. It is signed if their own commits are.

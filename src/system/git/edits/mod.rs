@@ -207,7 +207,7 @@ impl Git {
     }
 
     fn store(&self, content: Vec<u8>, filtered_as: Option<&Path>) -> Result<String> {
-        let store = self.command(["-c", "core.safecrlf=false", "hash-object", "-w", "--stdin"]);
+        let store = self.command(["hash-object", "-w", "--stdin"]);
         let filters = filtered_as.map(|path| [OsStr::new("--path"), path.as_os_str()]);
         store.args(filters.into_iter().flatten()).input(content).text()
     }

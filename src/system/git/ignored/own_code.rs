@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::relocation::Relocation;
 use super::selection::{holds_packages, select};
+use crate::system::git::exclude::is_record;
 use crate::system::git::index::Index;
 use crate::system::git::{Git, Supervision};
 use crate::system::process::child_env::ChildEnv;
@@ -19,7 +20,13 @@ use crate::system::project::Project;
 const LIST_SITES: &str = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')";
 const PYTHON_LIMIT: Duration = Duration::from_secs(30);
 /// A step that begins so may name the checkout, as to fetch a file of settings from it.
-const RUN_NO_CODE: [&str; 9] = ["#", "cp", "echo", "git", "mkdir", "printf", "rm", "sed", "touch"];
+const RUN_NO_CODE: [&str; 14] = [
+    "#", "cp", "echo", "exit", "git", "ln", "mkdir", "mv", "printf", "rm", "sed", "sleep", "touch", "true",
+];
+/// What may stand before a step's program.
+const KEYWORDS: [&str; 11] = [
+    "!", "{", "}", "do", "done", "else", "fi", "if", "then", "until", "while",
+];
 /// Tracked files that say where code is.
 const SETTINGS: [&str; 12] = [
     ".cargo/config.toml",
@@ -94,19 +101,34 @@ fn expand(word: &str) -> PathBuf {
 
 fn leads_into(checkout: &Relocation, path: &Path) -> bool {
     let real = path.canonicalize().unwrap_or_default();
-    path.is_absolute() && real.starts_with(&checkout.from) && !real.starts_with(&checkout.to)
+    let holds_no_code = real
+        .strip_prefix(&checkout.from)
+        .is_ok_and(|inner| inner.starts_with(".git") || inner.to_str().is_some_and(is_record));
+    path.is_absolute() && real.starts_with(&checkout.from) && !real.starts_with(&checkout.to) && !holds_no_code
 }
 
 /// Whether the text leads to the checkout's code by a full path.
 fn names(checkout: &Relocation, text: &str) -> bool {
-    let runs_code = |step: &&str| !RUN_NO_CODE.contains(&step.split_whitespace().next().unwrap_or("#"));
-    text.split(['\n', ';', '&', '|']).filter(runs_code).any(|step| {
+    let mut has_entered = false;
+    for step in text.split(['\n', ';', '&', '|']) {
+        let mut words = step.split_whitespace().map(|word| word.trim_matches(['(', ')']));
+        let program = words.find(|word| !word.is_empty() && !KEYWORDS.contains(word));
+        let program = program.unwrap_or("#");
+        if RUN_NO_CODE.contains(&program) || program.starts_with('#') {
+            continue;
+        }
         // A path with a space in it is a whole line, or is quoted.
         let with_spaces = step.split(['"', '\'']).map(|part| PathBuf::from(part.trim()));
-        with_spaces
+        let is_named = with_spaces
             .chain(words_of(step))
-            .any(|path| leads_into(checkout, &path))
-    })
+            .any(|path| leads_into(checkout, &path));
+        if program == "cd" {
+            has_entered |= is_named;
+        } else if is_named || has_entered {
+            return true;
+        }
+    }
+    false
 }
 
 fn file_names(checkout: &Relocation, file: &Path) -> bool {

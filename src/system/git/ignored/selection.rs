@@ -86,7 +86,7 @@ pub fn select(project: &Project) -> Result<Vec<PathBuf>> {
 
 /// Where the hooks are, if each work tree has its own.
 fn hooks_folder(git: &Git) -> Option<PathBuf> {
-    let setting = PathBuf::from(git.run(["config", "--type=path", "core.hooksPath"]).ok()?);
+    let setting = git.hooks_folder().ok()?;
     let folder: PathBuf = setting.iter().filter(|part| *part != ".").collect();
     let is_inside = folder.is_relative() && folder.iter().all(|part| part != ".." && part != ".git");
     (is_inside && folder != Path::new("")).then_some(folder)

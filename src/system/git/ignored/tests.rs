@@ -76,7 +76,7 @@ fn a_linked_virtual_environment_becomes_the_copys_own() {
 
 #[test]
 fn each_way_back_to_the_checkout_is_named() {
-    let repo = Scratch::with("mkdir src; touch src/a.py; echo \"cd $PWD\" > test.sh");
+    let repo = Scratch::with("mkdir src; touch src/a.py; echo \"cd $PWD; make\" > test.sh");
     repo.sh(&format!(
         "mkdir -p ../v/{SITE}; touch ../v/pyvenv.cfg; echo $PWD/src > ../v/{SITE}/a.pth"
     ));
@@ -89,6 +89,11 @@ fn each_way_back_to_the_checkout_is_named() {
     for (command, named) in cases {
         assert!(reason(&repo, &command).unwrap().contains(named), "{command}");
     }
+    let fetches = format!(
+        "if true; then cp {0}/.env .; fi; (cd {0} && git fetch)",
+        repo.git.dir.display()
+    );
+    assert_eq!(reason(&repo, &fetches), None);
 }
 
 #[test]

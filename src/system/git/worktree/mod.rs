@@ -1,7 +1,6 @@
 //! A worktree of hank's own, outside the project. It is reused from task to task, so that build caches stay warm.
 
 mod copies;
-mod kept_folders;
 mod park;
 mod replay;
 mod setup_files;
@@ -20,9 +19,9 @@ pub use self::replay::Replayed;
 pub use self::setup_files::{HOW_TO_COMPLETE, SETUP_LIMIT};
 pub use self::unfinished::{UNFINISHED, is_unfinished};
 use super::ignored::{IgnoredFiles, reaches_checkout};
-use super::{Git, NO_HOOKS};
-use crate::model::text::digest;
-use crate::system::files::{user_state_dir, write_atomic};
+use super::state_folder::state_folder;
+use super::{Git, kept_folders};
+use crate::system::files::write_atomic;
 use crate::system::process::child_env::ChildEnv;
 use crate::system::project::Project;
 use crate::system::project::plan_tree::CHECKLIST;
@@ -48,7 +47,7 @@ pub struct Worktree {
     ignored_copies: Vec<PathBuf>,
     /// What the set-up command made that git would offer to track, and an agent may therefore commit.
     setup_files: Vec<String>,
-    /// What [`Self::kept_folder`] named when the branch was noted.
+    /// The kept folder of the branch that was last switched to.
     kept: Option<PathBuf>,
 }
 
@@ -87,19 +86,6 @@ impl Worktree {
         state_folder("worktrees", project)
     }
 
-    fn kept_home(project: &Project) -> PathBuf {
-        state_folder("kept", project)
-    }
-
-    /// The folders with work that no branch could hold.
-    pub fn kept_folders(project: &Project) -> Vec<PathBuf> {
-        let entries = std::fs::read_dir(Self::kept_home(project))
-            .into_iter()
-            .flatten()
-            .flatten();
-        entries.map(|entry| entry.path()).collect()
-    }
-
     /// Whether a task's work is in it, and has not been parked.
     pub fn holds_work(&self) -> bool {
         self.noted_branch().is_some() && Project::at(&self.git.dir).is_ok_and(|found| found.work_tree == self.git.dir)
@@ -131,14 +117,16 @@ impl Worktree {
         self.spare_setup_files()?;
         let checkout = self
             .git
-            .command(NO_HOOKS)
-            .args(["-c", "checkout.workers=0", "checkout", "--quiet", "--force"]);
+            .command(["-c", "checkout.workers=0", "checkout", "--quiet", "--force"]);
         checkout.args(["--ignore-other-worktrees", target, "--"]).text()?;
         self.copied = self.list_copies()?;
         self.add_ignored_files()?;
         self.kept = None;
-        if Self::kept_home(project).exists() {
-            self.kept = self.git.resolve("HEAD").map(|tip| self.kept_folder(target, &tip));
+        if kept_folders::home(project).exists() {
+            self.kept = self
+                .git
+                .resolve("HEAD")
+                .map(|tip| kept_folders::of_branch(project, target, &tip));
         }
         Ok(())
     }
@@ -174,7 +162,7 @@ impl Worktree {
     /// Work that has not been parked, as when its agent broke the worktree, keeps its folder.
     pub fn remove(self, project: &Project) -> Result<()> {
         if let Some(branch) = self.noted_branch().filter(|_| self.git.dir.exists()) {
-            let kept = kept_folders::free_name(self.kept_folder(&branch, "worktree"));
+            let kept = kept_folders::free_name(kept_folders::of_branch(project, &branch, "worktree"));
             kept_folders::move_to(&self.git.dir, &kept)?;
         }
         let _alone = REGISTRY.lock();
@@ -183,19 +171,9 @@ impl Worktree {
         let forget = Git::new(&project.work_tree).command(["worktree", "remove", "--force", "--force"]);
         let _ = forget.args([&self.git.dir]).text();
         let _ = std::fs::remove_dir(Self::home(project));
-        let _ = std::fs::remove_dir(Self::kept_home(project));
+        let _ = std::fs::remove_dir(kept_folders::home(project));
         Ok(())
     }
-}
-
-/// Spelled the same whether or not the state folder exists yet.
-fn state_folder(kind: &str, project: &Project) -> PathBuf {
-    let state_dir = user_state_dir();
-    let resolved = state_dir
-        .ancestors()
-        .find_map(|above| Some(above.canonicalize().ok()?.join(state_dir.strip_prefix(above).ok()?)));
-    let name = digest(project.root.as_os_str().as_encoded_bytes());
-    resolved.unwrap_or(state_dir).join(kind).join(name)
 }
 
 /// Some tools, such as Go's, make their folders read-only.

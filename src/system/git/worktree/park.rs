@@ -1,39 +1,48 @@
 //! Empties a worktree of a task's work, losing none of it.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use super::{UNFINISHED, Worktree, kept_folders, submodules};
+use super::{UNFINISHED, Worktree, submodules};
 use crate::model::text::listing;
 use crate::policy::ownership::is_bookkeeping;
-use crate::system::git::NO_HOOKS;
 use crate::system::git::draft::Draft;
 use crate::system::git::exclude::is_record;
+use crate::system::git::kept_folders;
 use crate::system::git::snapshot::{Dirty, Scanner, Snapshot};
-use crate::system::project::{Project, operation_in_progress};
+use crate::system::project::{Project, git_dir_of, operation_in_progress};
 
 /// Its reflog holds the files that seemed to be nobody's work, such as the verify command's output.
 const LEFTOVERS: &str = "refs/hank/leftovers";
 
+/// Work that its task's branch could not take.
+#[derive(Debug)]
+pub struct KeptCommit {
+    pub what: String,
+    pub reference: String,
+}
+
 impl Worktree {
     /// Leaves all of the work on the noted branch, committing the `unfinished` paths, and lets go of that branch.
-    pub fn park(&self, unfinished: &[String]) -> Result<()> {
+    /// `current` is a snapshot, if the caller has just taken one.
+    pub fn park(&self, unfinished: &[String], mut current: Option<&Snapshot>) -> Result<Vec<KeptCommit>> {
+        let mut kept_commits = Vec::new();
         let Some(branch) = self.noted_branch() else {
-            return Ok(());
+            return Ok(kept_commits);
         };
-        // Nothing is at work here any more, so a lock is one that a killed git left.
-        let git_dir = Project::at(&self.git.dir)?.git_dir().to_owned();
-        for lock in ["index.lock", "HEAD.lock"] {
-            let _ = std::fs::remove_file(git_dir.join(lock));
-        }
+        self.remove_locks();
         submodules::keep_commits(&self.git)?;
         let notes = self.return_notes()?;
         if let Some(operation @ ("rebase" | "am")) = operation_in_progress(&self.git.dir) {
-            self.abandon(operation, &branch)?;
+            kept_commits.push(self.abandon(operation, &branch)?);
+            current = None;
         }
-        let snapshot = self.scan()?;
+        let snapshot = match current {
+            Some(snapshot) => snapshot.clone(),
+            None => self.scan()?,
+        };
         let unfinished: HashSet<_> = unfinished.iter().collect();
         let mut work = Vec::new();
         let mut rest = Vec::new();
@@ -45,16 +54,31 @@ impl Worktree {
             }
         }
         let head = self.commit_unfinished(&snapshot, &work, &branch)?;
-        self.keep_leftovers(&rest, &head, &branch)?;
-        let tip = self.move_branch(&branch, &head)?;
-        let kept = kept_folders::free_name(self.kept_folder(&branch, &tip));
+        kept_commits.extend(self.keep_leftovers(&rest, &head, &branch)?);
+        let tip = self.move_branch(&branch, &head, &mut kept_commits)?;
+        let kept = kept_folders::free_name(kept_folders::of_branch(&self.project, &branch, &tip));
         for repository in kept_folders::repositories_in(&self.git.dir, &snapshot) {
             if !self.setup_files.iter().any(|made| Path::new(made) == repository) {
                 kept_folders::keep(&self.git.dir.join(&repository), &kept.join(&repository))?;
             }
         }
-        let _ = std::fs::remove_dir_all(git_dir.join("sequencer"));
-        Ok(fs_err::remove_file(self.beside("branch"))?)
+        let _ = std::fs::remove_dir_all(Project::at(&self.git.dir)?.git_dir().join("sequencer"));
+        fs_err::remove_file(self.beside("branch"))?;
+        Ok(kept_commits)
+    }
+
+    /// Call this while nothing is at work here: a lock is then one that a killed git left.
+    pub fn remove_locks(&self) {
+        if let Some(git_dir) = git_dir_of(&self.git.dir) {
+            for lock in ["index.lock", "HEAD.lock"] {
+                let _ = std::fs::remove_file(git_dir.join(lock));
+            }
+        }
+    }
+
+    fn keep_commit(&self, commit: &str, what: String) -> Result<KeptCommit> {
+        let reference = self.git.keep(commit)?;
+        Ok(KeptCommit { what, reference })
     }
 
     fn scan(&self) -> Result<Snapshot> {
@@ -62,19 +86,19 @@ impl Worktree {
     }
 
     /// Halfway through, `HEAD` lacks commits that the branch still has. The halfway state is kept under a ref.
-    fn abandon(&self, operation: &str, branch: &str) -> Result<()> {
+    fn abandon(&self, operation: &str, branch: &str) -> Result<KeptCommit> {
         let snapshot = self.scan()?;
         let head = snapshot.head.as_deref().context("the worktree has no commit")?;
         let draft = Draft::of_commit(&self.git, head)?;
         draft.take(&snapshot.dirty.values().collect::<Vec<_>>())?;
-        let message = format!("Work on {branch}, halfway through `git {operation}`");
-        self.git.keep(&draft.commit(&message, Some(head))?)?;
-        let quietly = |args: &[&str]| self.git.command(NO_HOOKS).args(args).text();
-        if quietly(&[operation, "--abort"]).is_err() {
-            quietly(&[operation, "--quit"])?;
-            quietly(&["checkout", "--quiet", "--force", "--detach", branch, "--"])?;
+        let message = format!("Work on {branch} stopped halfway through `git {operation}`");
+        let kept = self.keep_commit(&draft.commit(&message, Some(head))?, message)?;
+        if self.git.run([operation, "--abort"]).is_err() {
+            self.git.run([operation, "--quit"])?;
+            self.git
+                .run(["checkout", "--quiet", "--force", "--detach", branch, "--"])?;
         }
-        Ok(())
+        Ok(kept)
     }
 
     /// Detaches `HEAD`, and returns it.
@@ -90,7 +114,7 @@ impl Worktree {
         self.git.run(["update-ref", "--no-deref", "HEAD", &head])?;
         if !work.is_empty() {
             // Once git tracks the new files, the next switch takes them away.
-            self.git.command(NO_HOOKS).args(["reset", "--quiet"]).text()?;
+            self.git.run(["reset", "--quiet"])?;
         }
         Ok(head)
     }
@@ -105,40 +129,34 @@ impl Worktree {
         here.symlink_metadata().is_ok_and(|found| !found.is_dir()) && !is_same()
     }
 
-    fn keep_leftovers(&self, files: &[&Dirty], head: &str, branch: &str) -> Result<()> {
+    fn keep_leftovers(&self, files: &[&Dirty], head: &str, branch: &str) -> Result<Option<KeptCommit>> {
         if files.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
         let draft = Draft::of_commit(&self.git, head)?;
         draft.take(files)?;
         let names: Vec<_> = files.iter().map(|file| file.path.to_string_lossy()).collect();
-        let commit = draft.commit(&format!("Left on {branch}: {}", listing(&names, 5)), Some(head))?;
+        let message = format!("Work on {branch} changed {}, which cannot land", listing(&names, 5));
+        let commit = draft.commit(&message, Some(head))?;
         if names.iter().any(|name| is_bookkeeping(name)) {
-            self.git.keep(&commit)?;
-        } else {
-            self.git.run(["update-ref", "--create-reflog", LEFTOVERS, &commit])?;
+            return self.keep_commit(&commit, message).map(Some);
         }
-        Ok(())
+        self.git.run(["update-ref", "--create-reflog", LEFTOVERS, &commit])?;
+        Ok(None)
     }
 
     /// The agent may have left its branch: to look at an older commit, or to begin again. That loses no commit.
     /// Returns the branch's tip.
-    fn move_branch(&self, branch: &str, head: &str) -> Result<String> {
+    fn move_branch(&self, branch: &str, head: &str, kept: &mut Vec<KeptCommit>) -> Result<String> {
         let reference = format!("refs/heads/{branch}");
         match self.git.resolve(&reference) {
             Some(tip) if tip == head || self.git.is_ancestor(head, &tip) => return Ok(tip),
             Some(tip) if !self.git.is_ancestor(&tip, head) => {
-                self.git.keep(&tip)?;
+                kept.push(self.keep_commit(&tip, format!("An agent dropped work from {branch}"))?);
             }
             _ => {}
         }
         self.git.run(["update-ref", "--create-reflog", &reference, head])?;
         Ok(head.to_owned())
-    }
-
-    /// Named after the tip too, so that a task that starts afresh does not get what an earlier try left.
-    pub(super) fn kept_folder(&self, branch: &str, tip: &str) -> PathBuf {
-        let name = format!("{}-{}", branch.replace('/', "-"), &tip[..tip.len().min(8)]);
-        Self::kept_home(&self.project).join(name)
     }
 }

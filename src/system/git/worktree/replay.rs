@@ -4,7 +4,6 @@ use anyhow::Result;
 
 use super::Worktree;
 use crate::policy::ownership::is_bookkeeping;
-use crate::system::git::NO_HOOKS;
 use crate::system::git::exclude::is_record;
 
 /// Every worker adds to the end of these, which is no conflict worth a call.
@@ -53,7 +52,7 @@ impl Worktree {
         fs_err::write(self.beside("attributes"), SHARED_NOTES)?;
         let attributes = format!("core.attributesFile={}", self.beside("attributes").display());
         for (apply, message_from) in steps {
-            let conflicts = match self.git.command(NO_HOOKS).args(["-c", &attributes]).args(apply).text() {
+            let conflicts = match self.git.command(["-c", &attributes]).args(apply).text() {
                 Ok(_) => Vec::new(),
                 Err(error) => {
                     let unmerged = self.git.names(["diff", "--name-only", "-z", "--diff-filter=U"])?;
@@ -110,8 +109,7 @@ impl Worktree {
         }
         if !kept.is_empty() {
             self.git
-                .command(NO_HOOKS)
-                .args(["commit", "--quiet", "--allow-empty-message", "-C", message_from])
+                .command(["commit", "--quiet", "--allow-empty-message", "-C", message_from])
                 .text()?;
         }
         if !dropped.is_empty() {

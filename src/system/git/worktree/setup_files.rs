@@ -74,8 +74,7 @@ impl Worktree {
         self.note_setup_files()
     }
 
-    /// Call this after the set-up command.
-    pub fn note_setup_files(&mut self) -> Result<()> {
+    fn note_setup_files(&mut self) -> Result<()> {
         self.setup_files = self.git.names(LIST_UNTRACKED)?;
         self.setup_files.retain(|path| !self.copied.contains(path));
         Ok(())

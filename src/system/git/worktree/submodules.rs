@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::REGISTRY;
-use crate::system::git::{Git, NO_HOOKS};
+use crate::system::git::Git;
 use crate::system::process::stop::Stopped;
 
 const KEPT: &str = "refs/hank/submodules";
@@ -70,26 +70,18 @@ fn listed(git: &Git) -> Vec<Submodule> {
 
 /// Clones from the user's own copy where there is one, which needs no network and no passphrase.
 fn check_out(parent: &Git, submodule: &Submodule, users: &Path) -> Result<()> {
-    let mut command = parent.command(NO_HOOKS);
+    let mut settings = Vec::new();
     let mut _alone = None;
     if users.join(".git").exists() {
-        let url = format!("submodule.{}.url={}", submodule.name, users.display());
-        command = command.args(["-c", &url, "-c", "protocol.file.allow=always"]);
+        settings.push(format!("submodule.{}.url={}", submodule.name, users.display()));
+        settings.push("protocol.file.allow=always".to_owned());
     } else {
         // This writes the configuration that all worktrees share.
         _alone = Some(REGISTRY.lock());
     }
-    command
-        .args([
-            "submodule",
-            "update",
-            "--init",
-            "--force",
-            "--checkout",
-            "--",
-            &submodule.path,
-        ])
-        .text()?;
+    let command = parent.command(settings.iter().flat_map(|setting| ["-c", setting]));
+    let update = command.args(["submodule", "update", "--init", "--force", "--checkout", "--"]);
+    update.args([&submodule.path]).text()?;
     Ok(())
 }
 

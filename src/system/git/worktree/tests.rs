@@ -1,4 +1,5 @@
 use super::Worktree;
+use crate::system::git::kept_folders;
 use crate::system::git::scratch::Scratch;
 use crate::system::git::snapshot::Scanner;
 use crate::system::project::Project;
@@ -41,7 +42,7 @@ impl Task {
         if self.worktree.holds_work() {
             let dirty = Scanner::new(&self.worktree.git.dir).scan(&|_| true).unwrap().dirty;
             let unfinished: Vec<_> = dirty.into_keys().filter(|name| !name.starts_with(".hank")).collect();
-            self.worktree.park(&unfinished).unwrap();
+            self.worktree.park(&unfinished, None).unwrap();
         }
         let fresh = Worktree::named(&self.project, "1", &[]);
         std::mem::replace(&mut self.worktree, fresh)
@@ -53,7 +54,7 @@ impl Task {
 impl Drop for Task {
     fn drop(&mut self) {
         let _ = std::fs::remove_dir_all(Worktree::home(&self.project));
-        let _ = std::fs::remove_dir_all(Worktree::kept_home(&self.project));
+        let _ = std::fs::remove_dir_all(kept_folders::home(&self.project));
     }
 }
 
@@ -85,7 +86,7 @@ fn unfinished_work_of_every_kind_comes_back_uncommitted() {
             "WORK\nstart",
             "{work}"
         );
-        assert!(Worktree::kept_folders(&task.project).is_empty(), "{work}");
+        assert!(kept_folders::all(&task.project).is_empty(), "{work}");
     }
 }
 
@@ -94,7 +95,7 @@ fn work_halfway_through_a_rebase_is_kept_and_the_branch_keeps_its_commits() {
     let mut task = Task::after("echo 1 > file", "echo 2 > file; git commit -qam main");
     task.sh("echo 3 > file; git commit -qam task; git rebase main || echo WORK > file");
     task.park_and_remove();
-    let (kept, _) = task.repo.git.kept().unwrap().pop_first().unwrap();
+    let kept = task.repo.sh("git for-each-ref --format='%(refname)' refs/hank/kept");
     assert_eq!(task.repo.sh(&format!("git show {kept}:file task:file")), "WORK\n3");
 }
 
@@ -103,7 +104,7 @@ fn a_worktree_that_its_agent_broke_keeps_its_folder() {
     let mut task = Task::after("", "");
     task.sh("rm .git; echo WORK > new");
     task.park_and_remove();
-    assert!(Worktree::kept_folders(&task.project)[0].join("new").exists());
+    assert!(kept_folders::all(&task.project)[0].join("new").exists());
 }
 
 #[test]
@@ -119,8 +120,10 @@ fn notes_reach_the_checkout_and_ticks_and_prompts_do_not() {
         .repo
         .sh("cd .hank; cat AGENTS.md PROMPT.md fix_plan.md new.md | xargs");
     assert_eq!(files, "old user worker old old worker");
-    let subjects: Vec<_> = task.repo.git.kept().unwrap().into_values().collect();
-    assert_eq!(subjects, ["Left on task: .hank/PROMPT.md"]);
+    assert_eq!(
+        task.repo.sh("git for-each-ref --format='%(subject)' refs/hank/kept"),
+        "Work on task changed .hank/PROMPT.md, which cannot land"
+    );
 }
 
 #[test]

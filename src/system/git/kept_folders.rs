@@ -6,7 +6,24 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use crate::system::git::snapshot::{Scanner, Snapshot};
+use super::Git;
+use super::snapshot::{Scanner, Snapshot};
+use super::state_folder::state_folder;
+use crate::system::project::Project;
+
+pub fn home(project: &Project) -> PathBuf {
+    state_folder("kept", project)
+}
+
+pub fn all(project: &Project) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(home(project)).into_iter().flatten().flatten();
+    entries.map(|entry| entry.path()).collect()
+}
+
+/// Named after the tip too, so that a task that starts afresh does not get what an earlier try left.
+pub fn of_branch(project: &Project, branch: &str, tip: &str) -> PathBuf {
+    home(project).join(format!("{}-{}", branch.replace('/', "-"), &tip[..tip.len().min(8)]))
+}
 
 /// The repositories inside the work tree at `top`, from the top.
 pub fn repositories_in(top: &Path, snapshot: &Snapshot) -> Vec<PathBuf> {
@@ -25,15 +42,26 @@ pub fn keep(repository: &Path, kept: &Path) -> Result<()> {
     if repository.join(".git").is_dir() {
         return move_to(repository, kept);
     }
+    take_edits(repository, kept)
+}
+
+/// Moves a submodule's uncommitted edits to `kept`, and leaves it as it is committed.
+pub fn take_edits(repository: &Path, kept: &Path) -> Result<()> {
     let snapshot = Scanner::new(repository).scan(&|_| true)?;
-    for inner in repositories_in(repository, &snapshot) {
-        keep(&repository.join(&inner), &kept.join(&inner))?;
-    }
     for file in snapshot.dirty.values() {
         let path = repository.join(&file.path);
-        if path.symlink_metadata().is_ok_and(|found| !found.is_dir()) {
+        let is_submodule = !file.untracked && !path.is_symlink() && path.join(".git").exists();
+        if is_submodule {
+            take_edits(&path, &kept.join(&file.path))?;
+        } else if path
+            .symlink_metadata()
+            .is_ok_and(|found| file.untracked || !found.is_dir())
+        {
             move_to(&path, &kept.join(&file.path))?;
         }
+    }
+    if !snapshot.dirty.is_empty() {
+        Git::new(repository).run(["reset", "--quiet", "--hard"])?;
     }
     Ok(())
 }
