@@ -42,6 +42,10 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
     if let Some(goal) = &cli.run.goal {
         request.mission = prepare_goal(&locked.project, &mut request.settings, goal)?;
     }
+    let has_plan = cli.run.plan.as_ref().is_some_and(|plan| plan.is_file());
+    if has_plan && !cli.run.dry_run && Project::find_optional(&locked.project.root)?.is_none() {
+        set_up(&locked.project)?;
+    }
     let stop = signals::stop_on_signals()?;
     let _awake = Awake::keep();
     let outcome = if request.settings.orchestrate {
@@ -76,9 +80,9 @@ pub fn import(project: &Project, document: &Path) -> Result<Ending> {
     Ok(engine::run(locked, request, &signals::stop_on_signals()?)?.ending)
 }
 
-/// With `--goal`, a repository that is no project yet will do.
+/// With `--goal` or `--plan`, a repository that is no project yet will do.
 pub fn project_for(cli: &Cli) -> Result<Project> {
-    if cli.run.goal.is_none() {
+    if cli.run.goal.is_none() && cli.run.plan.is_none() {
         return current_project();
     }
     let here = std::env::current_dir()?;
@@ -136,8 +140,13 @@ fn prepare_goal(project: &Project, settings: &mut Settings, goal: &str) -> Resul
     );
     agent::require(settings, &project.root)?;
     settings.orchestrate = false;
+    set_up(project)?;
+    Ok(Mission::Goal(setup::save_goal(project, goal)?))
+}
+
+fn set_up(project: &Project) -> Result<()> {
     if !setup::ensure(project)?.is_empty() {
         console::say("Set up .hankrc and .hank/ with detected defaults.");
     }
-    Ok(Mission::Goal(setup::save_goal(project, goal)?))
+    Ok(())
 }

@@ -6,11 +6,12 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::args::Cli;
-use super::here::current_project;
+use super::run::project_for;
 use super::show::show;
 use crate::model::ending::RunStatus;
 use crate::report::logs::Damage;
 use crate::report::status::{Status, text};
+use crate::sources::task_files;
 use crate::system::console;
 use crate::system::project::lock;
 
@@ -19,7 +20,15 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         let statuses = every_run();
         return show(cli, &statuses, Damage::default(), || text::table(&statuses));
     }
-    let status = Status::load(&current_project()?, cli.run.plan.as_deref())?;
+    let project = project_for(cli)?;
+    let mut status = Status::load(&project, cli.run.plan.as_deref())?;
+    let lacks_tasks = status.source == "plan" && status.tasks.is_none() && cli.run.plan.is_none();
+    if lacks_tasks
+        && status.pid.is_none()
+        && let Some(advice) = task_files::advice(&project)
+    {
+        status.next = advice;
+    }
     if let Some(problem) = &status.unreadable_plan {
         console::warn(problem);
     }

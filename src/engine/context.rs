@@ -17,6 +17,7 @@ use crate::policy::scheduler::{Job, Site};
 use crate::sources::github::TOKEN_VARIABLES;
 use crate::system::detect::{Detected, detect};
 use crate::system::files::locate;
+use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::{LOCATION_VARIABLES, ignored, locks};
 use crate::system::process::child_env::ChildEnv;
 use crate::system::process::leftovers::{self, LOOP_VARIABLE, RUN_VARIABLE};
@@ -40,7 +41,7 @@ pub struct Context {
     pub recorder: Recorder,
     pub stop: Stop,
     /// The files that may be the plan, from the top of the work tree. They are not project content.
-    pub plan_paths: Vec<String>,
+    pub plan_paths: PlanPaths,
     detected: Mutex<Detected>,
     processes: ProcessTable,
 }
@@ -86,7 +87,7 @@ impl Context {
         request: Request,
         recorder: Recorder,
         stop: Stop,
-        plan_paths: Vec<String>,
+        plan_paths: PlanPaths,
     ) -> Self {
         let context = Self {
             id,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use parking_lot::{Mutex, MutexGuard};
@@ -14,17 +15,26 @@ use crate::model::file_edit::FileEdit;
 use crate::model::task::{Board, Task};
 use crate::model::text::{clip, listing};
 use crate::policy::scheduler::title_of;
-use crate::sources::{Claim, Closing, PlanTexts, Source};
+use crate::sources::{Brief, Claim, Closing, PlanTexts, Source, Work};
 use crate::system::files::{read_state, write_state};
 use crate::system::git::Git;
+use crate::system::project::backup::Backup;
+
+/// How long a task in hand waits for a source that is busy with another, before its next loop goes ahead without it.
+const PATIENCE: Duration = Duration::from_secs(2);
 
 pub struct Tasks<'a> {
     context: &'a Context,
+    backup: &'a Mutex<Backup>,
     pub closing: Closing,
     source: Mutex<Box<dyn Source>>,
+    /// These two are kept here so that nobody waits for the source to learn them.
+    files: Mutex<Vec<PathBuf>>,
     latest: Mutex<Plan>,
     /// A task stays claimed between its first try and its second.
     claims: Mutex<BTreeMap<String, Claim>>,
+    /// What each claimed task was last told.
+    briefs: Mutex<BTreeMap<String, Brief>>,
     edited_checks: Mutex<BTreeMap<String, EditedChecks>>,
 }
 
@@ -50,13 +60,16 @@ pub enum Edited {
 }
 
 impl<'a> Tasks<'a> {
-    pub fn new(context: &'a Context, source: Box<dyn Source>) -> Self {
+    pub fn new(context: &'a Context, backup: &'a Mutex<Backup>, source: Box<dyn Source>) -> Self {
         Self {
             context,
+            backup,
+            files: Mutex::new(source.files()),
             closing: source.closing(),
             source: Mutex::new(source),
             latest: Mutex::default(),
             claims: Mutex::default(),
+            briefs: Mutex::default(),
             edited_checks: Mutex::new(read_state(&edited_checks_file(context)).unwrap_or_default()),
         }
     }
@@ -73,6 +86,7 @@ impl<'a> Tasks<'a> {
             texts: source.texts(),
         };
         self.latest.lock().clone_from(&plan);
+        self.note_files(source.files())?;
         Ok(plan)
     }
 
@@ -80,9 +94,37 @@ impl<'a> Tasks<'a> {
         self.latest.lock().clone()
     }
 
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.files.lock().clone()
+    }
+
+    /// Finds a plan that a commit has moved, before it is taken for deleted.
+    pub fn follow_move(&self) -> Result<()> {
+        if self.closing != Closing::Checkbox {
+            return Ok(());
+        }
+        let mut source = self.source();
+        source.follow_move();
+        self.note_files(source.files())
+    }
+
+    /// In its new place, the plan is guarded and is no project content.
+    fn note_files(&self, files: Vec<PathBuf>) -> Result<()> {
+        let old = std::mem::replace(&mut *self.files.lock(), files.clone());
+        if old == files {
+            return Ok(());
+        }
+        for file in &files {
+            if let Ok(name) = file.strip_prefix(&self.context.project.work_tree) {
+                self.context.plan_paths.add(name.to_string_lossy().into_owned());
+            }
+        }
+        self.backup.lock().follow_move(&old, files)
+    }
+
     /// The plan, as the agent should name it.
     pub fn plan_name(&self) -> String {
-        let file = self.source().files().into_iter().next().unwrap_or_default();
+        let file = self.files().into_iter().next().unwrap_or_default();
         self.context.project.relative(&file).display().to_string()
     }
 
@@ -100,10 +142,34 @@ impl<'a> Tasks<'a> {
     /// Call this before the source is told how the task ended.
     pub fn drop_claim(&self, key: &str) {
         self.claims.lock().remove(key);
+        self.briefs.lock().remove(key);
+    }
+
+    pub fn brief(&self, task: Option<&Task>) -> Result<Brief> {
+        let Some(task) = task else {
+            return self.source().brief(None);
+        };
+        let known = self.briefs.lock().get(&task.key).cloned();
+        let brief = match (self.source.try_lock_for(PATIENCE), known) {
+            (Some(mut source), _) => source.brief(Some(task))?,
+            (None, Some(known)) => known,
+            (None, None) => self.source().brief(Some(task))?,
+        };
+        self.briefs.lock().insert(task.key.clone(), brief.clone());
+        Ok(brief)
+    }
+
+    /// Tells the source of a loop that left the task open. If it is busy, the next report covers this loop too.
+    pub fn report(&self, task: &Task, work: &Work) -> Result<()> {
+        match self.source.try_lock_for(PATIENCE) {
+            Some(mut source) => source.report(task, work),
+            None => Ok(()),
+        }
     }
 
     /// Has the source edit the plan, and commits those edits alone. If a hook refuses, they stay uncommitted.
     pub fn edit(&self, message: &str, edit: impl FnOnce(&mut dyn Source) -> Result<Vec<FileEdit>>) -> Result<Edited> {
+        self.follow_move()?;
         let edits = edit(self.source().as_mut())?;
         if edits.is_empty() {
             return Ok(Edited::No);

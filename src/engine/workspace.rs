@@ -11,6 +11,7 @@ use crate::system::files::{read_state, write_state};
 use crate::system::git::Git;
 use crate::system::git::exclude::is_record;
 use crate::system::git::history::History;
+use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::snapshot::{Scanner, Snapshot};
 use crate::system::project::operation_in_progress;
 
@@ -40,7 +41,7 @@ pub struct Workspace {
     history: Option<(Range, History)>,
     /// The tracked files that a verify command has been seen to rewrite.
     rewritten: HashSet<String>,
-    plan_paths: Vec<String>,
+    plan_paths: PlanPaths,
     seen: HashSet<u64>,
     /// Where the ownership is kept for the next run.
     store: PathBuf,
@@ -60,7 +61,7 @@ pub struct Change {
 
 impl Workspace {
     /// `last_actor` is whoever was at work since the stored ownership was written.
-    pub fn open(top: &Path, root: &Path, store: PathBuf, plan_paths: &[String], last_actor: Actor) -> Result<Self> {
+    pub fn open(top: &Path, root: &Path, store: PathBuf, plan_paths: &PlanPaths, last_actor: Actor) -> Result<Self> {
         let mut workspace = Self {
             git: Git::new(top),
             root: root.to_owned(),
@@ -71,7 +72,7 @@ impl Workspace {
             history: None,
             rewritten: HashSet::new(),
             scanner: Scanner::new(top),
-            plan_paths: plan_paths.to_vec(),
+            plan_paths: plan_paths.clone(),
             seen: HashSet::new(),
             store,
             users_operation: operation_in_progress(top).filter(|_| last_actor == Actor::User),
@@ -226,6 +227,6 @@ impl Workspace {
     }
 }
 
-fn is_content(path: &str, plan_paths: &[String]) -> bool {
-    !is_bookkeeping(path) && !plan_paths.iter().any(|plan| plan == path)
+fn is_content(path: &str, plan_paths: &PlanPaths) -> bool {
+    !is_bookkeeping(path) && !plan_paths.covers(path)
 }

@@ -28,6 +28,8 @@ pub enum Veto {
     Uncommitted(Vec<String>),
     Unfinished(&'static str),
     CheckFailed(String),
+    /// The task's source could not close it, for this reason.
+    Objection(String),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -107,6 +109,7 @@ impl fmt::Display for Veto {
             Self::TestsReportedFailing => write!(formatter, "the status block says that tests are failing"),
             Self::Uncommitted(paths) => write!(formatter, "changes are uncommitted ({})", listing(paths, 10)),
             Self::Unfinished(command) => write!(formatter, "a `git {command}` is still in progress"),
+            Self::Objection(reason) => formatter.write_str(reason),
             Self::CheckFailed(command) => write!(formatter, "its check, `{command}`, fails"),
         }
     }

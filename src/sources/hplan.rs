@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use jiff::Timestamp;
 
 use super::brief::{describe, excerpt};
-use super::{Brief, Closing, PlanTexts, Source, Work, moved};
+use super::moved::Follower;
+use super::{Brief, Closing, PlanTexts, Source, Work};
 use crate::model::file_edit::FileEdit;
 use crate::model::phases::Checklist;
 use crate::model::phases::Phases;
@@ -31,7 +31,7 @@ const RULES: &str = "The plan is the .plan/ folder, and each task is an item of 
 pub struct Hplan {
     project: Project,
     tree: PlanTree,
-    opened_at: Timestamp,
+    follower: Follower,
     /// `None` until a plan has been written.
     plan: Option<Phases>,
     /// The phase being worked on. Only `settle` moves it on, whatever the agent writes in the overview.
@@ -46,7 +46,7 @@ impl Hplan {
         let mut this = Self {
             project: project.clone(),
             tree,
-            opened_at: Timestamp::now(),
+            follower: Follower::from_now_on(project),
             plan: None,
             active: None,
             itemised: HashSet::new(),
@@ -79,9 +79,7 @@ impl Hplan {
 
     /// An overview that has been deleted or spoilt keeps its last text: that closes no task.
     fn refresh(&mut self) -> Result<()> {
-        if self.plan.is_some() {
-            self.tree = moved::tree(&self.project, self.tree.clone(), self.opened_at);
-        }
+        self.follow_move();
         let last = || self.plan.as_ref().map(|plan| plan.overview.clone());
         let Some(overview) = self.tree.overview()?.or_else(last) else {
             return Ok(());
@@ -180,6 +178,12 @@ impl Source for Hplan {
         vec![self.tree.dir.clone()]
     }
 
+    fn follow_move(&mut self) {
+        if self.plan.is_some() {
+            self.tree.dir = self.follower.follow(&self.tree.dir);
+        }
+    }
+
     fn sync(&mut self) -> Result<Board> {
         self.refresh()?;
         Ok(self
@@ -243,7 +247,8 @@ impl Source for Hplan {
     }
 
     fn board_in(&self, root: &Path) -> Option<Board> {
-        let tree = PlanTree::at(root);
+        let dir = root.join(self.tree.dir.strip_prefix(&self.project.root).ok()?);
+        let tree = PlanTree { dir };
         let plan = tree.phases(tree.overview().ok()??).ok()?;
         Some(plan.board(plan.active()))
     }

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::model::file_edit::FileEdit;
+use crate::model::plan;
 use crate::model::task::{Board, Task, TaskState};
 pub use crate::model::work::{Closing, Work};
 use crate::system::project::Project;
@@ -22,19 +23,19 @@ use crate::system::project::plan_tree::PlanTree;
 /// The tasks as they stand, for a report. `source` and `plan` are those of the latest run, or empty. Writes nothing
 /// and asks no server.
 pub fn read_board(project: &Project, source: &str, plan: &str) -> Result<Board> {
-    if source == "hplan" {
-        let tree = PlanTree::at(&project.root);
-        let was_run = !plan.is_empty();
-        return hplan::read_board(&if was_run {
-            moved::tree(project, tree, moved::lately())
-        } else {
-            tree
-        });
+    let mut path = project.root.join(plan);
+    if !plan.is_empty() {
+        path = moved::lately(project, &path).unwrap_or(path);
     }
-    let named = match project.root.join(plan) {
-        path if path.exists() => Some(path).filter(|path| path.is_file()),
-        path => moved::destination(project, &path, moved::lately()),
-    };
+    if source == "hplan" {
+        let tree = if plan.is_empty() {
+            PlanTree::at(&project.root)
+        } else {
+            PlanTree { dir: path }
+        };
+        return hplan::read_board(&tree);
+    }
+    let named = Some(path).filter(|path| path.is_file());
     Ok(plan_file::PlanFile::open(project, named.as_deref(), true)?.into_board())
 }
 
@@ -65,7 +66,7 @@ impl PlanTexts {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Claim {
     Ours,
-    /// Work on it in a worktree, on this local branch, which now exists and was cut from `base`.
+    /// Work on it in a worktree, on this local branch, which now exists. The work is judged against the commit `base`.
     OnBranch {
         name: String,
         base: String,
@@ -81,6 +82,9 @@ pub trait Source: Send {
 
     /// The files that hold the tasks. They are never project content, and are put back if the agent deletes them.
     fn files(&self) -> Vec<PathBuf>;
+
+    /// Changes [`Self::files`] if a commit has moved them.
+    fn follow_move(&mut self) {}
 
     /// Reads the tasks afresh. Called before each loop.
     fn sync(&mut self) -> Result<Board>;
@@ -101,6 +105,11 @@ pub trait Source: Send {
         Board::default()
     }
 
+    /// The tasks in one version of one of the plan's files.
+    fn parse(&self, text: &str) -> Board {
+        plan::parse(text)
+    }
+
     /// The tasks as a worktree's copy of the plan has them. `root` is the project's root there.
     fn board_in(&self, _root: &Path) -> Option<Board> {
         None
@@ -116,6 +125,11 @@ pub trait Source: Send {
         Ok(Vec::new())
     }
 
+    /// Why the task could not be closed as things stand, and what the agent should do. It follows "because".
+    fn objection(&mut self, _task: &Task) -> Option<String> {
+        None
+    }
+
     /// Whether `finish` did finish it. It may have gone to another runner, or had nothing to publish.
     fn is_finished(&self, _task: &Task) -> bool {
         true
@@ -127,7 +141,7 @@ pub trait Source: Send {
     }
 
     /// Brings the source's own bookkeeping in line with its ticks.
-    /// `verified` is false while verification fails. Called before the first loop, and after each loop and landing.
+    /// `verified` is false while verification fails. Called before the first loop, and after each task closes.
     fn settle(&mut self, _verified: bool) -> Result<Vec<FileEdit>> {
         Ok(Vec::new())
     }
@@ -155,5 +169,10 @@ pub trait Source: Send {
     /// Called when the run would end for want of tasks. Returns true once there may be more, false to let it end.
     fn await_more(&mut self) -> Result<bool> {
         Ok(false)
+    }
+
+    /// Called once no agent is at work, before the run's last event. Fails if the source still has something to send.
+    fn close(&mut self) -> Result<()> {
+        Ok(())
     }
 }

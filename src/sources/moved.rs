@@ -1,79 +1,79 @@
-//! Finds where a commit moved a plan, as when a finished one is filed away.
+//! Follows a plan that a commit moves, as when a finished one is filed away.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 
-use crate::system::files::plan_text;
 use crate::system::git::Git;
 use crate::system::project::Project;
-use crate::system::project::plan_tree::PlanTree;
+use crate::system::project::plan_tree::OVERVIEW;
 
-/// How far back to look for a move, outside a run.
-pub fn lately() -> Timestamp {
-    Timestamp::now() - SignedDuration::from_hours(7 * 24)
+/// How far back a report looks for a move.
+const LATELY: SignedDuration = SignedDuration::from_hours(7 * 24);
+
+/// Follows the moves that are made during a run.
+pub struct Follower {
+    project: Project,
+    since: Timestamp,
+    moved_from: Option<PathBuf>,
 }
 
-/// The file that `path` has become, if a commit that was made `since` took it away.
-pub fn destination(project: &Project, path: &Path, since: Timestamp) -> Option<PathBuf> {
-    let git = Git::new(&project.work_tree);
-    let name = path.strip_prefix(&project.work_tree).ok()?;
-    let since = format!("--max-age={}", since.as_second());
-    let latest = git
-        .literal(["log", "-1", "--format=%H", &since, "--"])
-        .args([name])
-        .text()
-        .ok()?;
-    let commit = latest.trim();
-    let old_name = format!("{commit}^:{}", name.to_str()?);
-    if commit.is_empty() || git.resolve(&format!("{commit}:{}", name.to_str()?)).is_some() {
+impl Follower {
+    pub fn from_now_on(project: &Project) -> Self {
+        Self {
+            project: project.clone(),
+            since: Timestamp::now(),
+            moved_from: None,
+        }
+    }
+
+    /// Where the plan is now. It is moved back if the commit that moved it has left the branch, with its task.
+    pub fn follow(&mut self, plan: &Path) -> PathBuf {
+        if let Some(new) = destination(&self.project, plan, self.since) {
+            self.moved_from = Some(plan.to_owned());
+            return new;
+        }
+        let project = &self.project;
+        let is_moved_back = |old: &mut PathBuf| !is_there(old) && is_committed(project, old) && move_back(plan, old);
+        self.moved_from
+            .take_if(is_moved_back)
+            .unwrap_or_else(|| plan.to_owned())
+    }
+}
+
+/// Where a recent commit has moved a plan that is missing.
+pub fn lately(project: &Project, plan: &Path) -> Option<PathBuf> {
+    destination(project, plan, Timestamp::now() - LATELY)
+}
+
+fn destination(project: &Project, plan: &Path, since: Timestamp) -> Option<PathBuf> {
+    if is_there(plan) {
         return None;
     }
-    let old = git.command(["cat-file", "blob", &old_name]).bytes().ok()?;
-    let old = String::from_utf8_lossy(&old);
-    let listing = [
-        "diff-tree",
-        "-r",
-        "-z",
-        "--name-only",
-        "--no-commit-id",
-        "--no-renames",
-        "--diff-filter=AM",
-        commit,
-    ];
-    let written = git.command(listing).paths().ok()?;
-    // git's own test for a rename compares whole lines, and ticking changes every line of a short plan.
-    let likeness = |candidate: PathBuf| {
-        let text = plan_text::read(&candidate).ok()??;
-        Some((shared_words(&old, &text), candidate))
-    };
-    let alike = written
-        .into_iter()
-        .filter(|other| other.extension() == name.extension());
-    let scored = alike.filter_map(|other| likeness(project.work_tree.join(other)));
-    let (score, best) = scored.max_by(|(a, _), (b, _)| a.total_cmp(b))?;
-    (score > 0.5).then_some(best)
+    let git = Git::new(&project.work_tree);
+    let name = name_of(project, plan)?;
+    let since = format!("--max-age={}", since.as_second());
+    let log = git.literal(["log", "-1", "--no-show-signature", "--format=%H", &since, "--", name]);
+    let commit = log.text().ok().filter(|commit| !commit.is_empty())?;
+    let new = git.plan_destination(name, &format!("{commit}^"), &commit)?;
+    Some(project.work_tree.join(new)).filter(|new| is_there(new))
 }
 
-/// The folder that a `.plan/` has become, or else the same one.
-pub fn tree(project: &Project, tree: PlanTree, since: Timestamp) -> PlanTree {
-    let overview = tree.overview_file();
-    if !overview.exists()
-        && let Some(new) = destination(project, &overview, since)
-        && new.file_name() == overview.file_name()
-        && let Some(dir) = new.parent()
-    {
-        return PlanTree { dir: dir.to_owned() };
-    }
-    tree
+fn move_back(plan: &Path, old: &Path) -> bool {
+    let has_folder = old
+        .parent()
+        .is_some_and(|folder| std::fs::create_dir_all(folder).is_ok());
+    has_folder && std::fs::rename(plan, old).is_ok()
 }
 
-/// The share of all the words in two texts that are in both.
-fn shared_words(a: &str, b: &str) -> f64 {
-    let [a, b] = [a, b].map(|text| {
-        let words = text.split(|c: char| !c.is_alphanumeric());
-        words.filter(|word| !["", "x"].contains(word)).collect::<HashSet<_>>()
-    });
-    a.intersection(&b).count() as f64 / a.union(&b).count().max(1) as f64
+fn is_there(plan: &Path) -> bool {
+    plan.is_file() || plan.join(OVERVIEW).is_file()
+}
+
+fn is_committed(project: &Project, plan: &Path) -> bool {
+    name_of(project, plan).is_some_and(|name| Git::new(&project.work_tree).has_path("HEAD", name))
+}
+
+fn name_of<'a>(project: &Project, plan: &'a Path) -> Option<&'a str> {
+    plan.strip_prefix(&project.work_tree).ok()?.to_str()
 }

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use jiff::Timestamp;
 
-use super::{Brief, Closing, PlanTexts, Source, Work, brief, moved};
+use super::moved::{self, Follower};
+use super::{Brief, Closing, PlanTexts, Source, Work, brief};
 use crate::model::file_edit::FileEdit;
 use crate::model::plan::splice::Splice;
 use crate::model::plan::{self, Syntax};
@@ -24,11 +24,13 @@ pub struct PlanFile {
     path: PathBuf,
     /// False while no file was named and none of the usual ones has any content.
     chosen: bool,
-    opened_at: Timestamp,
+    follower: Follower,
     syntax: Syntax,
     text: String,
     texts: PlanTexts,
     board: Board,
+    /// Why the file, as it is now, cannot be read.
+    fault: Option<String>,
 }
 
 impl PlanFile {
@@ -39,7 +41,7 @@ impl PlanFile {
             None => project.root.join(PLAN_FILES[0]),
         };
         if explicit.is_some() && !may_be_missing && !path.exists() {
-            let advice = match moved::destination(project, &path, moved::lately()) {
+            let advice = match moved::lately(project, &path) {
                 Some(new) => format!("A commit moved it to {}.", new.display()),
                 None => "Check the path, or add `--mode plan` to have it written.".to_owned(),
             };
@@ -50,10 +52,11 @@ impl PlanFile {
             syntax: syntax_of(&path),
             path,
             chosen: explicit.is_some(),
-            opened_at: Timestamp::now(),
+            follower: Follower::from_now_on(project),
             text: String::new(),
             texts: PlanTexts::default(),
             board: Board::default(),
+            fault: None,
         };
         if let Some(text) = this.read()? {
             this.take(text)?;
@@ -71,24 +74,21 @@ impl PlanFile {
         self.board
     }
 
-    /// A plan that has been deleted, or JSON that is half written, keeps its last text: that closes no task.
+    /// A plan that has been deleted or spoilt keeps its last text: that closes no task.
     fn refresh(&mut self) -> Result<()> {
-        self.follow();
-        if let Some(text) = self.read()?.filter(|text| *text != self.text)
-            && let Err(error) = self.take(text)
-            && !self.board.counted
-        {
-            return Err(error);
-        }
+        self.follow_move();
+        self.fault = match self.take_if_changed() {
+            Ok(()) => None,
+            Err(error) if self.board.counted => Some(format!("{error:#}")),
+            Err(error) => return Err(error),
+        };
         Ok(())
     }
 
-    fn follow(&mut self) {
-        if !self.text.is_empty()
-            && !self.path.exists()
-            && let Some(path) = moved::destination(&self.project, &self.path, self.opened_at)
-        {
-            self.path = path;
+    fn take_if_changed(&mut self) -> Result<()> {
+        match self.read()? {
+            Some(text) if text != self.text => self.take(text),
+            _ => Ok(()),
         }
     }
 
@@ -112,6 +112,11 @@ impl PlanFile {
         }
         let reading = self.syntax.read(&text, &self.board.tasks);
         self.board = plan::board(reading.with_context(|| self.path.display().to_string())?, &self.board);
+        if is_closed_to_the_agent(self.project.relative(&self.path)) {
+            for task in &mut self.board.tasks {
+                task.is_marked_by_hank = true;
+            }
+        }
         self.texts = PlanTexts::of([(PLAN.to_owned(), text.clone())]);
         self.text = text;
         Ok(())
@@ -119,12 +124,17 @@ impl PlanFile {
 
     /// Applies a change to the plan as it is now, since the user may edit it at any time.
     fn edit(&mut self, change: impl Fn(&Syntax, &str) -> Result<Vec<Splice>>) -> Result<Vec<FileEdit>> {
-        self.follow();
+        self.follow_move();
         if !self.chosen {
             self.read()?;
         }
         plan_text::try_edit(&self.path, &self.text, |text| change(&self.syntax, text))
     }
+}
+
+/// Claude Code lets no unattended agent edit these folders.
+fn is_closed_to_the_agent(path: &Path) -> bool {
+    path.iter().any(|part| part == ".claude" || part == ".git")
 }
 
 /// Task Master notes the tag that it is switched to in `.taskmaster/state.json`.
@@ -150,6 +160,12 @@ impl Source for PlanFile {
         let target = self.path.canonicalize().ok();
         let target = target.filter(|target| *target != self.path && target.starts_with(&self.project.work_tree));
         [self.path.clone()].into_iter().chain(target).collect()
+    }
+
+    fn follow_move(&mut self) {
+        if !self.text.is_empty() {
+            self.path = self.follower.follow(&self.path);
+        }
     }
 
     fn sync(&mut self) -> Result<Board> {
@@ -190,12 +206,17 @@ impl Source for PlanFile {
     }
 
     fn board_of(&self, texts: &PlanTexts) -> Board {
-        plan::parse(texts.get(PLAN).unwrap_or_default())
+        self.parse(texts.get(PLAN).unwrap_or_default())
+    }
+
+    fn parse(&self, text: &str) -> Board {
+        let reading = self.syntax.read(text, &self.board.tasks).unwrap_or_default();
+        plan::board(reading, &Board::default())
     }
 
     fn board_in(&self, root: &Path) -> Option<Board> {
         let copy = root.join(self.path.strip_prefix(&self.project.root).ok()?);
-        Some(plan::parse(&plan_text::read(&copy).ok()??))
+        Some(self.parse(&plan_text::read(&copy).ok()??))
     }
 
     fn reopen(&mut self, keys: &[String], before: &PlanTexts) -> Result<Vec<FileEdit>> {
@@ -205,6 +226,13 @@ impl Source for PlanFile {
 
     fn mark(&mut self, task: &Task, state: TaskState) -> Result<Vec<FileEdit>> {
         self.edit(|syntax, text| syntax.set_state(text, task, state))
+    }
+
+    fn objection(&mut self, _task: &Task) -> Option<String> {
+        let fault = self.fault.as_ref()?.trim_end_matches('.');
+        Some(format!(
+            "the plan can no longer be read, and must be mended first: {fault}"
+        ))
     }
 
     fn add(&mut self, heading: &str, titles: &[String]) -> Result<Vec<FileEdit>> {

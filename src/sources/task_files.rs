@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use super::hplan;
 use super::plan_file::PlanFile;
+use crate::model::plan::is_stub;
 use crate::model::task::{Board, TaskState};
 use crate::model::text::{count, one_line};
-use crate::system::project::Project;
+use crate::system::files::plan_text;
 use crate::system::project::plan_tree::PlanTree;
+use crate::system::project::{PLAN_FILES, Project};
 
 /// Where each tool keeps them. A `*` stands for the start of a name.
 const PLACES: [&str; 15] = [
@@ -29,8 +31,21 @@ const PLACES: [&str; 15] = [
 ];
 const MOST_NAMED: usize = 8;
 
-/// Names the task files that have open tasks, each with the command that runs it.
+/// Whether one of hank's usual files says anything.
+pub fn has_own_plan(project: &Project) -> bool {
+    PLAN_FILES
+        .iter()
+        .any(|name| match plan_text::read(&project.root.join(name)) {
+            Ok(text) => text.is_some_and(|text| !is_stub(&text)),
+            Err(_) => true,
+        })
+}
+
+/// Names the task files that have open tasks, each with the command that runs it. `None` if hank has its own plan.
 pub fn advice(project: &Project) -> Option<String> {
+    if has_own_plan(project) {
+        return None;
+    }
     let open_in = |board: Board| Some(board.in_state(TaskState::Open).count()).filter(|&open| open > 0);
     let mut commands = Vec::new();
     if let Some(open) = hplan::read_board(&PlanTree::at(&project.root)).ok().and_then(open_in) {

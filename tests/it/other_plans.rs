@@ -90,18 +90,112 @@ fn a_plan_that_a_commit_files_away_is_followed() {
 }
 
 #[test]
-fn a_phased_plan_that_a_commit_files_away_stays_there() {
-    let p = phased::project();
+fn a_plan_is_filed_away_with_the_ticks_that_landed_meanwhile() {
+    let p = project_with("hours.md", "- [ ] File\n- [ ] Show\n- [ ] Hide\n");
+    let wait = format!(
+        "until [ $(grep -c x {}) = 2 ] || [ $((n += 1)) -gt 1200 ]; do sleep 0.05; done",
+        p.path("hours.md").display()
+    );
+    let file_away = "sed 's/. . File/[x] File/' hours.md > filed.md && rm hours.md";
+    let work = format!("if [ $HANK_TASK = File ]; then {wait}; {file_away}; fi");
+    p.script(&[vec![bash(&[&work, CHANGE, COMMIT]), finished()]]);
+    p.hank(&["--plan", "hours.md", "--workers", "3"]).exits(0);
+    assert_eq!(p.read("filed.md"), "- [x] File\n- [x] Show\n- [x] Hide\n");
+    assert!(p.calls().len() == 3 && !p.path("hours.md").exists());
+    assert_eq!(p.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn a_plan_comes_back_when_the_task_that_moved_it_is_set_aside() {
+    let p = project_with("docs/hours.md", "- [ ] File this plan away\n- [ ] Show the hours\n");
+    let file_away = bash(&[CHANGE, "git mv docs/hours.md filed.md", COMMIT]);
     p.script(&[
-        vec![bash(&[CHANGE, &ticking("cart"), COMMIT]), going_on()],
-        vec![
-            bash(&[CHANGE, &ticking("payment"), "git mv .plan archived", COMMIT]),
-            finished(),
-        ],
+        vec![file_away, blocked("not yet")],
+        vec![bash(&[CHANGE, COMMIT]), finished()],
     ]);
-    p.hank(&["--source", "hplan"]).exits(0);
-    assert!(!p.path(".plan").exists() && !p.read("archived/overview.md").contains("[ ]"));
-    assert_eq!((p.calls().len(), p.sh("git status --porcelain")), (2, String::new()));
+    p.hank(&["--plan", "docs/hours.md"]).exits(3);
+    assert_eq!(
+        p.read("docs/hours.md"),
+        "- [ ] File this plan away\n- [x] Show the hours\n"
+    );
+    assert_eq!(p.sh("git status --porcelain"), "");
+}
+
+#[test]
+fn a_phased_plan_that_a_commit_files_away_stays_there() {
+    for mode in MODES {
+        let p = phased::project();
+        p.script(&[
+            vec![bash(&[CHANGE, &ticking("cart"), COMMIT]), finished()],
+            vec![
+                bash(&[CHANGE, &ticking("payment"), "git mv .plan archived", COMMIT]),
+                finished(),
+            ],
+        ]);
+        p.hank(&[&["--source", "hplan"], mode].concat()).exits(0);
+        assert!(!p.path(".plan").exists() && !p.read("archived/overview.md").contains("[ ]"));
+        assert_eq!((p.calls().len(), p.sh("git status --porcelain")), (2, String::new()));
+        assert_eq!(p.status()["tasks"]["done"], 4);
+    }
+}
+
+#[test]
+fn a_story_that_the_agent_marks_itself_is_claimed() {
+    for mode in MODES {
+        let p = project_with("prd.json", r#"[{"title": "oak", "passes": false}]"#);
+        let mark = "t=$(sed s/false/true/ prd.json) && echo \"$t\" > prd.json";
+        p.script(&[vec![bash(&[CHANGE, mark, COMMIT]), going_on()], vec![finished()]]);
+        p.hank(&[&["--plan", "prd.json"], mode].concat()).exits(0);
+        assert_eq!(p.events("task_closed").len(), 1);
+        assert_eq!(
+            p.calls().iter().filter(|call| call.env["HANK_TASK"] == "oak").count(),
+            1
+        );
+    }
+}
+
+#[test]
+fn an_agent_that_spoils_a_json_plan_is_told_to_mend_it() {
+    let plan = "[{\"title\": \"oak\", \"passes\": false}]\n";
+    let p = project_with("prd.json", plan);
+    p.script(&[
+        vec![bash(&[CHANGE, "echo ] >> prd.json", COMMIT]), finished()],
+        vec![bash(&["git checkout -q HEAD~ prd.json", COMMIT]), finished()],
+    ]);
+    p.hank(&["--plan", "prd.json"]).exits(0);
+    assert!(p.calls()[1].prompt.contains("the plan can no longer be read"));
+    assert_eq!(p.read("prd.json"), plan.replace("false", "true"));
+}
+
+#[test]
+fn uncommitted_stories_that_the_agent_wipes_come_back() {
+    let story = |title| format!("{{\"title\": \"{title}\", \"passes\": false}}");
+    let p = project_with("prd.json", &format!("[{}]\n", story("oak")));
+    let plan = format!("[{}, {}]\n", story("oak"), story("elm"));
+    p.write("prd.json", &plan);
+    let wipe = "git show HEAD:prd.json | sed s/false/true/ > prd.json";
+    p.script(&[
+        vec![bash(&[CHANGE, wipe, COMMIT]), finished()],
+        vec![bash(&[CHANGE, COMMIT]), finished()],
+    ]);
+    p.hank(&["--plan", "prd.json"]).exits(0);
+    assert_eq!(
+        (p.calls().len(), p.read("prd.json")),
+        (2, plan.replace("false", "true"))
+    );
+}
+
+#[test]
+fn a_named_plan_needs_no_set_up() {
+    let p = Scratch::new();
+    p.write("specs/tea/tasks.md", "- [ ] T001 Brew\n");
+    p.sh(COMMIT);
+    p.script(&[vec![bash(&[CHANGE, COMMIT]), finished()]]);
+    p.hank(&["--status", "--plan", "specs/tea/tasks.md"])
+        .exits(0)
+        .says("1 open");
+    p.hank(&["--plan", "specs/tea/tasks.md"]).exits(0);
+    assert_eq!(p.status()["tasks"]["done"], 1);
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn a_phase_does_not_advance_while_verification_fails() {
     ];
     p.script(&[breaking, mending, finish("payment", finished())]);
     p.hank(&RUN).exits(0);
-    assert_eq!(p.read("../seen"), OVERVIEW.replace("1/2", "2/2"));
+    assert_eq!(p.read("../seen"), OVERVIEW);
     assert!(!p.calls()[1].prompt.contains("Charge cards") && p.calls()[2].prompt.contains("Charge cards"));
     assert_finished_and_committed(&p);
 }
@@ -68,7 +68,31 @@ fn a_phase_left_red_by_an_earlier_run_is_not_advanced_by_the_next() {
     ]);
     p.hank(&RUN).exits(4);
     p.hank(&RUN).exits(4);
-    assert_eq!(p.read(OVERVIEW_FILE), OVERVIEW.replace("1/2", "2/2"));
+    assert_eq!(p.read(OVERVIEW_FILE), OVERVIEW);
+    assert!(p.read(&checklist("cart")).contains("[ ] Remove items") && !p.path("broken").exists());
+    assert_eq!(p.calls()[1].env["HANK_TASK"], "Remove items");
+}
+
+#[test]
+fn a_phase_that_closes_on_a_failing_base_holds_up_the_next_until_that_is_mended() {
+    let mut p = phased::project();
+    p.set("VERIFY_COMMAND", "test -f mended");
+    let mending = vec![bash(&["touch mended", COMMIT]), going_on()];
+    p.script(&[finish("cart", going_on()), mending, finish("payment", finished())]);
+    p.hank(&RUN).exits(0);
+    let tasks: Vec<_> = p.calls().iter().map(|call| call.env["HANK_TASK"].clone()).collect();
+    assert_eq!(tasks, ["Remove items", "", "Charge cards"]);
+    assert_finished_and_committed(&p);
+}
+
+#[test]
+fn a_stray_byte_in_any_of_the_plans_files_ends_no_run() {
+    let p = phased::project();
+    let spoil = bash(&["for f in .plan/*.md .plan/phases/*/*.md; do printf '\\377\\0\\n' >> $f; done"]);
+    p.script(&[vec![spoil, bash(&[CHANGE, COMMIT]), finished()]]);
+    p.hank(&RUN).exits(0);
+    assert_eq!(p.calls().len(), 2);
+    assert_finished_and_committed(&p);
 }
 
 #[test]
@@ -82,7 +106,7 @@ fn a_blocked_item_holds_up_the_later_phases() {
 #[test]
 fn a_deleted_plan_is_put_back_and_closes_nothing() {
     let mut p = phased::project();
-    p.script(&[vec![bash(&[CHANGE, "rm -r .plan", COMMIT]), finished()]]);
+    p.script(&[vec![bash(&[CHANGE, "rm -r .plan", COMMIT]), going_on()]]);
     p.set("MAX_LOOPS", 1).hank(&RUN).exits(4);
     assert!(p.events("task_closed").is_empty() && p.read(&checklist("cart")).contains("[ ] Remove items"));
 }

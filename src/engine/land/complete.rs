@@ -65,7 +65,7 @@ pub fn acceptance(services: Services, workspace: &Workspace, backup: &Mutex<Back
     let files = backup.fingerprint();
     let tree = workspace.fingerprint;
     let checks = context.verify_command();
-    let plan = services.tasks.source().files();
+    let plan = services.tasks.files();
     let prompt = main_prompt(context, Purpose::Build)?;
     let excuse = if context.settings.known_failures {
         " with known failures"

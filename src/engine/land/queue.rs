@@ -15,7 +15,6 @@ use crate::model::task::TaskState;
 use crate::model::text::{listing, one_line};
 use crate::policy::failure::signature;
 use crate::policy::scheduler::{Job, LandingReport, LandingResult, Setback};
-use crate::sources::Closing;
 use crate::system::git::Locked;
 use crate::system::git::ignored::Uncopyable;
 use crate::system::git::worktree::{Replayed, submodules};
@@ -189,11 +188,8 @@ impl<'a> MergeQueue<'a> {
         Ok(failing.map_or(Ok(passed), Err))
     }
 
-    /// The user may have ticked or deleted a task while it was being verified. Returns whether they had.
+    /// The user may have ticked, deleted or closed a task while it was being verified. Returns whether they had.
     fn drop_withdrawn(&mut self, batch: &mut Vec<Candidate>) -> Result<bool> {
-        if self.services.tasks.closing != Closing::Checkbox {
-            return Ok(false);
-        }
         let plan = self.services.tasks.sync()?;
         let is_open = |key: &str| plan.board.find(key).is_some_and(|task| task.state == TaskState::Open);
         let withdrawn: Vec<_> = batch

@@ -62,7 +62,7 @@ impl<'a> Checkout<'a> {
             services,
             workspace,
             user_work,
-            restorer: Restorer::new(services.context, backup),
+            restorer: Restorer::new(services, backup),
             user_files: SavedUserFiles::default(),
             board: Arc::default(),
             news: News::default(),

@@ -7,6 +7,7 @@ use crate::engine::context::{Context, Marks};
 use crate::engine::workspace::Workspace;
 use crate::model::event::Topic;
 use crate::policy::ownership::Actor;
+use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::worktree::Worktree;
 
 pub struct PreparedWorktree<'a> {
@@ -20,7 +21,7 @@ pub struct PreparedWorktree<'a> {
     prepared_at: Option<String>,
 }
 
-pub fn open_workspace(worktree: &Worktree, plan_paths: &[String], last_actor: Actor) -> Result<Workspace> {
+pub fn open_workspace(worktree: &Worktree, plan_paths: &PlanPaths, last_actor: Actor) -> Result<Workspace> {
     let store = worktree.beside("ownership.json");
     Workspace::open(&worktree.git.dir, &worktree.root, store, plan_paths, last_actor)
 }

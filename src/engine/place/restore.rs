@@ -7,17 +7,20 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use crate::engine::context::Context;
+use crate::engine::services::Services;
+use crate::engine::tasks::Tasks;
 use crate::engine::workspace::Workspace;
 use crate::model::event::Topic;
-use crate::model::plan;
 use crate::model::task::{Task, TaskState};
 use crate::model::text::listing;
 use crate::policy::plan_change;
+use crate::system::files::plan_text;
 use crate::system::git::history::History;
 use crate::system::project::backup::Backup;
 
 pub struct Restorer<'a> {
     context: &'a Context,
+    tasks: &'a Tasks<'a>,
     backup: &'a Mutex<Backup>,
     /// The backup's hashes, and `HEAD`, when the loop began.
     hashes: HashMap<PathBuf, u64>,
@@ -29,9 +32,10 @@ pub struct Restorer<'a> {
 }
 
 impl<'a> Restorer<'a> {
-    pub fn new(context: &'a Context, backup: &'a Mutex<Backup>) -> Self {
+    pub fn new(services: Services<'a>, backup: &'a Mutex<Backup>) -> Self {
         Self {
-            context,
+            context: services.context,
+            tasks: services.tasks,
             backup,
             hashes: HashMap::new(),
             head: None,
@@ -76,8 +80,10 @@ impl<'a> Restorer<'a> {
 
     /// Returns whether any file was missing.
     pub fn put_back_missing(&mut self, workspace: &Workspace, cut_off: bool) -> Result<bool> {
+        self.tasks.follow_move()?;
         let backup = self.backup.lock();
-        let (mut contents, hashes) = (Vec::new(), backup.hashes());
+        let hashes = backup.hashes();
+        let mut contents = Vec::new();
         for path in backup.missing(cut_off) {
             let blob = |commit: &str| {
                 workspace
@@ -114,17 +120,18 @@ impl<'a> Restorer<'a> {
     ) -> Result<bool> {
         let name = |path: &PathBuf| workspace.name_of(path).unwrap_or_default();
         let is_rewritten = |name: &String| history.paths.contains(name) || workspace.now.dirty.contains_key(name);
+        let plan_files = self.tasks.files();
         let plans = self
             .edited
             .keys()
-            .filter(|path| self.context.plan_paths.contains(&name(path)) && is_rewritten(&name(path)));
+            .filter(|path| plan_files.contains(path) && is_rewritten(&name(path)));
         let mut contents: Vec<_> = plans
             .filter_map(|path| Some((path.clone(), self.with_wiped_tasks(workspace, path, worked_on?)?)))
             .collect();
         self.edited.retain(|path, _| !history.paths.contains(&name(path)));
         let is_clean = |path: &PathBuf| !workspace.now.dirty.contains_key(&name(path));
         self.edited.retain(|path, before| {
-            !(is_clean(path) && worked_on.is_some_and(|task| only_finished(task, path, before)))
+            !(is_clean(path) && worked_on.is_some_and(|task| only_finished(self.tasks, task, path, before)))
         });
         let reverted = self.edited.iter().filter(|(path, _)| is_clean(path));
         contents.extend(reverted.map(|(path, content)| (path.clone(), content.clone())));
@@ -134,27 +141,29 @@ impl<'a> Restorer<'a> {
     /// An agent that reverts the plan and then ticks it leaves a changed file without the tasks that were never
     /// committed. Gives the plan with both, if that happened.
     fn with_wiped_tasks(&self, workspace: &Workspace, path: &Path, in_hand: &Task) -> Option<Vec<u8>> {
-        let (before, now) = (
-            str::from_utf8(&self.edited[path]).ok()?,
-            std::fs::read_to_string(path).ok()?,
-        );
-        let board = plan::parse(before);
-        let mut gone = plan_change::compare(&board, &plan::parse(&now)).vanished;
+        let parse = |bytes: &[u8]| Some(self.tasks.source().parse(&plan_text::decode(path, bytes).ok()?));
+        let before = &self.edited[path];
+        let now = std::fs::read(path).ok()?;
+        let board = parse(before)?;
+        let mut gone = plan_change::compare(&board, &parse(&now)?).vanished;
         let is_other = |task: &Task| !in_hand.span.contains(&task.span.start);
         gone.retain(is_other);
         if gone.is_empty() {
             return None;
         }
         let blob = format!("{}:{}", self.head.as_ref()?, workspace.name_of(path)?);
-        let committed =
-            String::from_utf8(workspace.git.command(["cat-file", "--filters", &blob]).bytes().ok()?).ok()?;
-        let known: HashSet<_> = plan::parse(&committed).tasks.into_iter().map(|task| task.key).collect();
+        let committed = workspace.git.command(["cat-file", "--filters", &blob]).bytes().ok()?;
+        let known: HashSet<_> = parse(&committed)?.tasks.into_iter().map(|task| task.key).collect();
         let added = board
             .in_state(TaskState::Open)
             .filter(|task| !known.contains(&task.key) && is_other(task));
-        added
-            .eq(&gone)
-            .then(|| workspace.git.merge_texts(&now, &committed, before).ok())?
+        if !added.eq(&gone) {
+            return None;
+        }
+        // Merging lines can spoil JSON. The plan as it was lacks only this loop's tick.
+        let merged = workspace.git.merge_texts(&now, &committed, before).ok();
+        let readable = merged.filter(|merged| parse(merged).is_some_and(|board| board.counted));
+        Some(readable.unwrap_or_else(|| before.clone()))
     }
 
     fn restore(&mut self, contents: Vec<(PathBuf, Vec<u8>)>, what_happened: &str) -> Result<bool> {
@@ -177,7 +186,7 @@ impl<'a> Restorer<'a> {
 
 /// Deleting a finished task that was never committed, or ticking one that the user had unticked, leaves the plan just as
 /// `git checkout` would.
-fn only_finished(task: &Task, path: &Path, before: &[u8]) -> bool {
+fn only_finished(tasks: &Tasks, task: &Task, path: &Path, before: &[u8]) -> bool {
     let solid = |bytes: &[u8]| Vec::from_iter(bytes.iter().copied().filter(|byte| !byte.is_ascii_whitespace()));
     let (Some(above), Some(below), Ok(now)) = (
         before.get(..task.span.start),
@@ -187,7 +196,7 @@ fn only_finished(task: &Task, path: &Path, before: &[u8]) -> bool {
         return false;
     };
     let is_ticked = || {
-        let board = plan::parse(&String::from_utf8_lossy(&now));
+        let board = tasks.source().parse(&String::from_utf8_lossy(&now));
         board.in_state(TaskState::Done).any(|done| done.title == task.title)
     };
     let now = solid(&now);

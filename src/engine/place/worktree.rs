@@ -53,7 +53,7 @@ impl<'a> WorktreePlace<'a> {
             (Claim::OnBranch { name, base }, _) => {
                 record.branch = name;
                 let tip = self.target.git.resolve(&format!("refs/heads/{}", record.branch));
-                (branches.fork_point(&base, &record.branch, None), tip)
+                (Some(base), tip)
             }
             (_, Some(tip)) => {
                 let base = earlier.and_then(|earlier| earlier.base.as_deref());
@@ -129,6 +129,9 @@ impl<'a> WorktreePlace<'a> {
 
     /// In this worktree's copy of the plan, which never lands.
     fn is_ticked(&self, record: &TaskRecord) -> bool {
+        if self.services.tasks.closing != Closing::Checkbox {
+            return false;
+        }
         let board = self.services.tasks.source().board_in(&self.prepared.worktree.root);
         board.is_some_and(|board| match board.find(&record.key) {
             Some(task) => task.state == TaskState::Done,
@@ -152,6 +155,24 @@ impl<'a> WorktreePlace<'a> {
             record.base = base;
         }
         Ok(())
+    }
+
+    /// The source keeps the branch, and a second try goes on from it.
+    fn leave_to_source(&self, leaving: &Leaving, record: TaskRecord) -> Kept {
+        let records = self.services.records;
+        if *leaving == Leaving::AwaitsSecondTry {
+            records.hold(&record);
+        } else {
+            records.forget(&record.key);
+        }
+        let tip = self.target.git.resolve(&format!("refs/heads/{}", record.branch));
+        match (record.base, tip) {
+            (Some(base), Some(tip)) if base != tip => Kept::OnBranch {
+                branch: record.branch,
+                base,
+            },
+            _ => Kept::Nowhere,
+        }
     }
 
     fn publish(&mut self, job: &Job, record: TaskRecord) -> Result<LandingResult> {
@@ -243,8 +264,11 @@ impl Place for WorktreePlace<'_> {
         Ok(LandingResult::Queued)
     }
 
-    fn put_away(&mut self, _job: &Job, _leaving: &Leaving, record: TaskRecord) -> Result<Kept> {
+    fn put_away(&mut self, _job: &Job, leaving: &Leaving, record: TaskRecord) -> Result<Kept> {
         self.prepared.park()?;
+        if self.publishes() {
+            return Ok(self.leave_to_source(leaving, record));
+        }
         land::leave_on_branch(self.services, record)
     }
 }

@@ -1,16 +1,16 @@
 //! Checks what a run is given, and opens its task source.
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 
 use crate::config::TaskSource;
 use crate::engine::context::Context;
 use crate::engine::request::{Mission, Request};
 use crate::engine::worker::read_main_prompt;
 use crate::policy::schedule;
-use crate::sources::Source;
 use crate::sources::github::{Issues, Options};
 use crate::sources::hplan::Hplan;
 use crate::sources::plan_file::PlanFile;
+use crate::sources::{Source, task_files};
 use crate::system::files::require_temp_dir;
 use crate::system::git::Git;
 use crate::system::project::Project;
@@ -42,6 +42,15 @@ pub fn check(project: &Project, request: &Request) -> Result<Box<dyn Source>> {
         TaskSource::Hplan => Box::new(Hplan::open(project, plans || settings.plan_mode)?),
         _ => Box::new(PlanFile::open(project, switches.plan.as_deref(), plans || from_github)?),
     };
+    // With nothing to go by, the agent would be paid to guess at work that is written down already.
+    let names_its_work =
+        settings.source != TaskSource::Plan || switches.plan.is_some() || settings.prompt_file.is_some();
+    if *mission == Mission::Build
+        && !names_its_work
+        && let Some(advice) = task_files::advice(project)
+    {
+        bail!("hank's own plan is empty. {advice}");
+    }
     if mission.builds() {
         Git::new(&project.root).require_identity()?;
         if !from_github {

@@ -12,6 +12,7 @@ mod resources;
 mod start;
 mod summary;
 mod test_changes;
+mod uncounted;
 mod work;
 
 pub use self::lifecycle::{Locked, run};

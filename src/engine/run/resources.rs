@@ -16,6 +16,7 @@ use crate::engine::request::Request;
 use crate::policy::budget::SharedBudget;
 use crate::policy::ledger::Ledger;
 use crate::policy::retry::later;
+use crate::system::git::plan_paths::PlanPaths;
 use crate::system::process::stop::Stop;
 use crate::system::process::watchdog;
 use crate::system::project::backup::Backup;
@@ -79,7 +80,7 @@ impl Resources {
                     .into_owned(),
             )
         };
-        let plan_paths = plan.iter().filter_map(from_top).collect();
+        let plan_paths = PlanPaths::new(plan.iter().filter_map(from_top));
         let now = Timestamp::now();
         let own_deadline = settings.max_time.map(|limit| later(now, limit));
         let unique = uuid::Uuid::new_v4().simple().to_string();

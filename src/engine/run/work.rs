@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::resources::Resources;
-use super::{recover, repository, test_changes};
+use super::{recover, repository, test_changes, uncounted};
 use crate::config::Settings;
 use crate::engine::check::Verifier;
 use crate::engine::context::{Context, Marks};
@@ -58,7 +58,7 @@ pub fn work(
     }
     let services = Services {
         context,
-        tasks: &Tasks::new(context, source),
+        tasks: &Tasks::new(context, &resources.backup, source),
         verifier: &Verifier::new(context, previous),
         records: &TaskRecords::open(&context.project),
         branches: &Branches::open(&context.project)?,
@@ -79,6 +79,7 @@ pub fn work(
         return Ok(Ending::new(ExitReason::NothingToDo, message, how_to_add_work(Closing::Checkbox)).into());
     }
     repository::check(context)?;
+    uncounted::say_at_start(services)?;
     let before = prepare(context, &workspace)?;
     let user_work = UserWork::save(context, &workspace, previous)?;
     let setup = Setup {
@@ -120,6 +121,8 @@ pub fn work(
         outcome.ending = ending_of(&error.context(format!("{}\nBut hank could not clear up", outcome.ending.message)));
         outcome.accepted = None;
     }
+    uncounted::say_at_end(services, &mut outcome.ending);
+    close_source(services, &mut outcome)?;
     outcome.context = context.mission.builds().then(|| breaker_context(resources));
     Ok(outcome)
 }
@@ -239,6 +242,20 @@ fn clear_up(resources: &Resources, services: Services) -> Result<()> {
         context.recorder.notice(Topic::Warning, message)?;
     }
     cleared
+}
+
+/// A run that leaves its source untold of something has not finished, and one that ends otherwise says so too.
+fn close_source(services: Services, outcome: &mut RunEnded) -> Result<()> {
+    let Err(error) = services.tasks.source().close() else {
+        return Ok(());
+    };
+    let message = format!("{error:#}");
+    if outcome.ending.exit_code == 0 {
+        outcome.ending = ending_of(&error);
+    } else if !outcome.ending.message.contains(&message) {
+        services.context.recorder.notice(Topic::Warning, message)?;
+    }
+    Ok(())
 }
 
 /// Says how the run leaves the checkout.

@@ -35,6 +35,7 @@ pub fn judge(services: Services, place: &mut dyn Place, job: &Job, status: &Stat
         ticked: news.ticked && record.in_checkout,
         marked: news.marked.into_iter().map(|task| with_reason(task, status)).collect(),
         reworded: news.reworded,
+        is_unchanged: !record.changed,
         ..Judgement::default()
     };
     let is_marked = judgement.marked.iter().any(|(task, _)| task.key == record.key);
@@ -69,7 +70,7 @@ pub fn judge(services: Services, place: &mut dyn Place, job: &Job, status: &Stat
     {
         let mut work = job.work.clone();
         work.verified = judgement.verified;
-        services.tasks.source().report(task, &work)?;
+        services.tasks.report(task, &work)?;
     }
     Ok(judgement)
 }
@@ -128,7 +129,9 @@ impl Case<'_> {
 
     /// With nothing to go by, a box may be ticked, but an issue is not closed nor a pull request opened.
     fn holds_up_the_task(&self, standing: Standing) -> bool {
-        let is_issue = self.job.task.is_some() && self.services.tasks.closing != Closing::Checkbox;
+        let is_only_a_reply = |task: &Task| task.may_change_nothing && !self.record.changed;
+        let is_issue = self.services.tasks.closing != Closing::Checkbox
+            && self.job.task.as_ref().is_some_and(|task| !is_only_a_reply(task));
         standing == Standing::Broken || standing == Standing::CannotTell && is_issue
     }
 
@@ -159,8 +162,18 @@ impl Case<'_> {
             (assessment.command.is_none() && self.status.tests_failing).then_some(Veto::TestsReportedFailing),
             (!uncommitted.is_empty()).then_some(Veto::Uncommitted(uncommitted)),
             self.workspace.unfinished().map(Veto::Unfinished),
+            self.objection().map(Veto::Objection),
         ];
         vetoes.into_iter().flatten().collect()
+    }
+
+    /// Only an agent that works on what the source will read, or publish, can put that right.
+    fn objection(&self) -> Option<String> {
+        let tasks = self.services.tasks;
+        if !self.record.in_checkout && tasks.closing != Closing::PullRequest {
+            return None;
+        }
+        tasks.source().objection(self.job.task.as_ref()?)
     }
 
     fn look_for_doubts(&mut self, assessment: &Assessment) -> Result<Claim> {

@@ -80,7 +80,7 @@ pub fn compose(
     told: &[String],
 ) -> Result<Prompt> {
     let context = services.context;
-    let brief = services.tasks.source().brief(turn.job.task.as_ref())?;
+    let brief = services.tasks.brief(turn.job.task.as_ref())?;
     if record.brief.is_empty() {
         record.brief.clone_from(&brief.task);
     }
@@ -167,7 +167,7 @@ fn render_turn(
     let open = board
         .tasks
         .iter()
-        .filter(|task| task.state == TaskState::Open || task.key == record.key);
+        .filter(|task| task.state == TaskState::Open && !task.is_group || task.key == record.key);
     Ok(TEMPLATES.get_template("turn")?.render(context! {
         handoff,
         loop_number => job.work.loop_number,
@@ -182,6 +182,7 @@ fn render_turn(
         open_tasks => board.counted.then(|| open.count()),
         branch => (job.site != Some(Site::Checkout)).then(|| record.branch.clone()),
         closed_by_hank => services.tasks.closing != Closing::Checkbox,
+        marked_by_hank => job.task.as_ref().is_some_and(|task| task.is_marked_by_hank),
         verify_command => run.verify_command(),
     })?)
 }

@@ -99,7 +99,13 @@ pub fn put_away(services: Services, place: Option<&mut dyn Place>, job: &Job, le
     if let Some(task) = job.task.as_ref().filter(|_| *leaving != Leaving::AwaitsSecondTry) {
         services.tasks.drop_claim(&task.key);
         match leaving {
-            Leaving::GivenUp(reason) => services.tasks.source().block(task, &job.work, reason)?,
+            Leaving::GivenUp(reason) => {
+                let reason = match &kept {
+                    Ok(Kept::OnBranch { branch, .. }) => format!("{reason} (its work is on {branch})"),
+                    _ => reason.clone(),
+                };
+                services.tasks.source().block(task, &job.work, &reason)?;
+            }
             _ => services.tasks.source().release(task, &job.work)?,
         }
     }

@@ -25,6 +25,7 @@ pub fn judged(state: &mut State, index: usize, mut judgement: Judgement) {
     run.phase = Phase::Ready;
     run.notes.append(&mut judgement.notes);
     run.job.work.verified = judgement.verified;
+    run.is_unchanged = judgement.is_unchanged;
     let mut outage = false;
     if let Some(open) = &mut run.open_loop {
         outage = open.outage;
@@ -147,7 +148,7 @@ fn accept(state: &mut State, index: usize) {
         Some(ended) => state.stalls.summarise(&ended, state.board.counted),
         None => Observation::default(),
     };
-    if has_task && state.setup.review && state.setup.closing != Closing::Checkbox {
+    if has_task && !run.is_unchanged && state.setup.review && state.setup.closing != Closing::Checkbox {
         run.job.purpose = Purpose::Review;
     } else {
         run.start(Phase::Working, Step::HandIn, &mut state.commands);

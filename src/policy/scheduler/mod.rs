@@ -218,6 +218,7 @@ fn advance(state: &mut State) {
         state.start_chore(Chore::ReadBoard);
     }
     if state.board_is_stale || state.chore == Some(Chore::ReadBoard) {
+        start::go_on_without_board(state);
         return;
     }
     report_counts(state);

@@ -138,7 +138,7 @@ fn passes_gate(state: &mut State, index: usize) -> bool {
     let mut open = state.set_aside.in_state(&state.board, TaskState::Open);
     open.retain(|task| {
         let is_part = state.board.ancestors(task).any(|above| above.key == run.job.key());
-        !is_part && !state.closed.contains_key(&task.key)
+        !is_part && !task.is_group && !state.closed.contains_key(&task.key)
     });
     let evidence = Evidence {
         status: run.status.clone(),

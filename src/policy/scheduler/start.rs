@@ -6,7 +6,7 @@ use super::command::{Attempt, CallOrder, Chore, Command, Leaving, Site, Step};
 use super::input::{Kept, Mode};
 use super::limits::{ASK_AGAIN, Held};
 use super::set_aside::{Reason, SetAsideTask};
-use super::state::State;
+use super::state::{Pause, State};
 use super::task_run::Phase;
 use crate::model::cost::Purpose;
 use crate::model::ending::Ending;
@@ -18,6 +18,8 @@ use crate::policy::roles;
 
 /// After this long the board is read again, so that an idle worker finds a task that was added meanwhile.
 const FRESH_FOR: Duration = Duration::from_secs(20);
+/// How long the tasks in hand wait for the issues to be read again.
+const PATIENCE: Duration = Duration::from_secs(10);
 /// The user may untick a task to have it done again. A tick that goes more often than that is being wiped.
 const MOST_CLOSINGS: u32 = 2;
 
@@ -71,6 +73,23 @@ pub fn work(state: &mut State) -> Result<(), Ending> {
         state.wake_by(later(state.board_read_at, FRESH_FOR).max(later(state.now, ASK_AGAIN)));
     }
     Ok(())
+}
+
+/// A source that is slow to answer holds up new tasks, and not for long those in hand.
+pub fn go_on_without_board(state: &mut State) {
+    let is_remote = state.setup.closing != Closing::Checkbox;
+    if !is_remote || state.chore != Some(Chore::ReadBoard) || state.pause != Pause::No {
+        return;
+    }
+    let due = later(state.chore_began_at, PATIENCE);
+    if state.now < due {
+        state.wake_by(due);
+        return;
+    }
+    for index in 0..state.runs.len() {
+        // A limit ends the run once the board is there.
+        let _ = call(state, index);
+    }
 }
 
 pub fn board_is_old(state: &State) -> bool {

@@ -46,6 +46,7 @@ pub struct State {
     pub board_read_at: Timestamp,
     pub reported: Option<TaskSync>,
     pub chore: Option<Chore>,
+    pub chore_began_at: Timestamp,
     pub mode: Mode,
     /// Every task in hand. A task is here, or in `set_aside`, or only on the board.
     pub runs: Vec<TaskRun>,
@@ -96,6 +97,7 @@ impl State {
             board_read_at: Timestamp::MIN,
             reported: None,
             chore: None,
+            chore_began_at: Timestamp::default(),
             mode: match setup.closing {
                 Closing::PullRequest => Mode::Workers,
                 _ if setup.settings.workers > 1 => Mode::Unknown,
@@ -152,6 +154,7 @@ impl State {
 
     pub fn start_chore(&mut self, chore: Chore) {
         self.chore = Some(chore);
+        self.chore_began_at = self.now;
         self.commands.push(Command::Chore(chore));
     }
 

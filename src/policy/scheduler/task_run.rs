@@ -51,6 +51,8 @@ pub struct TaskRun {
     pub closing_prose: String,
     /// See [`Judgement::ticked`](super::input::Judgement::ticked).
     pub ticked: bool,
+    /// It has changed nothing, so there is nothing to review.
+    pub is_unchanged: bool,
     pub stalls: Breaker,
     /// The loop whose work was handed in, which counts against the task only if the work comes back.
     pub handed_in: Observation,
@@ -113,6 +115,7 @@ impl TaskRun {
             status: StatusBlock::default(),
             closing_prose: String::new(),
             ticked: false,
+            is_unchanged: false,
             stalls: Breaker::default(),
             handed_in: Observation::default(),
             redoing: false,

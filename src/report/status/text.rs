@@ -50,7 +50,9 @@ impl Status {
         facts.add(
             "Next",
             match self.status {
-                RunStatus::Idle => "Run `hank` to start, or `hank --doctor` to check the set-up first.",
+                RunStatus::Idle if self.next.is_empty() => {
+                    "Run `hank` to start, or `hank --doctor` to check the set-up first."
+                }
                 RunStatus::Paused => "Run `hank --unpause`.",
                 RunStatus::Running | RunStatus::Waiting => {
                     "Watch it with `hank --monitor`, or end it with `hank --stop .`"

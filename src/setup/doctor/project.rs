@@ -16,16 +16,15 @@ use crate::sources::plan_file::PlanFile;
 use crate::sources::task_files;
 use crate::system::commands;
 use crate::system::detect::detect;
-use crate::system::files;
 use crate::system::files::read_document;
 use crate::system::git::Git;
 use crate::system::git::exclude::tracked_records;
 use crate::system::github::Access;
 use crate::system::process::child_env::ChildEnv;
+use crate::system::project::Project;
 use crate::system::project::lock;
 use crate::system::project::repos;
 use crate::system::project::settings_guard;
-use crate::system::project::{PLAN_FILES, Project};
 
 pub fn tasks(project: &Project, settings: &Settings, plan: Option<&Path>) -> Check {
     let board = match settings.source {
@@ -40,15 +39,8 @@ pub fn tasks(project: &Project, settings: &Settings, plan: Option<&Path>) -> Che
         TaskSource::Plan => PlanFile::open(project, plan, settings.plan_mode).map(PlanFile::into_board),
     };
     board
-        .and_then(|board| counts(project, &board, plan.is_some() || has_prose(project)))
+        .and_then(|board| counts(project, &board, plan.is_some() || task_files::has_own_plan(project)))
         .unwrap_or_else(|error| Check::problem("plan", error))
-}
-
-fn has_prose(project: &Project) -> bool {
-    let texts = PLAN_FILES
-        .iter()
-        .filter_map(|file| files::plan_text::read(&project.root.join(file)).ok()?);
-    texts.into_iter().any(|text| !crate::model::plan::is_stub(&text))
 }
 
 fn counts(project: &Project, board: &Board, has_prose: bool) -> Result<Check> {

@@ -11,6 +11,7 @@ use crate::model::text::one_line;
 use crate::system::detect::detect;
 use crate::system::git::Git;
 use crate::system::git::ignored::{self, Uncopyable};
+use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::worktree::{HOW_TO_COMPLETE, SETUP_LIMIT, Worktree};
 use crate::system::process::child_env::ChildEnv;
 use crate::system::process::{self, TimeLimit};
@@ -29,7 +30,11 @@ pub fn check(project: &Project, settings: &Settings) -> Check {
             "there is no commit yet, so one worker would go on alone until there is.",
         );
     };
-    let mut worktree = Worktree::named(project, &format!("doctor-{}", std::process::id()), &[]);
+    let mut worktree = Worktree::named(
+        project,
+        &format!("doctor-{}", std::process::id()),
+        &PlanPaths::default(),
+    );
     let obstacle = Trial { project, settings }.obstacle(&mut worktree, &head);
     let removed = worktree.remove(project);
     let alone = |why: &str| Check::warning("workers", &format!("one worker would go on alone, as {why}."));

@@ -53,6 +53,12 @@ pub struct RoundInHand {
     pub to_merge: Option<String>,
 }
 
+impl InHand {
+    pub fn to_merge(&self) -> Option<&String> {
+        self.round.as_ref()?.to_merge.as_ref()
+    }
+}
+
 impl IssueBoard {
     pub fn ready_issues(&self) -> &[Issue] {
         self.listing.as_ref().map_or(&[], |listing| &listing.ready)

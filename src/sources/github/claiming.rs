@@ -1,6 +1,6 @@
 //! Takes an issue, or a round on its pull request, in hand.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::board::{InHand, RoundInHand, issue_key, round_task};
 use super::branches::Taken;
@@ -8,6 +8,7 @@ use super::issues::Issues;
 use crate::model::task::Task;
 use crate::policy::issue_queue::{self, QUEUED};
 use crate::policy::rounds::Need;
+use crate::sources::Claim;
 
 impl Issues {
     /// `None` if the task is not this runner's to take, or no longer needs doing.
@@ -39,6 +40,21 @@ impl Issues {
         held.earlier = self.queue.saved.issue(number).round_progress.clone();
         held.taken = Some(taken);
         Ok(held.round.is_some().then_some(held))
+    }
+
+    /// Work that merges the base branch is judged against that, or it would be doubted for all that others did there.
+    pub(super) fn claim_on(&self, held: &InHand) -> Result<Claim> {
+        let Some(Taken { branch, .. }) = &held.taken else {
+            return Ok(Claim::Ours);
+        };
+        let tip = format!("refs/heads/{}", branch.name);
+        let base = match held.to_merge() {
+            Some(commit) => commit.clone(),
+            None => (self.branches.git.run(["merge-base", &branch.base, &tip]))
+                .with_context(|| format!("{} has nothing in common with its base. Delete it", branch.name))?,
+        };
+        let name = branch.name.clone();
+        Ok(Claim::OnBranch { name, base })
     }
 
     /// The list may lag, or be minutes old, so the issue is read again.

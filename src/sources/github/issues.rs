@@ -11,9 +11,10 @@ use super::plan_section;
 use super::queue::{self, Queue, Skip};
 use crate::config::{RetrySettings, Settings};
 use crate::model::event::Topic;
+use crate::model::text::listing;
 use crate::policy::issue_queue::QUEUED;
 use crate::system::git::Git;
-use crate::system::github::{Access, Client, RetryingClient};
+use crate::system::github::{Access, Cause, Client, RetryingClient};
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 use crate::system::records::recorder::Recorder;
@@ -130,6 +131,29 @@ impl Issues {
         self.queue.saved.all_unsent()
     }
 
+    pub(super) fn require_all_sent(&self) -> Result<()> {
+        let unsent: Vec<_> = self.unsent().iter().map(|number| format!("#{number}")).collect();
+        if unsent.is_empty() {
+            return Ok(());
+        }
+        Err(Cause::Unavailable.error(format!(
+            "GitHub has yet to be told about {}. Run `hank` again in this checkout to send that",
+            listing(unsent, 10)
+        )))
+    }
+
+    /// The list goes into the plan only as the run ends, when no agent is left whose `git add -A` would commit it.
+    pub(super) fn write_list(&self) -> Result<()> {
+        if let Some(listing) = &self.board.listing
+            && self.keeps_list_in_plan()
+            && let Err(error) = plan_section::write(&self.options.plan, listing)
+        {
+            let message = format!("The list of issues was not written: {error:#}");
+            self.notices.recorder.notice(Topic::Warning, message)?;
+        }
+        Ok(())
+    }
+
     fn connect(&mut self) -> Result<()> {
         self.queue.connect(&self.project)?;
         if self.options.read_only {
@@ -168,17 +192,5 @@ impl Issues {
             }
         }
         Ok(())
-    }
-}
-
-/// The list goes into the plan only as the run ends, when no agent is left whose `git add -A` would commit it.
-impl Drop for Issues {
-    fn drop(&mut self) {
-        if let Some(listing) = &self.board.listing
-            && self.keeps_list_in_plan()
-            && let Err(error) = plan_section::write(&self.options.plan, listing)
-        {
-            tracing::warn!("the list of issues was not written: {error:#}");
-        }
     }
 }

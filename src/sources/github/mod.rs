@@ -4,7 +4,7 @@
 //! |---|---|
 //! | The source | `issues`, `source`, `board`, `claiming`, `progress`, `outcomes`, `waiting` |
 //! | Reading | `queue`, `vetting`, `pull_requests`, `brief`, `round_brief` |
-//! | Writing | `delivery`, `round_delivery`, `updates`, `posts`, `plan_section` |
+//! | Writing | `delivery`, `round_delivery`, `updates`, `posts`, `proof_text`, `plan_section` |
 //! | Branches and claims | `branches` |
 //!
 //! An outcome is `saved` before it is sent, so an outage or a crash only delays it.
@@ -20,6 +20,7 @@ mod outcomes;
 mod plan_section;
 mod posts;
 mod progress;
+mod proof_text;
 mod pull_requests;
 pub mod queue;
 mod round_brief;

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::proof_text;
 use super::saved::RoundOutcome;
 use crate::config::secret::HIDDEN;
 use crate::model::round::Round;
@@ -51,10 +52,15 @@ pub fn progress_comment(status: &IssueStatus, work: &Work) -> String {
         IssueStatus::Blocked(reason) => *reason,
         _ => &work.summary,
     };
+    let proof = match status {
+        IssueStatus::Working | IssueStatus::Interrupted | IssueStatus::Blocked(_) => String::new(),
+        _ => proof_text::describe(work).unwrap_or_default(),
+    };
     paragraphs([
         format!("{PROGRESS_MARKER}\n{headline}"),
         quote(words),
         commits(work),
+        proof,
         figures(work),
     ])
 }
@@ -64,6 +70,7 @@ pub fn pull_request(issue: u64, work: &Work) -> String {
         format!("Closes #{issue}"),
         quote(&work.summary),
         commits(work),
+        proof_text::describe(work).unwrap_or_default(),
         figures(work),
         PULL_REQUEST_MARKER.to_owned(),
     ])
@@ -112,6 +119,9 @@ pub fn reply(issue: u64, outcome: &RoundOutcome, work: &Work) -> String {
         Some(reason) => parts.push(quote(reason)),
         None => parts.extend([quote(&work.summary), commits(work)]),
     }
+    if record.to != record.from {
+        parts.extend(proof_text::describe(work));
+    }
     parts.push(figures(work));
     paragraphs(parts)
 }
@@ -149,21 +159,14 @@ fn commits(work: &Work) -> String {
     lines.join("\n")
 }
 
-/// Empty if this machine has done no work.
+/// Empty if this machine has neither done nor verified any work.
 fn figures(work: &Work) -> String {
-    if work.loops == 0 {
-        return String::new();
+    let verification = proof_text::verification(work);
+    match work.loops {
+        0 if work.proof.is_none() => String::new(),
+        0 => verification,
+        loops => format!("{verification} {}, {}.", count(loops, "loop"), dollars(work.cost_usd)),
     }
-    let verification = match work.verified {
-        Some(true) => "Verification passed.",
-        Some(false) => "Verification failed.",
-        None => "No verify command was run.",
-    };
-    format!(
-        "{verification} {}, {}.",
-        count(work.loops, "loop"),
-        dollars(work.cost_usd)
-    )
 }
 
 /// As a code span, in which no link, image or HTML has any effect.

@@ -41,15 +41,30 @@ impl Issues {
         let Some(held) = self.board.held(task).cloned() else {
             return Ok(None);
         };
-        if work.loops > 0 {
+        if work.loops > 0 || work.proof.is_some() {
+            let mut total = sum(&held.earlier, work);
+            self.drop_merged_commits(&held, &mut total)?;
             let saved = self.queue.saved.issue(held.issue);
             match held.round {
-                Some(_) => saved.round_progress = sum(&held.earlier, work),
-                None => saved.progress = sum(&held.earlier, work),
+                Some(_) => saved.round_progress = total,
+                None => saved.progress = total,
             }
             self.queue.saved.save()?;
         }
         Ok(Some(held))
+    }
+
+    /// A round on a conflict brings in the base branch's commits, and is judged with the pull request's earlier ones.
+    fn drop_merged_commits(&self, held: &InHand, work: &mut Work) -> Result<()> {
+        if let (Some(taken), Some(merged)) = (&held.taken, held.to_merge()) {
+            let tip = format!("refs/heads/{}", taken.branch.name);
+            let own = self
+                .branches
+                .git
+                .run(["rev-list", &tip, "--not", &taken.branch.base, merged, "--"])?;
+            work.commits.retain(|commit| own.contains(&commit.id));
+        }
+        Ok(())
     }
 
     pub(super) fn outcome_of_finished(&mut self, held: &InHand, work: &Work) -> Result<IssueOutcome> {
@@ -57,7 +72,7 @@ impl Issues {
             return Ok(IssueOutcome::Close);
         };
         if let Some(objection) = self.objection_to(held) {
-            return Ok(blocked(held, &objection));
+            return Ok(blocked(held, &format!("It was not pushed, because {objection}.")));
         }
         let commit = self
             .branches
@@ -91,25 +106,20 @@ impl Issues {
             .filter(lacks)
         {
             return Some(format!(
-                "The branch no longer has commit {found:.12}, which is pushed and must not be overwritten. Put the \
-                 new work on top of that commit."
+                "the branch no longer has commit {found:.12}, which is pushed and must not be overwritten. Put the \
+                 new work on top of that commit"
             ));
         }
-        if let Some(base) = held
-            .round
-            .as_ref()
-            .and_then(|round| round.to_merge.as_ref())
-            .filter(lacks)
-        {
+        if let Some(base) = held.to_merge().filter(lacks) {
             return Some(format!(
-                "The conflict is still there: commit {base:.12} has not been merged."
+                "the conflict is still there: commit {base:.12} has not been merged"
             ));
         }
         let unfinished = branch.first_unfinished_commit(git, &tip).ok()??;
         (unfinished != tip).then(|| {
             format!(
-                "Commit {unfinished:.12} holds unfinished work that git's hooks have not seen. Run \
-                 `git reset --soft {unfinished:.12}^`, and commit again."
+                "commit {unfinished:.12} holds unfinished work that git's hooks have not seen. Run \
+                 `git reset --soft {unfinished:.12}^`, and commit again"
             )
         })
     }
@@ -129,10 +139,15 @@ fn sum(earlier: &Work, work: &Work) -> Work {
     let earlier_commits = earlier.commits.iter().filter(|commit| !work.commits.contains(commit));
     let mut commits: Vec<_> = earlier_commits.chain(&work.commits).cloned().collect();
     commits.drain(..commits.len().saturating_sub(MOST_COMMITS));
+    let summary = if work.loops == 0 {
+        &earlier.summary
+    } else {
+        &work.summary
+    };
     Work {
         loops: earlier.loops + work.loops,
         cost_usd: earlier.cost_usd + work.cost_usd,
-        summary: posts::without_secrets(&work.summary),
+        summary: posts::without_secrets(summary),
         commits,
         ..work.clone()
     }

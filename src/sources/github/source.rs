@@ -91,22 +91,16 @@ impl Source for Issues {
             self.board.give_way(number, task);
             return Ok(Claim::Elsewhere);
         };
-        let claim = match &held.taken {
-            Some(taken) => Claim::OnBranch {
-                name: taken.branch.name.clone(),
-                base: taken.branch.base.clone(),
-            },
-            None => Claim::Ours,
-        };
+        let claim = self.claim_on(&held);
         self.board.reconsider_passed_over();
         self.board.settled.shift_remove(&task.key);
         self.board.in_hand.insert(number, held);
         // A token that may not write is found out here, before anything is spent.
-        if let Err(error) = Cause::Unavailable.tolerate(self.queue.add_label(number, IN_PROGRESS)) {
+        let claim = (Cause::Unavailable.tolerate(self.queue.add_label(number, IN_PROGRESS))).and(claim);
+        if claim.is_err() {
             self.release(task, &Work::default())?;
-            return Err(error);
         }
-        Ok(claim)
+        claim
     }
 
     fn report(&mut self, task: &Task, work: &Work) -> Result<()> {
@@ -146,6 +140,11 @@ impl Source for Issues {
             self.through_outage(|this| this.queue.queue_again(number))?;
         }
         Ok(Vec::new())
+    }
+
+    fn objection(&mut self, task: &Task) -> Option<String> {
+        let held = self.board.held(task)?.clone();
+        self.objection_to(&held)
     }
 
     fn is_finished(&self, task: &Task) -> bool {
@@ -190,6 +189,14 @@ impl Source for Issues {
         } else {
             self.catch_up()
         }
+    }
+
+    fn close(&mut self) -> Result<()> {
+        self.write_list()?;
+        for number in self.unsent() {
+            self.in_a_hurry(|this| this.deliver_or_keep(number))?;
+        }
+        self.require_all_sent()
     }
 }
 

@@ -7,7 +7,6 @@ use jiff::Timestamp;
 
 use super::issues::Issues;
 use crate::model::event::{WaitEnded, WaitStarted};
-use crate::model::text::listing;
 use crate::policy::backoff::Backoff;
 use crate::sources::Source;
 use crate::system::github::Cause;
@@ -52,14 +51,8 @@ impl Issues {
         }
         self.through_outage(|this| {
             this.refresh()?;
-            let unsent: Vec<_> = this.unsent().iter().map(|number| format!("#{number}")).collect();
-            if unsent.is_empty() {
-                return Ok(!this.board.open_tasks().is_empty());
-            }
-            Err(Cause::Unavailable.error(format!(
-                "GitHub has yet to be told about {}. Run `hank` again in this checkout to send that",
-                listing(unsent, 10)
-            )))
+            this.require_all_sent()?;
+            Ok(!this.board.open_tasks().is_empty())
         })
     }
 

@@ -21,7 +21,7 @@ pub fn read(path: &Path) -> Result<Option<String>> {
         .transpose()
 }
 
-fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<String> {
     let mut text = String::with_capacity(bytes.len());
     let mut strays = memchr::memchr_iter(0, bytes).count();
     for chunk in bytes.utf8_chunks() {

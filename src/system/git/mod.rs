@@ -13,6 +13,7 @@ mod kept;
 pub mod kept_folders;
 pub mod locks;
 pub mod patch;
+pub mod plan_paths;
 mod readiness;
 pub mod revert;
 pub mod saved;

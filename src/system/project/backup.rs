@@ -114,6 +114,15 @@ impl Backup {
         !path.exists() && left_with(&self.project, &self.checked_out, path)
     }
 
+    /// Guards the plan in its new place, and lets go of what has left the old one.
+    pub fn follow_move(&mut self, old: &[PathBuf], new: Vec<PathBuf>) -> Result<()> {
+        let mut moved = self.missing(false);
+        moved.retain(|path| old.iter().any(|root| path.starts_with(root)));
+        self.forget(moved);
+        self.roots.extend(new);
+        self.refresh()
+    }
+
     /// Lets go of files that went while no agent was at work: the user deleted those.
     pub fn forget_missing(&mut self) {
         self.forget(self.missing(true));

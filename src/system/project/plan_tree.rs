@@ -12,6 +12,7 @@ use crate::system::project::git_dir_of;
 pub const FOLDER: &str = ".plan";
 pub const SPEC: &str = "spec.md";
 pub const CALL_CHAIN: &str = "call_chain.md";
+pub const OVERVIEW: &str = "overview.md";
 pub const CHECKLIST: &str = "checklist.md";
 
 #[derive(Clone, Debug)]
@@ -53,7 +54,7 @@ impl PlanTree {
     }
 
     pub fn overview_file(&self) -> PathBuf {
-        self.dir.join("overview.md")
+        self.dir.join(OVERVIEW)
     }
 
     pub fn phases_dir(&self) -> PathBuf {

@@ -2,11 +2,13 @@
 
 mod access;
 mod faults;
+mod proof;
 mod pull_requests;
 mod pushes;
 mod queue;
 mod requests;
 mod rounds;
+mod set_aside;
 mod setup;
 mod trust;
 
@@ -49,6 +51,11 @@ fn pushed(scratch: &Scratch) -> String {
 
 fn solving() -> Turn {
     vec![bash(&[SOLVE, COMMIT]), finished()]
+}
+
+/// A reviewer's turn.
+fn no_findings() -> Turn {
+    vec![Step::Structured(json!({"findings": []}))]
 }
 
 /// Holds the agent until [`meanwhile`] lets it go, or a test that has failed is long over.

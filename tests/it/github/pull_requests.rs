@@ -109,9 +109,7 @@ fn a_dead_runners_claim_expires_and_its_pushed_work_is_picked_up() {
     run_other(&scratch).exits(0);
     assert_eq!(pushed(&scratch), "work\nwork");
     assert!(github.pull_requests().len() == 1 && only_comment(&github, 1).contains("awaits review"));
-    assert!(
-        scratch.calls()[2].prompt.contains("from an earlier run") && !scratch.calls()[0].prompt.contains("earlier run")
-    );
+    assert!(scratch.calls()[2].prompt.contains("earlier work") && !scratch.calls()[0].prompt.contains("earlier work"));
 }
 
 #[test]
@@ -197,8 +195,11 @@ fn removing_the_review_label_adds_to_the_same_pull_request() {
 fn an_issue_with_nothing_to_propose_is_left_for_a_person() {
     let (scratch, github) = project_with_origin();
     github.file("Two", &["hank"]);
-    scratch.script(&[vec![finished()], vec![bash(&[SOLVE, COMMIT]), blocked("no key")]]);
-    run(&scratch, &["--pr"]).exits(3);
+    let stuck = vec![bash(&[SOLVE, COMMIT]), blocked("no key")];
+    scratch.script(&[vec![finished()], no_findings(), stuck]);
+    run(&scratch, &["--pr"])
+        .exits(3)
+        .says("no key (its work is on hank/issue-2)");
     assert!(
         github.pull_requests().is_empty()
             && (1..=2).all(|number| github.issue(number).labels == ["hank", "hank:blocked"])

@@ -214,7 +214,6 @@ fn an_endpoint_that_is_forbidden_or_missing_loses_only_its_detail() {
 }
 
 #[test]
-#[ignore = "needs the engine"]
 fn a_conflict_is_merged_away_whether_or_not_github_has_found_it_yet() {
     for is_slow_to_merge in [false, true] {
         let (scratch, github) = project();
@@ -255,7 +254,6 @@ fn a_round_goes_on_top_of_a_persons_commits_even_those_pushed_meanwhile() {
 }
 
 #[test]
-#[ignore = "needs the engine"]
 fn an_agent_that_rewrites_pushed_commits_is_told_to_put_them_back() {
     let (scratch, github) = project();
     request_changes(&github, "More");

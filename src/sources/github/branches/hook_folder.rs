@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::system::git::Git;
+use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::worktree::Worktree;
 use crate::system::project::Project;
 
@@ -21,7 +22,7 @@ pub fn with_work_checked_out<T>(project: &Project, commit: &str, push: impl FnOn
     if !has_pre_push_hook(&checkout) {
         return push(&checkout);
     }
-    let mut worktree = Worktree::named(project, "push", &[]);
+    let mut worktree = Worktree::named(project, "push", &PlanPaths::default());
     worktree.publishes = true;
     let pushed = worktree
         .switch(project, commit)

@@ -42,17 +42,13 @@ impl Branches {
         Ok(pushed)
     }
 
-    /// Pushes what there is and lets the next runner go on.
+    /// Pushes what there is and lets the next runner go on. The local branch stays, for the user to read.
     pub fn release(&mut self, branch: &WorkBranch, saved: &mut SavedIssue) -> Result<()> {
-        if let Some(work) = self.work_to_push(branch, saved)? {
-            match self.push(branch, Some(&work), OnTop::Release, saved) {
-                Ok(true) => branch.delete_if_within(&self.git, &work),
-                Ok(false) => {}
-                Err(error) => {
-                    let what = format!("its work is only on the local branch {}", branch.name);
-                    self.notices.warn_of_failure(branch.issue, &what, &error)?;
-                }
-            }
+        if let Some(work) = self.work_to_push(branch, saved)?
+            && let Err(error) = self.push(branch, Some(&work), OnTop::Release, saved)
+        {
+            let what = format!("its work is only on the local branch {}", branch.name);
+            self.notices.warn_of_failure(branch.issue, &what, &error)?;
         }
         self.let_go(branch, saved)
     }

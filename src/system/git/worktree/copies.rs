@@ -45,7 +45,7 @@ impl Worktree {
             claudes.extend(["--ignored", "--exclude-standard"]);
         } else {
             own.push("--modified");
-            paths.extend(self.plan_paths.iter().map(Into::into));
+            paths.extend(self.plan_paths.list().into_iter().map(Into::into));
         }
         let own = own.into_iter().chain(["--"]).map(OsString::from).chain(paths);
         let mut listed = Git::new(&project.work_tree).names(own)?;

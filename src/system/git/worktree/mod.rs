@@ -2,6 +2,7 @@
 
 mod copies;
 mod park;
+mod plan_moves;
 mod replay;
 mod setup_files;
 pub mod submodules;
@@ -19,12 +20,13 @@ pub use self::replay::Replayed;
 pub use self::setup_files::{HOW_TO_COMPLETE, SETUP_LIMIT};
 pub use self::unfinished::{UNFINISHED, is_unfinished};
 use super::ignored::{IgnoredFiles, reaches_checkout};
+use super::plan_paths::PlanPaths;
 use super::state_folder::state_folder;
 use super::{Git, kept_folders};
 use crate::system::files::write_atomic;
 use crate::system::process::child_env::ChildEnv;
 use crate::system::project::Project;
-use crate::system::project::plan_tree::CHECKLIST;
+use crate::system::project::plan_tree::{CHECKLIST, OVERVIEW};
 
 /// git reads every worktree's folder while it adds one, and fails on another that is half made.
 static REGISTRY: Mutex<()> = Mutex::new(());
@@ -38,7 +40,7 @@ pub struct Worktree {
     /// The user's checkout.
     project: Project,
     /// The plan's files, from the top. Like the `copied` ones, they never go into a landing.
-    plan_paths: Vec<String>,
+    plan_paths: PlanPaths,
     /// Files that are untracked or edited in the user's checkout, and so have to be copied in.
     copied: Vec<String>,
     /// `None` until the worktree is first used.
@@ -53,7 +55,7 @@ pub struct Worktree {
 
 impl Worktree {
     /// Names the worktree; [`Self::switch`] makes it.
-    pub fn named(project: &Project, name: &str, plan_paths: &[String]) -> Self {
+    pub fn named(project: &Project, name: &str, plan_paths: &PlanPaths) -> Self {
         // The last part is the checkout's own, as some tools name their output after their folder.
         let top = Self::home(project)
             .join(name)
@@ -64,7 +66,7 @@ impl Worktree {
             git: Git::new(top),
             publishes: false,
             project: project.clone(),
-            plan_paths: plan_paths.to_vec(),
+            plan_paths: plan_paths.clone(),
             copied: Vec::new(),
             ignored: None,
             ignored_copies: Vec::new(),
@@ -77,7 +79,7 @@ impl Worktree {
     pub fn existing(project: &Project) -> Vec<Self> {
         let entries = std::fs::read_dir(Self::home(project)).into_iter().flatten().flatten();
         entries
-            .map(|entry| Self::named(project, &entry.file_name().to_string_lossy(), &[]))
+            .map(|entry| Self::named(project, &entry.file_name().to_string_lossy(), &PlanPaths::default()))
             .collect()
     }
 
@@ -154,8 +156,8 @@ impl Worktree {
 
     /// Of a plan that is a folder, only the ticks are hank's. Decisions and specs land like any other file.
     fn holds_ticks(&self, path: &str) -> bool {
-        let is_checklist = ["overview.md", CHECKLIST].iter().any(|name| path.ends_with(name));
-        let mut plans = self.plan_paths.iter();
+        let is_checklist = [OVERVIEW, CHECKLIST].iter().any(|name| path.ends_with(name));
+        let mut plans = self.plan_paths.list().into_iter();
         plans.any(|plan| plan == path || is_checklist && Path::new(path).starts_with(plan))
     }
 

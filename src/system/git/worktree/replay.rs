@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Worktree;
+use super::plan_moves::PlanMove;
 use crate::policy::ownership::is_bookkeeping;
 use crate::system::git::exclude::is_record;
 
@@ -52,6 +53,7 @@ impl Worktree {
         fs_err::write(self.beside("attributes"), SHARED_NOTES)?;
         let attributes = format!("core.attributesFile={}", self.beside("attributes").display());
         for (apply, message_from) in steps {
+            let tip = apply[apply.len() - 1];
             let conflicts = match self.git.command(["-c", &attributes]).args(apply).text() {
                 Ok(_) => Vec::new(),
                 Err(error) => {
@@ -59,13 +61,19 @@ impl Worktree {
                     Some(unmerged).filter(|paths| !paths.is_empty()).ok_or(error)?
                 }
             };
+            let staged = self
+                .git
+                .names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
+            let deleted = staged.iter().filter(|path| !self.git.dir.join(path).exists());
+            let upset: Vec<_> = deleted.chain(&conflicts).collect();
+            let moves = self.plan_moves(&upset, &format!("{message_from}^"), tip);
             let (dropped, conflicts): (Vec<_>, Vec<_>) = conflicts.into_iter().partition(|path| self.keeps_out(path));
             if !conflicts.is_empty() {
                 self.spare_setup_files()?;
                 self.git.run(["reset", "--quiet", "--hard", &start])?;
                 return Ok(Replayed::Conflict(conflicts));
             }
-            self.commit_staged(message_from, dropped)?;
+            self.commit_staged(message_from, staged, dropped, &moves)?;
         }
         Ok(Replayed::Clean)
     }
@@ -90,16 +98,20 @@ impl Worktree {
         Ok(())
     }
 
-    fn commit_staged(&self, message_from: &str, conflicted: Vec<String>) -> Result<()> {
-        let staged = self
-            .git
-            .names(["diff", "--cached", "--name-only", "-z", "--no-renames"])?;
+    fn commit_staged(
+        &self,
+        message_from: &str,
+        staged: Vec<String>,
+        conflicted: Vec<String>,
+        moves: &[PlanMove],
+    ) -> Result<()> {
+        let is_moved = |path: &str| moves.iter().any(|plan| plan.takes(path));
         // A worker that tidies away the prompts, specs or settings must not do so in the user's checkout.
         let deletes_ours =
             |path: &str| (is_bookkeeping(path) || path.ends_with(".hankrc")) && !self.git.dir.join(path).exists();
         let (mut dropped, kept): (Vec<_>, Vec<_>) = staged
             .into_iter()
-            .partition(|path| self.keeps_out(path) || deletes_ours(path));
+            .partition(|path| self.keeps_out(path) || deletes_ours(path) && !is_moved(path));
         dropped.extend(conflicted);
         if !dropped.is_empty() {
             self.git
@@ -107,7 +119,10 @@ impl Worktree {
                 .args(&dropped)
                 .text()?;
         }
-        if !kept.is_empty() {
+        for plan in moves {
+            self.move_ticks(plan)?;
+        }
+        if !kept.is_empty() || !moves.is_empty() {
             self.git
                 .command(["commit", "--quiet", "--allow-empty-message", "-C", message_from])
                 .text()?;

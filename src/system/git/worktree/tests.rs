@@ -16,7 +16,7 @@ impl Task {
         let repo = Scratch::with(committed);
         repo.sh(&format!("git branch task\n{uncommitted}"));
         let project = Project::at(&repo.git.dir).unwrap();
-        let worktree = Worktree::named(&project, "1", &[".hank/fix_plan.md".to_owned()]);
+        let worktree = Worktree::named(&project, "1", &PlanPaths::new([".hank/fix_plan.md".to_owned()]));
         let mut task = Self {
             repo,
             project,
@@ -44,7 +44,7 @@ impl Task {
             let unfinished: Vec<_> = dirty.into_keys().filter(|name| !name.starts_with(".hank")).collect();
             self.worktree.park(&unfinished, None).unwrap();
         }
-        let fresh = Worktree::named(&self.project, "1", &[]);
+        let fresh = Worktree::named(&self.project, "1", &PlanPaths::default());
         std::mem::replace(&mut self.worktree, fresh)
             .remove(&self.project)
             .unwrap();
