@@ -1,5 +1,6 @@
 use super::Worktree;
 use crate::system::git::kept_folders;
+use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::scratch::Scratch;
 use crate::system::git::snapshot::Scanner;
 use crate::system::project::Project;
