@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use super::repositories;
 use crate::engine::record::TaskRecord;
 use crate::engine::services::Services;
 use crate::engine::workspace::Workspace;
 use crate::model::text::{listing, one_line};
 use crate::policy::authorship::AGENT_ACTION;
 use crate::policy::ownership::Actor;
+use crate::system::git::trees::TreeChange;
 use crate::system::git::worktree::is_unfinished;
 
 /// The branch's commits, made again on the user's branch.
@@ -36,17 +38,18 @@ pub fn bring_back(
     let fork = branches.fork_point("HEAD", &record.branch, base);
     let was_claimed =
         earlier.as_ref().is_some_and(|earlier| earlier.claimed) || branches.is_offered(&record.branch, &tip);
+    services.context.wait_for_locks()?;
     // Should hank be killed halfway, what differs from `HEAD` must count as the task's, and not as the user's.
     record.calling = true;
     record.plan = services.tasks.latest().texts;
     services.records.save(record)?;
     let brought = replay(workspace, fork.as_deref(), &tip)?.and_then(|replay| match check_out(workspace, &replay) {
-        Ok(()) => Ok(replay.left_out),
+        Ok(changes) => Ok((changes, replay.left_out)),
         Err(error) => Err(one_line(&format!("{error:#}"), 300)),
     });
     record.calling = false;
-    let left_out = match brought {
-        Ok(left_out) => left_out,
+    let (changes, left_out) = match brought {
+        Ok(brought) => brought,
         Err(why) => {
             let branch = &record.branch;
             let note = format!(
@@ -55,6 +58,7 @@ pub fn bring_back(
             return Ok(vec![note]);
         }
     };
+    repositories::bring_back(services, &workspace.git, &record.branch, &tip, &changes)?;
     workspace.look(Actor::Agent)?;
     record.changed = true;
     record.claimed = was_claimed && left_out.is_empty();
@@ -128,15 +132,15 @@ fn replay(workspace: &Workspace, fork: Option<&str>, tip: &str) -> Result<Result
     Ok(Ok(replay))
 }
 
-fn check_out(workspace: &Workspace, replay: &Replay) -> Result<()> {
+/// Returns what changed on disk.
+fn check_out(workspace: &Workspace, replay: &Replay) -> Result<Vec<TreeChange>> {
     let git = &workspace.git;
     let head = workspace.now.head.as_deref();
     let before = git.tree_or_empty(head)?;
-    git.change_files(&git.tree_changes(&before, &replay.tree)?)?;
+    let changes = git.tree_changes(&before, &replay.tree)?;
+    git.change_files(&changes)?;
     git.change_index(&git.tree_changes(&before, &git.tree_or_empty(replay.head.as_deref())?)?)?;
-    git.move_head(
-        head,
-        replay.head.as_deref(),
-        &format!("{AGENT_ACTION}: take up earlier work"),
-    )
+    let reason = format!("{AGENT_ACTION}: take up earlier work");
+    git.move_head(head, replay.head.as_deref(), &reason)?;
+    Ok(changes)
 }

@@ -6,6 +6,8 @@ mod close;
 mod complete;
 mod leave;
 mod queue;
+mod repositories;
+mod retreat;
 mod set_aside;
 mod target;
 pub mod ticks;

@@ -2,40 +2,28 @@
 //!
 //! All is worked out in trees first, and the work is on its branch before any file changes.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 
-use super::authorship::Reflog;
+use super::repositories;
+use super::retreat::{self, Obstacle, Retreat};
 use crate::engine::record::TaskRecord;
 use crate::engine::services::Services;
 use crate::engine::workspace::Workspace;
 use crate::model::event::Topic;
 use crate::model::text::{clip, listing, one_line};
+use crate::policy::authorship::AGENT_ACTION;
 use crate::policy::ownership::Actor;
 use crate::policy::scheduler::Kept;
 use crate::system::git::trees::TreeChange;
-use crate::system::git::worktree::{UNFINISHED, submodules};
+use crate::system::git::worktree::UNFINISHED;
 use crate::system::git::{Draft, Git};
-
-/// Why nothing can be moved.
-type Obstacle = String;
-
-/// Where the user's branch goes.
-struct Retreat {
-    /// `None` is before the first commit.
-    head: Option<String>,
-    /// Some of the task's commits had to stay, and `head` reverts them.
-    reverts: bool,
-    /// What anyone else has committed since the task began.
-    others_paths: HashSet<String>,
-}
 
 /// Gives [`Kept::Stuck`] if the work cannot be moved. Otherwise it is on the task's branch, if there was any.
 pub fn set_aside(services: Services, workspace: &mut Workspace, record: &mut TaskRecord) -> Result<Kept> {
     if workspace.now.head == record.base && !record.changed {
         return Ok(Kept::Nowhere);
     }
+    services.context.wait_for_locks()?;
     // Should hank be killed halfway, what differs from `HEAD` must count as the task's, and not as the user's.
     record.calling = true;
     services.records.save(record)?;
@@ -49,20 +37,12 @@ pub fn set_aside(services: Services, workspace: &mut Workspace, record: &mut Tas
 
 fn move_out(services: Services, workspace: &mut Workspace, record: &mut TaskRecord) -> Result<Result<(), Obstacle>> {
     let git = workspace.git.clone();
-    if let Some(operation) = workspace.unfinished() {
-        git.keep(&with_files(
-            workspace,
-            workspace.now.head.as_deref(),
-            &workspace.uncommitted(),
-        )?)?;
-        git.run([operation, "--abort"])?;
-        workspace.look(Actor::Agent)?;
-    }
+    abort_operation(services, workspace)?;
     if workspace.now.branch != record.users_branch {
         let branch = record.users_branch.as_deref().unwrap_or("a detached HEAD");
         return Ok(Err(format!("the checkout has left {branch}")));
     }
-    let retreat = match plan_retreat(workspace, record)? {
+    let retreat = match retreat::plan(workspace, record)? {
         Ok(retreat) => retreat,
         Err(obstacle) => return Ok(Err(obstacle)),
     };
@@ -72,7 +52,11 @@ fn move_out(services: Services, workspace: &mut Workspace, record: &mut TaskReco
         &git.tree_or_empty(retreat.head.as_deref())?,
     )?;
     let (undo, users) = file_changes(workspace, record, &retreat, &committed)?;
-    let unfinished = [workspace.uncommitted(), users.iter().map(TreeChange::name).collect()].concat();
+    // Not only the agent's: the user may have edited one of its files during a verification.
+    let mut moved: Vec<_> = undo.iter().map(TreeChange::name).collect();
+    moved.retain(|name| workspace.now.dirty.contains_key(name) && !git.dir.join(name).is_dir());
+    let mut unfinished = [workspace.uncommitted(), moved.clone()].concat();
+    unfinished.extend(users.iter().map(TreeChange::name));
     keep_on_branch(services, workspace, record, &retreat, &unfinished)?;
 
     if let Err(error) = change_files(&git, [undo.clone(), users.clone()].concat()) {
@@ -83,80 +67,50 @@ fn move_out(services: Services, workspace: &mut Workspace, record: &mut TaskReco
     }
     git.change_index(&[committed, undo.clone()].concat())?;
     git.move_head(head.as_deref(), retreat.head.as_deref(), "hank: set a task aside")?;
-    put_back_submodules(&git, &undo);
-    let moved: Vec<_> = undo
-        .iter()
-        .map(TreeChange::name)
-        .filter(|name| workspace.ownership.left.contains(name))
-        .collect();
-    let staying: Vec<_> = workspace
-        .uncommitted()
-        .into_iter()
-        .filter(|name| git.dir.join(name).is_dir())
-        .collect();
+    put_back_index(workspace, record, &retreat)?;
+    repositories::set_aside(services, workspace, &record.branch, &undo)?;
     workspace.start_afresh()?;
     record.base = retreat.head;
-    name_files(services, record, &moved, &users, &staying)?;
+    name_files(services, record, &moved, &users)?;
     Ok(Ok(()))
 }
 
-/// The task's commits are removed, except those that were pushed or lie under someone else's, which are reverted.
-fn plan_retreat(workspace: &Workspace, record: &TaskRecord) -> Result<Result<Retreat, Obstacle>> {
+/// For a merge or a rebase that the agent left halfway.
+fn abort_operation(services: Services, workspace: &mut Workspace) -> Result<()> {
+    let Some(operation) = workspace.unfinished() else {
+        return Ok(());
+    };
     let git = &workspace.git;
-    let mut retreat = Retreat {
-        head: record.base.clone(),
-        reverts: false,
-        others_paths: HashSet::new(),
-    };
-    let Some(head) = &workspace.now.head else {
-        return Ok(Ok(retreat));
-    };
-    let reflog = Reflog::since_start_of(record, git);
-    let floor = record
-        .base
-        .as_ref()
-        .and_then(|base| git.run(["merge-base", base, head]).ok());
-    // If the base has been rewritten, it comes back only if that was the agent's doing.
-    if !reflog.is_all_own(record) {
-        retreat.head.clone_from(&floor);
+    let names: Vec<_> = workspace.now.dirty.keys().cloned().collect();
+    let kept = git.keep(&with_files(workspace, workspace.now.head.as_deref(), &names)?)?;
+    let abort = git
+        .command([operation, "--abort"])
+        .env("GIT_REFLOG_ACTION", AGENT_ACTION);
+    // git will not abort a merge whose files have been edited since. Setting aside puts those back too.
+    if abort.text().is_err() {
+        git.run([operation, "--quit"])?;
     }
-    let range = floor.map_or(head.clone(), |floor| format!("{floor}..{head}"));
-    let listed = git.run(["rev-list", "--first-parent", "--reverse", &range, "--"])?;
-    let commits: Vec<_> = listed.lines().map(str::to_owned).collect();
-    let unpushed = git.run(["rev-list", &range, "--not", "--remotes", "--"])?;
-    let are_own = reflog.are_own(&commits, record);
-    let must_stay = |index: &usize| !are_own[*index] || !unpushed.contains(&commits[*index]);
-    let Some(last) = (0..commits.len()).rfind(must_stay) else {
-        return Ok(Ok(retreat));
-    };
+    workspace.look(Actor::Agent)?;
+    let message = format!("The agent left a `git {operation}` halfway, and hank ended it. Its files are in {kept}.");
+    services.context.recorder.notice(Topic::Warning, message)
+}
 
-    let staying = git.tree_or_empty(Some(&commits[last]))?;
-    let mut tree = staying.clone();
-    for (commit, is_own) in commits.iter().zip(are_own).take(last + 1).rev() {
-        let parent = git.tree_or_empty(git.resolve(&format!("{commit}^")).as_deref())?;
-        let mut changes = git.tree_changes(commit, &parent)?;
-        changes.retain(|change| workspace.is_content(&change.name()));
-        if !is_own {
-            retreat.others_paths.extend(changes.iter().map(TreeChange::name));
-            continue;
-        }
-        match git.merge_changes(&tree, commit, changes)? {
-            Ok(reverted) => tree = reverted,
-            Err(paths) => {
-                return Ok(Err(format!(
-                    "reverting it conflicts with later commits in {}",
-                    listing(&paths, 10)
-                )));
-            }
-        }
-    }
-    retreat.head = Some(commits[last].clone());
-    retreat.reverts = tree != staying;
-    if retreat.reverts {
-        let message = format!("chore: set aside \"{}\"", clip(record.name(), 50));
-        retreat.head = Some(git.commit_tree(&tree, retreat.head.as_deref()).input(message).text()?);
-    }
-    Ok(Ok(retreat))
+/// Nothing that the agent staged stays staged, and whatever the user had staged is again.
+fn put_back_index(workspace: &Workspace, record: &TaskRecord, retreat: &Retreat) -> Result<()> {
+    let git = &workspace.git;
+    let head = git.tree_or_empty(retreat.head.as_deref())?;
+    let left = workspace.ownership.left.iter();
+    let left: Vec<_> = left
+        .filter_map(|name| Some(workspace.now.dirty.get(name)?.path.clone()))
+        .collect();
+    git.stage_from(&head, &left)?;
+    let Some(staged) = &record.users.staged else {
+        return Ok(());
+    };
+    let index = Draft::of_index(git)?.tree().unwrap_or(head);
+    let mut changes = git.tree_changes(&index, &staged.tree)?;
+    changes.retain(|change| staged.names.contains(&change.name()) && !retreat.others_paths.contains(&change.name()));
+    git.change_index(&changes)
 }
 
 /// What must change on disk: the task's files, and apart from them the user's that were touched during its loops.
@@ -251,27 +205,8 @@ fn change_files(git: &Git, changes: Vec<TreeChange>) -> Result<()> {
     git.change_files(&others)
 }
 
-/// git leaves alone a submodule that has uncommitted changes in the way.
-fn put_back_submodules(git: &Git, undo: &[TreeChange]) {
-    let moved = undo
-        .iter()
-        .filter(|change| change.is_submodule() && change.to.is_some());
-    for change in moved {
-        let update = git
-            .command(["submodule", "update", "--no-fetch", "--"])
-            .args([&change.path]);
-        let _ = submodules::keep_commits(git).and_then(|()| update.text());
-    }
-}
-
 /// hank cannot tell whether the agent or the user wrote a file during a loop, so it says where each has gone.
-fn name_files(
-    services: Services,
-    record: &TaskRecord,
-    moved: &[String],
-    users: &[TreeChange],
-    staying: &[String],
-) -> Result<()> {
+fn name_files(services: Services, record: &TaskRecord, moved: &[String], users: &[TreeChange]) -> Result<()> {
     let branch = &record.branch;
     let users: Vec<_> = users.iter().map(TreeChange::name).collect();
     for (names, what) in [
@@ -279,10 +214,6 @@ fn name_files(
         (
             &users,
             format!("Your own changes are back as you left them; what a loop made of them is on {branch}"),
-        ),
-        (
-            staying,
-            "These repositories inside the project hold work that was set aside".to_owned(),
         ),
     ] {
         if !names.is_empty() {

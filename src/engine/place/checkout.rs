@@ -81,6 +81,9 @@ impl<'a> Checkout<'a> {
     /// An earlier run left the task's work here.
     fn resume(&mut self, record: &mut TaskRecord) -> Result<()> {
         self.services.verifier.resume_from(&record.baseline);
+        if record.calling {
+            user_files::note_kill(&mut record.users, &self.workspace);
+        }
         if self.workspace.fingerprint != record.tree {
             record.changed |= record.calling;
             user_files::add(&mut record.users, &self.workspace)?;
@@ -233,6 +236,7 @@ impl Place for Checkout<'_> {
         }
         let (mut change, history) = self.workspace.look_at_call(Actor::Agent)?;
         self.user_work.after_call(&self.workspace);
+        user_files::note_agents(&mut record.users, &self.workspace);
         let worked_on = self.board.find(job.key()).filter(|_| change.novel);
         if self.restorer.put_back_reverted(&self.workspace, &history, worked_on)? {
             let wiped = self.workspace.fingerprint;

@@ -6,4 +6,4 @@ mod task_record;
 
 pub use self::branches::Branches;
 pub use self::store::TaskRecords;
-pub use self::task_record::{Baseline, Landed, Opinion, TaskRecord, Tick, Ticks, UserFiles};
+pub use self::task_record::{Baseline, Landed, Opinion, StagedFiles, TaskRecord, Tick, Ticks, UserFiles};

@@ -1,6 +1,6 @@
 //! All that is needed to judge a task's work, or to undo it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use jiff::Timestamp;
@@ -90,6 +90,19 @@ pub struct UserFiles {
     pub saved: BTreeSet<String>,
     /// Folders and very large files, which are never moved.
     pub unsaved: BTreeSet<String>,
+    /// The commit that the task started from.
+    pub base: Option<String>,
+    /// Each file's hash as it was saved, or as the last call left it.
+    pub hashes: BTreeMap<String, u64>,
+    pub staged: Option<StagedFiles>,
+}
+
+/// What the index held for the user's files when the task started.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StagedFiles {
+    pub names: BTreeSet<String>,
+    pub tree: String,
 }
 
 /// The tasks that one call ticked or removed.

@@ -49,7 +49,7 @@ impl<'a> UserChanges<'a> {
         if names.is_empty() || context.mission == Mission::DryRun {
             return Ok(this);
         }
-        let too_large = saved::save(&workspace.git, context.project.git_dir(), now, &names, &context.id)
+        let too_large = saved::save(&workspace.git, now, &names, &context.id)
             .context("cannot save your uncommitted changes. Commit or stash them")?;
         if !too_large.is_empty() {
             let message = format!(

@@ -1,7 +1,5 @@
 //! Makes commits of files as they are on disk, touching neither the index nor any branch, and running no hook.
 
-use std::path::Path;
-
 use anyhow::Result;
 use tempfile::TempDir;
 
@@ -26,12 +24,13 @@ pub struct Draft<'a> {
 
 impl<'a> Draft<'a> {
     /// Starts from what is staged.
-    pub fn of_index(git: &'a Git, git_dir: &Path) -> Result<Self> {
-        let folder = tempfile::tempdir_in(git_dir)?;
-        if git_dir.join("index").exists() {
-            fs_err::copy(git_dir.join("index"), folder.path().join("index"))?;
+    pub fn of_index(git: &'a Git) -> Result<Self> {
+        let draft = Self::empty(git)?;
+        let index = draft.folder.path().with_file_name("index");
+        if index.exists() {
+            fs_err::copy(index, draft.folder.path().join("index"))?;
         }
-        Ok(Self { git, folder })
+        Ok(draft)
     }
 
     pub fn of_commit(git: &'a Git, commit: &str) -> Result<Self> {

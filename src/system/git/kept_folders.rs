@@ -2,8 +2,9 @@
 //! a folder, and go back when the task is taken up.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use walkdir::WalkDir;
 
 use super::Git;
@@ -102,5 +103,14 @@ pub fn free_name(wanted: PathBuf) -> PathBuf {
 
 pub fn move_to(from: &Path, to: &Path) -> Result<()> {
     fs_err::create_dir_all(to.parent().unwrap_or(to))?;
-    Ok(fs_err::rename(from, to)?)
+    let _ = std::fs::remove_dir(to);
+    ensure!(!to.is_dir(), "{} is in the way", to.display());
+    // The state folder may be on another file system than the checkout, where a rename would fail.
+    let moved = Command::new("mv").arg("-f").args([from, to]).output()?;
+    ensure!(
+        moved.status.success(),
+        "{}",
+        String::from_utf8_lossy(&moved.stderr).trim()
+    );
+    Ok(())
 }

@@ -1,7 +1,5 @@
 //! Saves the user's uncommitted changes under a private ref, touching neither their files nor their index.
 
-use std::path::Path;
-
 use anyhow::Result;
 
 use super::Git;
@@ -27,8 +25,8 @@ pub fn how_to_restore(reference: &str) -> String {
 }
 
 /// Returns the files that were left out for their size.
-pub fn save(git: &Git, git_dir: &Path, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<Vec<String>> {
-    let draft = Draft::of_index(git, git_dir)?;
+pub fn save(git: &Git, snapshot: &Snapshot, names: &[&str], run_id: &str) -> Result<Vec<String>> {
+    let draft = Draft::of_index(git)?;
     // An index with conflicts in it cannot be written as a tree.
     let staged = draft.commit("Staged before a run of hank", snapshot.head.as_deref());
     let staged = staged.ok().or(snapshot.head.clone());
@@ -118,7 +116,7 @@ mod tests {
         let snapshot = Scanner::new(&repo.git.dir).scan(&|_| true).unwrap();
         let names: Vec<_> = snapshot.dirty.keys().map(String::as_str).collect();
         assert_eq!(names, ["assumed", "skipped"]);
-        save(&repo.git, &repo.git.dir.join(".git"), &snapshot, &names, "run").unwrap();
+        save(&repo.git, &snapshot, &names, "run").unwrap();
         let show = format!(
             "git show {0}:assumed {0}:skipped | uniq; git status -s",
             reference("run")

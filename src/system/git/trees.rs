@@ -45,7 +45,7 @@ impl TreeChange {
 }
 
 impl Draft<'_> {
-    fn apply(&self, changes: &[TreeChange]) -> Result<()> {
+    pub fn apply(&self, changes: &[TreeChange]) -> Result<()> {
         self.command(&SET_ENTRIES).input(index_info(changes)).text().map(drop)
     }
 }
@@ -69,7 +69,7 @@ impl Git {
         Ok(names.map(|name| OsStr::from_bytes(name).into()).collect())
     }
 
-    fn tree_with(&self, start: &str, changes: &[TreeChange]) -> Result<String> {
+    pub fn tree_with(&self, start: &str, changes: &[TreeChange]) -> Result<String> {
         let draft = Draft::of_commit(self, start)?;
         draft.apply(changes)?;
         draft.tree()

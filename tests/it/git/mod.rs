@@ -1,5 +1,7 @@
 //! git as people have it, with the user at work beside the run.
 
+mod setting_aside;
+
 use crate::support::*;
 
 const MAKE: &str = "touch \"made-${HANK_TASK##* }\"";
