@@ -81,6 +81,10 @@ impl Lineage {
         self.members.insert(process.pid, Member { started, mark });
     }
 
+    pub fn sessions(&self) -> impl Iterator<Item = u32> {
+        self.sessions.keys().copied()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.members.is_empty() && self.sessions.is_empty()
     }

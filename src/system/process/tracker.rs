@@ -41,9 +41,9 @@ pub fn is_needed() -> bool {
 /// Begins to follow a child that has just been started in a session of its own.
 pub fn follow(child: u32, mark: Mark) {
     if is_needed() {
-        TRACKER
-            .lock()
-            .look(|lineage, alive| lineage.adopt_founder(child, mark, alive));
+        let mut tracker = TRACKER.lock();
+        let alive = tracker.list(Some(child));
+        tracker.look(&alive, |lineage| lineage.adopt_founder(child, mark, &alive));
     }
 }
 
@@ -53,16 +53,18 @@ pub fn look_if_due() {
     }
     let mut tracker = TRACKER.lock();
     if !tracker.lineage.is_empty() && tracker.looked.is_none_or(|looked| looked.elapsed() >= POLL / 2) {
-        tracker.look(|_, _| {});
+        let alive = tracker.list(None);
+        tracker.look(&alive, |_| {});
     }
 }
 
 /// The processes of one run, or of one of its loops: those that are marked, and all that descend from ours.
 pub fn find(run_id: &str, loop_number: Option<u32>, marked: &[Marked]) -> Vec<u32> {
     let mut tracker = TRACKER.lock();
-    tracker.look(|lineage, alive| {
+    let alive = tracker.list(None);
+    tracker.look(&alive, |lineage| {
         for process in marked.iter().filter(|process| process.run_id == run_id) {
-            lineage.adopt(process.pid, process.mark(), alive);
+            lineage.adopt(process.pid, process.mark(), &alive);
         }
     });
     tracker.lineage.of(run_id, loop_number)
@@ -81,13 +83,23 @@ pub fn inherit(report: &str) {
 }
 
 impl Tracker {
-    fn look(&mut self, adopt: impl FnOnce(&mut Lineage, &[Kin])) {
-        let before = self.lineage.clone();
+    /// A shell may start a job and end while the list is being read, and then neither is on it. So a session of ours
+    /// counts as empty only after a second reading.
+    fn list(&self, new_session: Option<u32>) -> Vec<Kin> {
         let alive = listing::kin();
+        let is_empty = |session| !alive.iter().any(|process| process.session == session);
+        if self.lineage.sessions().chain(new_session).any(is_empty) {
+            return listing::kin();
+        }
+        alive
+    }
+
+    fn look(&mut self, alive: &[Kin], adopt: impl FnOnce(&mut Lineage)) {
+        let before = self.lineage.clone();
         // Those that have ended go first, since a newcomer may have one of their pids.
-        self.lineage.update(&alive);
-        adopt(&mut self.lineage, &alive);
-        self.lineage.update(&alive);
+        self.lineage.update(alive);
+        adopt(&mut self.lineage);
+        self.lineage.update(alive);
         self.looked = Some(Instant::now());
         if self.lineage != before
             && let Ok(report) = serde_json::to_string(&self.lineage)
