@@ -18,6 +18,9 @@ const HANK_COMMANDS: &str = "check plan --status --tasks --version --help";
 const CURL_VALUES: &str = "-A -b -c -d -D -F -H -m -o -T -u -w -X --connect-timeout --cookie --data --data-binary \
     --data-raw --data-urlencode --form --header --json --max-time --output --request --retry --retry-delay --retry-max-time --user \
     --write-out";
+const CURL_ELSEWHERE: &str = "-K -x --config --proxy --url --unix-socket";
+const WGET_VALUES: &str = "-O -o -P -T -t --header --method --post-data --body-data --timeout --tries";
+const WGET_ELSEWHERE: &str = "-e -i -H --config --execute --input-file --span-hosts";
 
 /// Whether the default list allows a program. `toolchain` holds the programs that were detected.
 pub fn by_default(run: &Run, toolchain: &[String], root: &Path, machine: &dyn Machine) -> bool {
@@ -30,7 +33,8 @@ pub fn by_default(run: &Run, toolchain: &[String], root: &Path, machine: &dyn Ma
             .words
             .get(1)
             .is_some_and(|command| is_listed(HANK_COMMANDS, command)),
-        "curl" => stays_on_this_machine(&run.words[1..]),
+        "curl" => stays_on_this_machine(&Arguments::parse(&run.words[1..], CURL_VALUES), CURL_ELSEWHERE),
+        "wget" => stays_on_this_machine(&Arguments::parse(&run.words[1..], WGET_VALUES), WGET_ELSEWHERE),
         _ => {
             known::is_ordinary(name)
                 || toolchain.iter().any(|detected| known::is_in_toolchain(detected, name))
@@ -46,18 +50,15 @@ fn is_in_environment(file: &Path, machine: &dyn Machine) -> bool {
     environment.is_some_and(|folder| machine.exists(&folder.join("pyvenv.cfg")))
 }
 
-/// `curl` is how an agent tries the server that it has just started.
-fn stays_on_this_machine(args: &[String]) -> bool {
+/// An agent tries the server that it has just started. `elsewhere` lists the options that could name another.
+fn stays_on_this_machine(given: &Arguments, elsewhere: &str) -> bool {
     let is_local = |address: &&str| {
         let address = address.split_once("://").map_or(*address, |(_, rest)| rest);
         let authority = address.split(['/', '?']).next().unwrap_or_default();
         let host = authority.rsplit_once(':').map_or(authority, |(host, _)| host);
         is_listed("localhost 127.0.0.1 0.0.0.0 [::1]", host)
     };
-    let given = Arguments::parse(args, CURL_VALUES);
-    !given.operands.is_empty()
-        && given.operands.iter().all(is_local)
-        && !given.has("-K -x --config --proxy --url --unix-socket")
+    !given.operands.is_empty() && given.operands.iter().all(is_local) && !given.has(elsewhere)
 }
 
 /// Whether one of these `Bash(...)` contents names the command, or one that it is run through.

@@ -34,6 +34,7 @@ impl Hazard {
             "merge" if given.has("--no-verify") => Some(Self::SkipHooks),
             "stash" if !matches!(first, Some("list" | "show" | "create")) => Some(Self::Stash),
             "config" if given.has("--global --system") && sets_config(&given) => Some(Self::GlobalConfig),
+            "config" if turns_hooks_off(&given) => Some(Self::SkipHooks),
             _ => None,
         }
     }
@@ -86,4 +87,13 @@ fn commit_skips_hooks(args: &[String]) -> bool {
 fn sets_config(given: &Arguments) -> bool {
     let reads = given.has("--get --get-all --get-regexp") || given.operands.first() == Some(&"get");
     !reads && (given.operands.len() > 1 || given.has("--unset --unset-all --remove-section"))
+}
+
+fn turns_hooks_off(given: &Arguments) -> bool {
+    let names_hooks = given
+        .operands
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case("core.hooksPath"));
+    let unsets = given.has("--unset --unset-all") || given.operands.first() == Some(&"unset");
+    names_hooks && (unsets || matches!(given.operands.last(), Some(&("" | "/dev/null"))))
 }

@@ -2,7 +2,7 @@
 
 use super::arguments::is_listed;
 
-const BUILTINS: &str = ": . [ bg break builtin cd command continue declare dirs disown echo eval exec exit export false \
+const BUILTINS: &str = ": . [ bg break builtin cd command continue deactivate declare dirs disown echo eval exec exit export false \
     fg getopts hash jobs kill let local mapfile popd printf pushd pwd read readarray readonly return set shift shopt \
     source test times trap true type typeset ulimit umask unset wait";
 const FILE_UTILITIES: &str = "basename bunzip2 bzcat bzip2 chgrp chmod chown cksum cmp cp csplit dd df diff diff3 \
@@ -13,18 +13,20 @@ const TEXT_UTILITIES: &str = "ag awk base32 base64 bc cat column comm cut dc egr
     gawk grep head hexdump iconv join jq less mawk more nl numfmt od paste perl python python3 rev rg sed seq shuf \
     sort sponge strings tac tail tee tr tsort unexpand uniq wc xmllint xxd yes yq zgrep";
 /// These only look, or wait.
-const SYSTEM_UTILITIES: &str = "arch cal clear date free getconf groups hostname id ldd locale lsof netstat nm nproc objdump \
-    pgrep printenv ps readelf sleep ss tput tty uname uptime uuidgen whereis which whoami";
+const SYSTEM_UTILITIES: &str = "actionlint arch b2sum cal clear cloc date free getconf groups hadolint hostname id ldd locale \
+    lscpu lsof netstat nm nproc objdump otool pgrep printenv ps pstree readelf scc shellcheck size sleep ss sw_vers \
+    tokei tput tty uname uptime uuidgen whereis which whoami yamllint";
 /// What these run is judged too.
-const RUNNERS: &str = "bash dash env flock git hyperfine nice nohup setsid sh stdbuf time timeout xargs zsh";
+const RUNNERS: &str = "bash dash env fd fdfind flock git hyperfine nice nohup setsid sh stdbuf time timeout xargs zsh";
 
 /// A project that has the first program has the others as its toolchain too.
 const TOOLCHAINS: [(&str, &str); 6] = [
     (
         "pytest",
-        "alembic autoflake bandit behave black coverage django-admin flake8 flask gunicorn hatch ipython isort mkdocs \
-         mypy nox pdm pip pip-compile pip-sync pip3 pipenv poetry pre-commit py.test pyflakes pylint pyright ruff \
-         sphinx-build tox ty uv uvicorn uvx virtualenv",
+        "alembic autoflake autopep8 bandit basedpyright behave black codespell coverage django-admin flake8 flask \
+         gunicorn hatch ipython isort jupyter maturin mkdocs mypy nox pdm pip pip-audit pip-compile pip-sync pip3 pipenv \
+         poetry pre-commit py.test pycodestyle pydocstyle pyflakes pylint pyright pyupgrade ruff sphinx-build tox ty uv \
+         uvicorn uvx virtualenv yapf",
     ),
     (
         "node",
@@ -33,12 +35,13 @@ const TOOLCHAINS: [(&str, &str); 6] = [
     ),
     (
         "go",
-        "buf dlv gofmt gofumpt goimports golangci-lint golint gopls gotestsum govulncheck mockery mockgen protoc sqlc \
-         staticcheck stringer",
+        "buf dlv gofmt gofumpt goimports golangci-lint golint gopls gosec gotestsum govulncheck mockery mockgen protoc \
+         revive sqlc staticcheck stringer swag templ wire",
     ),
     (
         "cargo",
-        "cargo-clippy cargo-fmt cargo-insta cargo-nextest rustc rustdoc rustfmt rustup wasm-pack",
+        "bindgen cargo-clippy cargo-fmt cargo-insta cargo-nextest cbindgen mdbook rustc rustdoc rustfmt rustup taplo \
+         trunk wasm-pack",
     ),
     ("java", "jar javac javap kotlinc"),
     (

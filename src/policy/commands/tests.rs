@@ -90,9 +90,9 @@ fn cases(table: &str) -> Vec<(&str, &str)> {
     cases
 }
 
-#[test]
-fn of_200_ordinary_commands_only_those_that_reach_past_the_project_are_refused() {
-    let cases = cases(include_str!("cases/ordinary.txt"));
+/// The programs of a table of 200 that are refused.
+fn refused_of_200(table: &str) -> Vec<&str> {
+    let cases = cases(table);
     let mut refused = Vec::new();
     for (kind, line) in &cases {
         let toolchain = match *kind {
@@ -103,11 +103,24 @@ fn of_200_ordinary_commands_only_those_that_reach_past_the_project_are_refused()
         };
         if let Some(refusal) = ruling(&with_toolchain(toolchain), line).refusal() {
             println!("{line}: {}", refusal.reason);
-            refused.push(*line);
+            refused.extend(line.split(' ').next());
         }
     }
     assert_eq!(cases.len(), 200);
-    assert_eq!(refused, ["pkill -f \"node server.js\"", "docker compose up -d db"]);
+    refused
+}
+
+#[test]
+fn of_200_ordinary_commands_only_those_that_reach_past_the_project_are_refused() {
+    assert_eq!(refused_of_200(include_str!("cases/ordinary.txt")), ["pkill", "docker"]);
+}
+
+#[test]
+fn of_200_more_only_those_that_the_project_does_not_use_are_refused() {
+    assert_eq!(
+        refused_of_200(include_str!("cases/more_ordinary.txt")),
+        ["openssl", "just", "strace"]
+    );
 }
 
 #[test]

@@ -54,6 +54,9 @@ impl Reader<'_> {
                     shell.variables.insert(ARGUMENTS.to_owned(), values);
                 }
             }
+            "kill" if args.iter().skip(1).any(|target| target == "-1") => {
+                self.note(Effect::Unreadable("it signals every process of the user's"));
+            }
             "getopts" | "let" => shell.has_unseen_variables = true,
             "printf" if args.first().is_some_and(|first| first == "-v") => shell.set(args.get(1)?, UNKNOWN),
             _ if is_listed(DECLARATIONS, name) => declare(args, &mut shell),

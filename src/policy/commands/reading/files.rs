@@ -25,6 +25,7 @@ fn valued(program: &str) -> &'static str {
         "split" | "csplit" => "-a -b -l -n -f",
         "mktemp" => "-p",
         "curl" => "-o -D -c -H -d -X -w --output --dump-header --cookie-jar --output-dir",
+        "wget" => "-O -o -P --output-document --output-file --directory-prefix",
         "sqlite3" => "--cmd",
         _ => "",
     }
@@ -144,6 +145,10 @@ fn written<'a>(program: &str, args: &'a [String]) -> Vec<&'a str> {
             .collect(),
         "curl" if given.has("-O") => vec![given.value("--output-dir").unwrap_or(".")],
         "curl" => given.values("-o -D -c --output --dump-header --cookie-jar"),
+        "wget" => {
+            let download = given.value("-O -P --output-document --directory-prefix").unwrap_or(".");
+            given.values("-o --output-file").into_iter().chain([download]).collect()
+        }
         _ => Vec::new(),
     }
 }

@@ -55,7 +55,13 @@ impl Reader<'_> {
     fn hooks_are_off(&self, options: &Arguments, shell: &Shell) -> bool {
         let names_hooks = |setting: &str| setting.to_lowercase().starts_with("core.hookspath");
         let is_set_to = |name: &str, value: &str| shell.variables.get(name).is_some_and(|values| values == &[value]);
+        let sets_hooks = |(name, values): (&String, &Vec<String>)| {
+            name.starts_with("GIT_CONFIG_KEY_") && values.iter().any(|value| names_hooks(value))
+        };
         options.values("-c --config-env").into_iter().any(names_hooks)
+            || shell.variables.iter().any(sets_hooks)
+            // pre-commit's list of hooks to leave out.
+            || shell.variables.contains_key("SKIP")
             || is_set_to("HUSKY", "0")
             || is_set_to("LEFTHOOK", "0")
     }

@@ -46,6 +46,7 @@ impl Reader<'_> {
         let output = match name {
             "git" => self.git(args, &shell),
             "find" => self.find(args, &shell),
+            "fd" | "fdfind" => self.fd(args, &shell),
             _ => self.runner(&run, &shell).unwrap_or_else(|| {
                 self.utility(name, args, &shell);
                 self.toolchain(name, args, &shell);
