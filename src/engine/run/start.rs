@@ -12,7 +12,7 @@ use crate::model::record::FORMAT_VERSION;
 use crate::model::session::Payer;
 use crate::model::state::RunState;
 use crate::model::text::listing;
-use crate::system::git::Git;
+use crate::system::git::{Git, ignored};
 use crate::system::records::logs;
 
 pub fn start(resources: &Resources, previous: &RunState, plan: Option<&PathBuf>, restored: &[PathBuf]) -> Result<()> {
@@ -73,5 +73,21 @@ pub fn start(resources: &Resources, previous: &RunState, plan: Option<&PathBuf>,
         );
         context.recorder.notice(Topic::Restored, message)?;
     }
+    if context.mission.builds() && !settings.orchestrate {
+        name_ignored_repositories(resources)?;
+    }
     Ok(())
+}
+
+fn name_ignored_repositories(resources: &Resources) -> Result<()> {
+    let context = &resources.context;
+    let found = ignored::repositories_in(&context.project.root).unwrap_or_default();
+    if found.is_empty() {
+        return Ok(());
+    }
+    let message = format!(
+        "git ignores these repositories inside the project, so work in them is neither verified nor saved: {}",
+        listing(found.iter().map(|folder| folder.display().to_string()), 10)
+    );
+    context.recorder.notice(Topic::Warning, message)
 }

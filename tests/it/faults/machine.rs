@@ -66,3 +66,23 @@ fn the_machine_is_kept_awake_until_the_run_ends_even_by_a_kill() {
         until("the machine may sleep again", || !alive(pid));
     }
 }
+
+#[test]
+fn a_cli_too_old_to_give_right_costs_is_ended_as_it_starts() {
+    let mut p = Scratch::with_tasks(2);
+    let init = json!({"type": "system", "subtype": "init", "claude_code_version": "2.1.276"});
+    p.write("../old", format!("echo '{init}'; sleep 300"));
+    let command = format!("sh {}", p.base.join("old").display());
+    p.set("CLAUDE_CODE_CMD", command)
+        .hank(&[])
+        .exits(3)
+        .says("2.1.276 is older than 2.1.277");
+    assert_eq!((p.costs().len(), &p.status()["tasks"]["open"]), (1, &json!(2)));
+}
+
+#[test]
+fn an_ignored_repository_is_named_at_the_start() {
+    let p = Scratch::with_tasks(1);
+    p.sh(&format!("echo billing > .gitignore && {COMMIT} && git init -q billing"));
+    p.hank(&[]).exits(0).says("neither verified nor saved: billing");
+}
