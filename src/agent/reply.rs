@@ -56,6 +56,11 @@ pub struct Denial {
 }
 
 impl Reply {
+    /// The provider refused the call before the model said anything, so there is no cost to guess at.
+    pub fn was_turned_away(&self) -> bool {
+        !self.replied && self.fault.is_some_and(Fault::is_providers_refusal)
+    }
+
     /// The agent's program could not be run, so nothing was spent.
     pub(super) fn unavailable(error: &anyhow::Error) -> Self {
         Self {

@@ -74,6 +74,26 @@ impl Fault {
         matches!(self, Self::RateLimit | Self::Server)
     }
 
+    pub fn is_providers_refusal(self) -> bool {
+        matches!(
+            self,
+            Self::RateLimit
+                | Self::Server
+                | Self::UsageLimit(_)
+                | Self::Authentication
+                | Self::Billing
+                | Self::UnknownModel
+        )
+    }
+
+    /// What a wait before its retry is shown as.
+    pub fn wait_reason(self) -> &'static str {
+        match self {
+            Self::NoStart | Self::Unavailable => "backing off, since the agent would not start",
+            _ => "backing off after an API error",
+        }
+    }
+
     /// Whether the two count as the same fault, met again.
     pub fn is_like(self, other: Self) -> bool {
         self.category() == other.category() || self.is_outage() && other.is_outage()

@@ -1,11 +1,12 @@
 //! A copy of the project for a call that must change nothing. An agent need not ask before it writes.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
 
 use crate::agent::call::Access;
+use crate::system::files::scratch_folder::ScratchFolder;
 use crate::system::git::Git;
 
 /// The files and folders, at any depth, from which agents take instructions, settings or programs unasked.
@@ -20,8 +21,10 @@ const COPILOT_FOLDERS: [&str; 4] = [
 ];
 
 /// It holds what git does not ignore, and the plan. It is removed when dropped.
-pub fn make(dir: &Path, access: &Access) -> Result<TempDir> {
-    let copy = tempfile::Builder::new().prefix("hank-copy-").tempdir()?;
+pub fn make(dir: &Path, access: &Access) -> Result<ScratchFolder> {
+    let copy = ScratchFolder::new("copy")?;
+    // Agents look for instructions in every folder up to the top of the repository.
+    Git::new(copy.path()).run(["init", "--quiet", "--template="])?;
     let mut names = files(dir)?;
     let plan = [
         "ls-files",
@@ -43,22 +46,15 @@ pub fn make(dir: &Path, access: &Access) -> Result<TempDir> {
 }
 
 /// With those of submodules, which git lists as folders.
-fn files(dir: &Path) -> Result<Vec<std::path::PathBuf>> {
-    let listing = [
-        "ls-files",
-        "-z",
-        "--deduplicate",
-        "--cached",
-        "--others",
-        "--exclude-standard",
-    ];
-    let mut names = Vec::new();
+fn files(dir: &Path) -> Result<BTreeSet<PathBuf>> {
+    let listing = ["ls-files", "-z", "--cached", "--others", "--exclude-standard"];
+    let mut names = BTreeSet::new();
     for name in Git::new(dir).command(listing).paths()? {
         let path = dir.join(&name);
         if !path.is_symlink() && path.join(".git").exists() {
             names.extend(files(&path)?.iter().map(|inner| name.join(inner)));
         } else {
-            names.push(name);
+            names.insert(name);
         }
     }
     Ok(names)

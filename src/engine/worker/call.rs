@@ -155,7 +155,7 @@ impl Caller<'_> {
         let is_unpriced = agent.cost_reports() == CostReports::Never;
         reservation.charge_usd = match &reply.spend {
             Some(spend) => spend.cost_usd,
-            None if is_unpriced => 0.0,
+            None if is_unpriced || reply.was_turned_away() => 0.0,
             None => self.budget.own().estimate(reply.tokens_seen),
         };
         let session = session::after(start, &reply, prompt.told);

@@ -82,7 +82,7 @@ fn will_retry(state: &mut State, index: usize, fault: Fault, call: &CallReport) 
             run.phase = Phase::Backoff(until);
             let wait = WaitStarted {
                 worker: run.job.worker(),
-                reason: "backing off after an API error".to_owned(),
+                reason: fault.wait_reason().to_owned(),
                 until: Some(until),
             };
             state.commands.emit_in(number, wait);

@@ -104,3 +104,32 @@ fn the_doctor_opens_a_session_of_the_agent_or_the_fallback_and_calls_no_model() 
     p.hank(&["--doctor"]).exits(1).says("fallback").says("bad config");
     assert!(sessions(&p).is_empty());
 }
+
+#[test]
+fn the_first_lines_say_which_limit_holds() {
+    let mut p = project(3, &[&work("")]);
+    for (agent, holds) in [
+        ("opencode", "the budget is checked between calls"),
+        ("gemini", "it reports no cost, so no budget holds it"),
+        ("acp", "the budget holds between calls if it reports its cost"),
+    ] {
+        let done = p.set("AGENT", agent).hank(&["--max-loops", "1"]).says(holds);
+        assert_eq!(done.all().contains("$100.00"), agent != "gemini");
+    }
+}
+
+#[test]
+fn workers_each_have_a_session_and_their_work_lands() {
+    let p = project(3, &[&work("total 0.5").replace(TICK, "true")]);
+    p.hank(&["--workers", "3"]).exits(0);
+    assert_eq!(p.sh("git ls-files 'work-*'").lines().count(), 3);
+    assert_eq!(p.costs(), [Some(0.5); 3]);
+}
+
+#[test]
+fn a_call_that_the_provider_turned_away_takes_nothing_from_the_budget() {
+    let limited = "fail -32603 'Rate limited'";
+    let p = project(1, &[limited, limited, &work("total 0.5")]);
+    p.hank(&["--budget", "1"]).exits(0);
+    assert_eq!(p.costs(), [None, None, Some(0.5)]);
+}
