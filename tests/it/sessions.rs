@@ -112,14 +112,18 @@ fn flags_and_exports_reach_the_cli() {
 }
 
 #[test]
-fn a_subscription_has_no_default_budget() {
-    let mut p = Scratch::with_tasks(1);
+fn a_subscription_has_no_default_budget_once_the_cli_has_reported_it() {
+    let mut p = Scratch::with_tasks(2);
     p.env.remove("ANTHROPIC_API_KEY");
     p.set("CLAUDE_CODE_OAUTH_TOKEN", "dummy")
         .hank(&[])
         .exits(0)
         .says("a subscription");
-    assert_eq!(flag(&p.calls()[0], "--max-budget-usd"), None);
+    let calls = p.calls();
+    assert_eq!(
+        [0, 1].map(|call| flag(&calls[call], "--max-budget-usd")),
+        [Some("100".to_owned()), None]
+    );
 }
 
 #[test]

@@ -124,8 +124,10 @@ fn faults_that_need_a_person_stop_at_the_first_call() {
 fn a_cli_that_will_not_start_is_quoted() {
     let mut p = Scratch::with_tasks(1);
     p.set("CLAUDE_CODE_CMD", "sh -c 'echo unknown option >&2; exit 1' claude");
+    p.set("RETRY_BACKOFF_INITIAL_SEC", 0).set("RETRY_MAX_ATTEMPTS", 3);
     p.hank(&[]).exits(3).says("agent_error").says("unknown option");
-    assert_eq!(p.costs(), [Some(0.0); 2]);
+    assert_eq!(p.costs(), [Some(0.0); 4]);
+    assert_eq!(p.status()["tasks"]["open"], 1);
 }
 
 #[test]

@@ -83,13 +83,19 @@ impl<'a> Verifier<'a> {
             return Ok(());
         };
         let excerpt = failure.excerpt.trim_end().replace('\n', "\n  ");
+        let settings = &self.context.settings;
+        let sandbox_advice = if settings.sandbox && settings.verify_sandbox {
+            "It ran in the sandbox, with no network: if it needs that, set VERIFY_SANDBOX=false. "
+        } else {
+            ""
+        };
         let refusal = Refusal {
             message: format!(
                 "The detected verify command, `{command}`, fails before any work is done: {}\n  {excerpt}",
                 failure.headline
             ),
             next: format!(
-                "To have the agent fix it, run `hank --verify {}`. To let those tests go on failing, run `hank \
+                "{sandbox_advice}To have the agent fix it, run `hank --verify {}`. To let those tests go on failing, run `hank \
                  --known-failures`. To use another command, set VERIFY_COMMAND in .hankrc; to go without, run `hank \
                  --verify ''`.",
                 shlex::try_quote(command)?

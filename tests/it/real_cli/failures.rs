@@ -99,3 +99,32 @@ fn a_prompt_that_is_too_long_starts_a_new_session() {
     assert!(model.prompts().pop().unwrap().text.contains("Do the next task"));
     assert_eq!(charged(&p).iter().sum::<u32>(), 4);
 }
+
+#[test]
+#[ignore = "needs the real CLI"]
+fn a_spending_cap_ends_the_run_and_sets_no_task_aside() {
+    let capped = "You have reached your specified API usage limits. You will regain access on 2099-01-01.";
+    let (p, _model) = project(3, move |_| vec![Reply::error(400, "invalid_request_error", capped)]);
+    p.hank(&[]).exits(3);
+    p.assert_reason("billing");
+    assert_eq!((p.costs().len(), &p.status()["tasks"]["open"]), (1, &json!(3)));
+}
+
+#[test]
+#[ignore = "needs the real CLI"]
+fn a_gateway_in_claudes_own_settings_keeps_the_default_budget_and_a_subscription_lifts_it() {
+    for (variable, budget) in [
+        ("ANTHROPIC_AUTH_TOKEN", json!(100.0)),
+        ("CLAUDE_CODE_OAUTH_TOKEN", Value::Null),
+    ] {
+        let allowed = |reply: Reply| reply.header("anthropic-ratelimit-unified-status", "allowed");
+        let (mut p, _model) = project(1, move |_| work(true).into_iter().map(allowed).collect());
+        p.env.remove("ANTHROPIC_API_KEY");
+        p.write(
+            "../home/.claude/settings.json",
+            json!({ "env": { variable: "dummy" } }).to_string(),
+        );
+        p.hank(&[]).exits(0);
+        assert_eq!(p.status()["budget_usd"], budget, "{variable}");
+    }
+}

@@ -74,17 +74,17 @@ fn edit_tools_are_kept_off_the_settings_and_the_logs() {
 #[test]
 #[ignore = "needs the real CLI"]
 fn the_rule_that_a_denial_prints_allows_the_command() {
-    let (mut p, done) = one_loop("true", &[], |_| vec![Reply::bash(&["link README.md linked"])]);
-    let said = done.exits(3).all();
+    let mut p = Scratch::with_tasks(1);
+    let _model = connect(&mut p, |_| {
+        vec![Reply::bash(&["link README.md linked"]), Reply::status(false)]
+    });
+    let said = p.hank(&[]).exits(3).all();
     let line = regex::Regex::new(r#"EXTRA_TOOLS=("[^"]+"|'[^']+')"#)
         .unwrap()
         .find(&said)
         .expect(&said)
         .as_str();
     p.write(".hankrc", format!("VERIFY_COMMAND=true\n{line}\n"));
-    let _model = connect(&mut p, |_| {
-        vec![Reply::bash(&["link README.md linked"]), Reply::status(false)]
-    });
     p.hank(&["--max-loops", "1"]).exits(4);
     assert!(p.path("linked").exists());
 }

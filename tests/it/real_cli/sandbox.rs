@@ -141,3 +141,78 @@ fn the_agents_check_reaches_the_run_and_the_suite_runs_once() {
         "once for the base and once for the task: {events:#?}"
     );
 }
+
+/// Shell that tries to write in the home folder, and notes in the temporary one that it ran.
+fn trespass(name: &str) -> String {
+    format!("touch ~/{name}; touch $TMPDIR/{name}")
+}
+
+#[track_caller]
+fn assert_confined(p: &Scratch, name: &str) {
+    let made = ["tmp", "home"].map(|folder| p.base.join(folder).join(name).exists());
+    assert_eq!(made, [true, false], "{name}");
+}
+
+#[test]
+#[ignore = "needs the real CLI"]
+fn all_that_hank_runs_of_the_projects_code_is_confined() {
+    for workers in ["1", "2"] {
+        let mut p = Scratch::with_plan("- [ ] One (check: `sh check.sh`)\n- [ ] Two\n");
+        p.write("check.sh", trespass("check"));
+        p.write("test.sh", trespass("verify"));
+        p.sh(COMMIT);
+        p.write(
+            ".git/hooks/post-commit",
+            format!(
+                "#!/bin/sh\ngit log -1 --format=%s | grep -q tick || exit 0\n{}",
+                trespass("hook")
+            ),
+        );
+        p.sh("chmod +x .git/hooks/post-commit");
+        let _model = connect(&mut p, |_| vec![Reply::bash(&[CHANGE, COMMIT]), Reply::status(true)]);
+        p.set("VERIFY_COMMAND", "sh test.sh")
+            .set("WORKTREE_SETUP_COMMAND", trespass("setup"));
+        p.hank(&["--sandbox", "--workers", workers]).exits(0);
+        for name in ["check", "verify", "hook"] {
+            assert_confined(&p, name);
+        }
+        if workers == "2" {
+            assert_confined(&p, "setup");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the real CLI"]
+#[cfg(target_os = "linux")]
+fn only_set_up_reaches_this_machines_servers_unless_verification_is_let_out() {
+    for (verify_sandbox, reached) in [("true", "setup"), ("false", "setup\nverify")] {
+        let mut p = Scratch::with_tasks(2);
+        let model = connect(&mut p, |_| vec![Reply::bash(&[CHANGE, COMMIT]), Reply::status(true)]);
+        let server = model.url.trim_start_matches("http://");
+        let reach = |name| format!("socat -u /dev/null TCP:{server} && touch $TMPDIR/reached-{name}; true");
+        p.set("VERIFY_COMMAND", reach("verify"))
+            .set("WORKTREE_SETUP_COMMAND", reach("setup"));
+        p.set("VERIFY_SANDBOX", verify_sandbox)
+            .hank(&["--sandbox", "--workers", "2"])
+            .exits(0);
+        assert_eq!(p.sh("ls $TMPDIR | sed -n s/^reached-//p"), reached);
+    }
+}
+
+#[test]
+#[ignore = "needs the real CLI"]
+fn the_bases_tests_and_a_check_outside_a_run_are_confined() {
+    let mut p = Scratch::with_tasks(1);
+    p.write("tests/a.sh", "true\n");
+    p.sh(COMMIT);
+    let _model = sandboxed(&mut p, vec![Reply::bash(&["echo true >> tests/a.sh"])]);
+    let elsewhere = format!("[ $PWD = {} ] || {{ {}; }}", p.root.display(), trespass("base"));
+    p.set("HANK_SANDBOX", true)
+        .set("VERIFY_COMMAND", elsewhere)
+        .hank(&[])
+        .exits(0);
+    assert_confined(&p, "base");
+    p.set("VERIFY_COMMAND", trespass("alone")).hank(&["check"]).exits(0);
+    assert_confined(&p, "alone");
+}
