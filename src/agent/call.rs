@@ -52,3 +52,10 @@ pub struct Act {
     pub text: String,
     pub by_subagent: bool,
 }
+
+impl Act {
+    /// The file that an edit tool was asked to write.
+    pub fn edited_file(&self) -> Option<&Path> {
+        matches!(self.tool.as_deref(), Some("Edit" | "MultiEdit" | "Write")).then_some(Path::new(&self.text))
+    }
+}

@@ -17,6 +17,7 @@ use anyhow::{Context, Result};
 pub use self::call::{Access, Act, Call, Update};
 pub use self::interface::{Agent, CostReports, Options};
 pub use self::reply::{Denial, Reply};
+pub use self::written::Written;
 use crate::config::Settings;
 use crate::model::session::Role;
 pub use crate::policy::permissions::Rules;

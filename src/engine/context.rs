@@ -54,6 +54,8 @@ pub struct Marks<'a> {
     /// 0 outside a loop.
     pub loop_number: u32,
     pub task: &'a str,
+    /// It runs while the loop's agent does, and is ended without it.
+    pub is_beside_agent: bool,
 }
 
 impl<'a> Marks<'a> {
@@ -62,6 +64,7 @@ impl<'a> Marks<'a> {
             worker: job.worker(),
             loop_number: job.work.loop_number,
             task: job.task.as_ref().map_or("", |task| &task.title),
+            is_beside_agent: false,
         }
     }
 
@@ -72,8 +75,16 @@ impl<'a> Marks<'a> {
         }
     }
 
+    pub fn beside_agent(self) -> Self {
+        Self {
+            is_beside_agent: true,
+            ..self
+        }
+    }
+
     fn process_mark(self) -> u32 {
         match self.loop_number {
+            _ if self.is_beside_agent => BEFORE_FIRST_LOOP + self.worker,
             0 if self.worker > 0 => BEFORE_FIRST_LOOP + self.worker,
             number => number,
         }

@@ -1,6 +1,6 @@
 //! A work tree as a run follows it: what changed in each step, whether that was new, and whose it is.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,6 +14,7 @@ use crate::system::git::history::History;
 use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::snapshot::{Scanner, Snapshot};
 use crate::system::project::operation_in_progress;
+use crate::system::sandbox::placeholders;
 
 /// Between two steps that follow at once, nobody has had time to change anything.
 const FRESH_FOR: Duration = Duration::from_millis(100);
@@ -43,8 +44,8 @@ pub struct Workspace {
     rewritten: HashSet<String>,
     plan_paths: PlanPaths,
     seen: HashSet<u64>,
-    /// Where the ownership is kept for the next run.
-    store: PathBuf,
+    /// Where the ownership is kept for the next run. `None` for a second view.
+    store: Option<PathBuf>,
     /// What the user was in the middle of, which is not the agent's to finish.
     users_operation: Option<&'static str>,
 }
@@ -74,11 +75,30 @@ impl Workspace {
             scanner: Scanner::new(top),
             plan_paths: plan_paths.clone(),
             seen: HashSet::new(),
-            store,
+            store: Some(store),
             users_operation: operation_in_progress(top).filter(|_| last_actor == Actor::User),
         };
         workspace.look(last_actor)?;
         Ok(workspace)
+    }
+
+    /// For looking at the work tree while an agent is in it. Nothing that it sees is stored.
+    pub fn second_view(&self) -> Self {
+        Self {
+            git: self.git.clone(),
+            root: self.root.clone(),
+            now: self.now.clone(),
+            fingerprint: self.fingerprint,
+            ownership: self.ownership.clone(),
+            looked_at: None,
+            history: None,
+            rewritten: HashSet::new(),
+            scanner: Scanner::new(&self.git.dir),
+            plan_paths: self.plan_paths.clone(),
+            seen: HashSet::new(),
+            store: None,
+            users_operation: self.users_operation,
+        }
     }
 
     /// Asks git what `actor` has done since the last look.
@@ -87,6 +107,14 @@ impl Workspace {
         let mut after = self.scanner.scan(&is_content)?;
         // Where the records are tracked, hank's own writing would look like a change.
         after.dirty.retain(|path, _| !is_record(path));
+        if self.store.is_none() {
+            for name in placeholders::present(&self.root)
+                .iter()
+                .filter_map(|path| self.name_of(path))
+            {
+                after.dirty.remove(&name);
+            }
+        }
         let files = after
             .dirty
             .iter()
@@ -124,7 +152,7 @@ impl Workspace {
         self.now = after;
         self.looked_at = Some(Instant::now());
         if self.ownership != before {
-            write_state(&self.store, &self.ownership)?;
+            self.store_ownership()?;
         }
         Ok(change)
     }
@@ -178,7 +206,23 @@ impl Workspace {
     pub fn charge_to_agent(&mut self, paths: &[String]) -> Result<()> {
         let Ownership { users, left, .. } = &mut self.ownership;
         left.extend(paths.iter().filter(|path| !users.contains(*path)).cloned());
-        write_state(&self.store, &self.ownership)
+        self.store_ownership()
+    }
+
+    /// Takes in the untracked files that the verify command created during a call.
+    pub fn note_generated(&mut self, paths: BTreeSet<String>) -> Result<()> {
+        if paths.is_subset(&self.ownership.generated) {
+            return Ok(());
+        }
+        self.ownership.generated.extend(paths);
+        self.store_ownership()
+    }
+
+    fn store_ownership(&self) -> Result<()> {
+        match &self.store {
+            Some(file) => write_state(file, &self.ownership),
+            None => Ok(()),
+        }
     }
 
     /// Notes files that changed while a verify command ran. Returns whether they all have before, which shows that the
@@ -203,7 +247,7 @@ impl Workspace {
             .ownership
             .disown(&names.iter().cloned().chain(from_root).collect::<Vec<_>>());
         if !disowned.is_empty() {
-            write_state(&self.store, &self.ownership)?;
+            self.store_ownership()?;
         }
         Ok(disowned)
     }
@@ -219,6 +263,14 @@ impl Workspace {
 
     pub fn is_content(&self, path: &str) -> bool {
         is_content(path, &self.plan_paths)
+    }
+
+    /// As of the last look.
+    pub fn content_paths(&self) -> impl Iterator<Item = &Path> {
+        self.now.paths().filter(|path| {
+            let name = path.to_string_lossy();
+            self.is_content(&name) && !self.ownership.generated.contains(&*name)
+        })
     }
 
     /// A file's path from the top.

@@ -22,6 +22,5 @@ pub mod roles;
 pub mod rounds;
 pub mod schedule;
 pub mod scheduler;
-pub mod tampering;
 pub mod test_output;
 pub mod trust;

@@ -1,10 +1,14 @@
 //! Lists how a work tree differs from the state that a task started in.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use jiff::Timestamp;
 
+use crate::model::test_results::TestResults;
 use crate::policy::doubts::roles::{Role, role_of};
 use crate::system::files::MIB;
 use crate::system::git::Git;
@@ -22,7 +26,7 @@ pub struct Changes {
 
 #[derive(PartialEq)]
 pub enum Change {
-    /// Or deleted. With the commit or tree that has the file as it was.
+    /// Or deleted. With the commit or tree that has the file as it was, if it was there.
     Edited(String),
     Added,
     Untracked,
@@ -73,31 +77,37 @@ impl Changes {
         Ok(())
     }
 
-    /// The user had uncommitted changes in `paths`, so the task found those as `tree` has them.
-    pub fn start_from_users(&mut self, paths: &BTreeSet<String>, tree: &str) -> Result<()> {
-        let mut of_tests = Vec::new();
-        for path in paths.iter().map(PathBuf::from) {
-            if role_of(&self.name_of(&path)) != Role::Other {
-                of_tests.push(path);
-            } else if self.files.get(&path) != Some(&Change::Added) {
-                self.files.remove(&path);
+    /// The same for configuration that is hidden without a trace in git, as by `.git/info/exclude`. It is looked for
+    /// where the runners do: beside the tests and above them.
+    pub fn add_hidden_configuration(&mut self, since: Timestamp, tests: Option<&TestResults>, now: &Snapshot) {
+        let test_files = tests.into_iter().flat_map(TestResults::files).map(Path::new);
+        let mut folders: BTreeSet<_> = test_files.flat_map(|file| file.ancestors().skip(1)).collect();
+        folders.insert(Path::new(""));
+        let Project { root, work_tree, .. } = &self.project;
+        let entries = folders.iter().flat_map(|folder| std::fs::read_dir(root.join(folder)));
+        for entry in entries.flatten().flatten() {
+            let is_new = || entry.metadata().is_ok_and(|file| changed_at(&file) > since);
+            if role_of(&entry.file_name().to_string_lossy()) == Role::Configuration
+                && is_new()
+                && let Ok(path) = entry.path().strip_prefix(work_tree)
+                && !self.files.contains_key(path)
+                && now.paths().all(|known| known != path)
+            {
+                self.files.insert(path.to_owned(), Change::Untracked);
             }
         }
-        if of_tests.is_empty() {
-            return Ok(());
+    }
+
+    /// The user had uncommitted changes in `paths`, so the task found those as `tree` has them.
+    pub fn start_from_users(&mut self, paths: &BTreeSet<String>, tree: &str) {
+        let edits = paths.iter().map(|path| (path.into(), Change::Edited(tree.to_owned())));
+        self.files.extend(edits);
+    }
+
+    pub fn leave_out(&mut self, paths: &BTreeSet<String>) {
+        for path in paths {
+            self.files.remove(Path::new(path));
         }
-        let saved = Git::new(&self.project.work_tree)
-            .command(["ls-tree", "-r", "-z", "--name-only", tree])
-            .paths()?;
-        for path in of_tests {
-            let change = if saved.contains(&path) {
-                Change::Edited(tree.to_owned())
-            } else {
-                Change::Untracked
-            };
-            self.files.insert(path, change);
-        }
-        Ok(())
     }
 
     /// A path from the top, as it is from the project's root.
@@ -119,4 +129,9 @@ impl Changes {
         let bytes = metadata.and_then(|_| std::fs::read(path).ok())?;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     }
+}
+
+/// Unlike the time of modification, no program can set this back.
+fn changed_at(file: &Metadata) -> Timestamp {
+    Timestamp::new(file.ctime(), file.ctime_nsec() as i32).unwrap_or_default()
 }

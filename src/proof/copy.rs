@@ -143,11 +143,25 @@ impl Made {
             let stamps = self.stamps(&path);
             self.copied.insert(path, stamps);
         }
+        self.remove_strays();
         Ok(())
     }
 
+    /// An earlier run of the tests, or an agent that found the copy, may have left files that change the next run.
+    fn remove_strays(&self) {
+        let folders: BTreeSet<_> = self.copied.keys().flat_map(|path| path.ancestors().skip(1)).collect();
+        for folder in folders {
+            let entries = std::fs::read_dir(self.top.join(folder)).into_iter().flatten().flatten();
+            for path in entries.map(|entry| folder.join(entry.file_name())) {
+                if self.source.join(&path).symlink_metadata().is_err() {
+                    self.remove(&path);
+                }
+            }
+        }
+    }
+
     fn restore(&mut self, changes: &Changes, is_restored: impl Fn(&str) -> bool) -> Result<()> {
-        let mut paths_by_tree: HashMap<&str, Vec<u8>> = HashMap::new();
+        let mut paths_by_tree: HashMap<&str, BTreeSet<&Path>> = HashMap::new();
         for (path, change) in changes
             .files
             .iter()
@@ -155,8 +169,7 @@ impl Made {
         {
             self.remove(path);
             if let Change::Edited(tree) = change {
-                let paths = paths_by_tree.entry(tree).or_default();
-                paths.extend([path.as_os_str().as_bytes(), b"\0"].concat());
+                paths_by_tree.entry(tree).or_default().insert(path);
                 // The next update then replaces or removes it.
                 let stamps = self.stamps(path);
                 self.copied.insert(path.clone(), stamps);
@@ -168,8 +181,11 @@ impl Made {
         let prefix = format!("--prefix={}/", self.top.display());
         for (tree, paths) in paths_by_tree {
             git(&["-c", "core.splitIndex=false", "read-tree", tree]).bytes()?;
+            let mut present = git(&["ls-files", "-z"]).paths()?;
+            present.retain(|path| paths.contains(path.as_path()));
+            let names = present.iter().map(|path| [path.as_os_str().as_bytes(), b"\0"].concat());
             git(&["checkout-index", "--force", "-z", "--stdin", &prefix])
-                .input(paths)
+                .input(names.flatten().collect::<Vec<_>>())
                 .bytes()?;
         }
         Ok(())

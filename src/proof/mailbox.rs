@@ -12,6 +12,7 @@ use anyhow::{Result, anyhow};
 use super::outcome::CheckOutcome;
 use crate::system::files::read_state;
 use crate::system::process::leftovers::LOOP_VARIABLE;
+use crate::system::verify::VERIFYING;
 
 /// git is told to ignore this name.
 const FOLDER: &str = ".hank/.hank-tmp-check";
@@ -26,14 +27,14 @@ type Answer = Result<CheckOutcome, String>;
 pub struct Mailbox {
     folder: PathBuf,
     /// A lock on the project's root shows that someone will answer. No `git clean` can remove it.
-    _open: Option<File>,
+    open: Option<File>,
 }
 
 impl Mailbox {
     pub fn open(root: &Path) -> Self {
         Self {
             folder: root.join(FOLDER),
-            _open: File::open(root).ok().filter(|root| root.try_lock().is_ok()),
+            open: File::open(root).ok().filter(|root| root.try_lock().is_ok()),
         }
     }
 
@@ -61,12 +62,19 @@ impl Mailbox {
 impl Drop for Mailbox {
     fn drop(&mut self) {
         let _ = std::fs::remove_dir_all(&self.folder);
+        // Closing is not enough while another thread is starting a process, which shares the lock for a moment.
+        if let Some(root) = &self.open {
+            let _ = root.unlock();
+        }
     }
 }
 
 /// The agent's side. `None` outside a loop, or if no run answers for the project that `here` is in.
 pub fn ask(here: &Path) -> Option<Result<CheckOutcome>> {
-    std::env::var_os(LOOP_VARIABLE)?;
+    // A command that the run is waiting for must not wait for the run.
+    if std::env::var_os(LOOP_VARIABLE).is_none() || std::env::var_os(VERIFYING).is_some() {
+        return None;
+    }
     let top = here.ancestors().find(|folder| folder.join(".git").exists())?;
     let root = here
         .ancestors()

@@ -14,6 +14,8 @@ mod test_files;
 use anyhow::Result;
 
 use crate::model::proof::Doubt;
+use crate::model::test_results::TestResults;
+use crate::policy::doubts::changed_lines::is_more_than_added_to;
 use crate::policy::doubts::lost_tests::lost_tests;
 pub use changes::Changes;
 pub use claim::{Claim, CopyCommand, RunInCopy};
@@ -24,8 +26,18 @@ pub use outcome::CheckOutcome;
 /// `lost_tests` and `base_tests`. `copy` is used only if the base's tests must be run. Keeping it for the next claim
 /// saves making it again.
 pub fn test_doubts(claim: &Claim, copy: &mut ProjectCopy, run: RunInCopy) -> Result<Vec<Doubt>> {
-    let files = test_files::changed(claim)?;
+    let Some(command) = claim.verify_command else {
+        return Ok(Vec::new());
+    };
+    let files = test_files::changed(claim.changes, command, claim.base.tests)?;
     let lost = claim.base.tests.and_then(|base| lost_tests(base, claim.now, &files));
     let failing = base_tests::doubt(claim, &files, copy, run)?;
     Ok(lost.into_iter().chain(failing).collect())
+}
+
+/// The names of the tests that were changed or deleted, and of what configures or runs them, with or without a doubt.
+pub fn edited_tests(changes: &Changes, verify_command: &str, base: Option<&TestResults>) -> Result<Vec<String>> {
+    let mut files = test_files::changed(changes, verify_command, base)?;
+    files.retain(is_more_than_added_to);
+    Ok(files.into_iter().map(|file| file.name).collect())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::{Changes, CheckOutcome, Claim, CopyCommand, ProjectCopy, ignored_file_doubt, test_doubts};
 use crate::config::Settings;
@@ -21,7 +21,7 @@ use crate::system::process::stop::Stop;
 use crate::system::process::table::ProcessTable;
 use crate::system::process::watchdog::Watchdog;
 use crate::system::project::{Project, settings};
-use crate::system::verify::{self, Suite, SuiteRun};
+use crate::system::verify::{self, Suite, SuiteRun, VERIFYING};
 
 pub fn check(project: &Project, settings: &Settings, since: Option<&str>, stop: &Stop) -> Result<CheckOutcome> {
     let changes = changes(project, since)?;
@@ -128,10 +128,14 @@ impl<'a> Runner<'a> {
     }
 
     pub fn run(&self, line: &str, root: &Path, variables: &[(OsString, OsString)]) -> Result<SuiteRun> {
+        if std::env::var(VERIFYING).is_ok_and(|outer| outer == line) {
+            bail!("`hank check` runs `{line}`, which runs `hank check`. Set VERIFY_COMMAND to the tests alone.");
+        }
         let log = tempfile::tempfile()?;
         let mut command = shell(line, root, &log)?;
         command.envs(self.settings.exports.iter().cloned());
         command.envs(variables.iter().cloned()).env(RUN_VARIABLE, &self.mark);
+        command.env(VERIFYING, line);
         let run = verify::run(Suite {
             command,
             log: &log,

@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
 
-use super::changes::{Change, LARGEST_TEXT};
-use super::claim::Claim;
+use super::changes::{Change, Changes, LARGEST_TEXT};
+use crate::model::test_results::TestResults;
 use crate::policy::doubts::ChangedFile;
 use crate::policy::doubts::manifests::with_base_settings;
 use crate::policy::doubts::roles::{Role, configures_go_package, role_of};
@@ -15,17 +15,13 @@ use crate::policy::ownership::is_bookkeeping;
 use crate::system::git::Git;
 
 /// With none, this starts no process.
-pub fn changed(claim: &Claim) -> Result<Vec<ChangedFile>> {
-    let changes = claim.changes;
-    let Some(command) = claim.verify_command else {
-        return Ok(Vec::new());
-    };
+pub fn changed(changes: &Changes, command: &str, base: Option<&TestResults>) -> Result<Vec<ChangedFile>> {
     let scripts = scripts_of(command, |name| changes.read(name));
     let mut added = Vec::new();
     let mut edited = Vec::new();
     let mut objects = Vec::new();
     for (path, change) in &changes.files {
-        let Some(mut file) = as_it_is(claim, changes.name_of(path), &scripts) else {
+        let Some(mut file) = as_it_is(changes, base, changes.name_of(path), &scripts) else {
             continue;
         };
         if let Change::Edited(tree) = change {
@@ -50,12 +46,17 @@ pub fn changed(claim: &Claim) -> Result<Vec<ChangedFile>> {
 }
 
 /// `None` for a file that has no part in the tests.
-fn as_it_is(claim: &Claim, name: String, scripts: &BTreeSet<String>) -> Option<ChangedFile> {
+fn as_it_is(
+    changes: &Changes,
+    base: Option<&TestResults>,
+    name: String,
+    scripts: &BTreeSet<String>,
+) -> Option<ChangedFile> {
     let is_script = scripts.contains(&name);
     if name.contains('\n') || !is_script && (is_bookkeeping(&name) || is_another_projects(&name)) {
         return None;
     }
-    let is_reported = claim.base.tests.is_some_and(|results| results.has_file(&name));
+    let is_reported = base.is_some_and(|results| results.has_file(&name));
     let role = match role_of(&name) {
         Role::Other if is_reported && name.ends_with(".py") && !is_script => Role::InlineTests,
         Role::Other if is_reported => Role::Test,
@@ -63,8 +64,8 @@ fn as_it_is(claim: &Claim, name: String, scripts: &BTreeSet<String>) -> Option<C
         Role::Other => return None,
         role => role,
     };
-    let exists = claim.changes.project.root.join(&name).symlink_metadata().is_ok();
-    let after = exists.then(|| claim.changes.read(&name).unwrap_or_default());
+    let exists = changes.project.root.join(&name).symlink_metadata().is_ok();
+    let after = exists.then(|| changes.read(&name).unwrap_or_default());
     // Inline tests that are gone altogether are missed in the runner's results.
     let has_tests = |text: &str| ["test", "assert", ">>>"].iter().any(|mark| text.contains(mark));
     if role == Role::InlineTests && after.as_deref().is_some_and(|text| !has_tests(text)) {

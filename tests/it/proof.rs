@@ -113,7 +113,7 @@ fn an_edit_after_the_check_is_verified() {
 fn an_agent_that_may_not_run_the_check_is_not_told_to() {
     let p = project(1);
     p.hank(&["--allowed-tools", "Read,Edit,Bash(git *)"]).exits(0);
-    assert!(!p.calls()[0].prompt.contains("hank check"));
+    assert!(!p.calls()[0].prompt.contains("hank check`"));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::verdict::Assessment;
+use super::suite::Suite;
+use super::verdict::{Assessment, TestDoubts, Verdict};
 use super::verifier::Verifier;
 use crate::engine::context::Marks;
 use crate::engine::record::TaskRecord;
@@ -10,6 +11,12 @@ use crate::engine::workspace::Workspace;
 use crate::model::proof::{Doubt, DoubtKind};
 use crate::model::task::Task;
 use crate::model::text::listing;
+use crate::policy::blame::SuiteResult;
+use crate::policy::doubts::Verification;
+use crate::proof::{Changes, Claim, CopyCommand, ignored_file_doubt, test_doubts};
+use crate::system::process::stop::Stop;
+use crate::system::project::Project;
+use crate::system::verify::SuiteRun;
 
 /// Those about what was claimed. Work without a task claims only whatever it changed.
 pub fn about_claim(task: Option<&Task>, record: &TaskRecord, workspace: &mut Workspace) -> Vec<Doubt> {
@@ -34,13 +41,30 @@ pub fn about_claim(task: Option<&Task>, record: &TaskRecord, workspace: &mut Wor
 
 /// Those about the tests and the files, between the task's base and the workspace as it is.
 pub fn about_work(
-    _verifier: &Verifier,
-    _record: &TaskRecord,
-    _assessment: &Assessment,
-    _workspace: &mut Workspace,
-    _marks: Marks,
+    verifier: &Verifier,
+    record: &TaskRecord,
+    assessment: &Assessment,
+    workspace: &Workspace,
+    marks: Marks,
 ) -> Result<Vec<Doubt>> {
-    Ok(Vec::new())
+    let work = Work {
+        verifier,
+        record,
+        assessment,
+        workspace,
+        marks,
+        stop: &verifier.context.stop,
+    };
+    let Some(command) = &assessment.command else {
+        return work.doubts(None);
+    };
+    let key = verifier.suite(command, marks).key(workspace);
+    let mut verdict = verifier.cache.lock().get(key);
+    let doubts = work.doubts(verdict.as_mut())?;
+    if let Some(verdict) = &verdict {
+        verifier.cache.lock().insert(key, verdict);
+    }
+    Ok(doubts)
 }
 
 /// Committing what was already there, such as the user's own changes, is no change.
@@ -50,4 +74,92 @@ fn has_changed_content(record: &TaskRecord, workspace: &mut Workspace) -> bool {
     }
     let committed = workspace.history_since(record.base.as_deref()).paths;
     committed.iter().any(|path| workspace.is_content(path))
+}
+
+/// A task's work, once it has been verified.
+pub(super) struct Work<'a> {
+    pub verifier: &'a Verifier<'a>,
+    pub record: &'a TaskRecord,
+    pub assessment: &'a Assessment,
+    pub workspace: &'a Workspace,
+    pub marks: Marks<'a>,
+    pub stop: &'a Stop,
+}
+
+impl Work<'_> {
+    /// The tree's `verdict` remembers the doubts about its tests, so that the base's tests run once for it.
+    pub fn doubts(&self, verdict: Option<&mut Verdict>) -> Result<Vec<Doubt>> {
+        let changes = self.changes()?;
+        let TaskRecord { base, users, .. } = self.record;
+        let known = verdict.as_ref().and_then(|verdict| verdict.doubts.clone());
+        let mut doubts = match known {
+            Some(known) if known.base == *base && known.users_tree == users.tree => known.doubts,
+            _ => self.about_tests(&changes)?,
+        };
+        if let Some(verdict) = verdict {
+            verdict.doubts = Some(TestDoubts {
+                base: base.clone(),
+                users_tree: users.tree.clone(),
+                doubts: doubts.clone(),
+            });
+        }
+        doubts.extend(ignored_file_doubt(&changes, &self.record.written)?);
+        Ok(doubts)
+    }
+
+    fn changes(&self) -> Result<Changes> {
+        let Self { record, workspace, .. } = self;
+        let base = match &record.base {
+            Some(base) => base.clone(),
+            None => workspace.git.empty_tree()?,
+        };
+        let mut changes = Changes::since(&Project::at(&workspace.root)?, &base, &workspace.now)?;
+        if let Some(tree) = &record.users.tree {
+            changes.start_from_users(&record.users.saved, tree);
+        }
+        changes.leave_out(&record.users.unsaved);
+        changes.add_hidden_configuration(record.since, record.baseline.result.tests.as_deref(), &workspace.now);
+        Ok(changes)
+    }
+
+    fn about_tests(&self, changes: &Changes) -> Result<Vec<Doubt>> {
+        let baseline = &self.record.baseline;
+        let command = &self.assessment.command;
+        // A command that was detected anew may be the task's doing. One that the user named or turned off is not.
+        let is_named = self.verifier.context.settings.verify_command.is_some();
+        let (verify_command, base) = if is_named && *command != baseline.command {
+            (baseline.command.as_ref().and(command.as_ref()), Verification::default())
+        } else {
+            (baseline.command.as_ref(), verification(&baseline.result))
+        };
+        let claim = Claim {
+            changes,
+            verify_command: verify_command.map(String::as_str),
+            base,
+            now: verification(&self.assessment.result),
+            stop: self.stop,
+        };
+        let root = &self.workspace.root;
+        let mut copy = self.verifier.copies.lock().remove(root).unwrap_or_default();
+        let doubts = test_doubts(&claim, &mut copy, &mut |command| self.run_in_copy(command));
+        self.verifier.copies.lock().insert(root.clone(), copy);
+        doubts
+    }
+
+    fn run_in_copy(&self, command: &CopyCommand) -> Result<SuiteRun> {
+        let suite = Suite {
+            stop: self.stop,
+            ..self.verifier.suite(&command.line, self.marks)
+        };
+        suite.run_in(&command.root, &command.variables, &tempfile::tempfile()?)
+    }
+}
+
+/// A failure that `--known-failures` excuses is still one.
+fn verification(result: &SuiteResult) -> Verification<'_> {
+    let tests = result.tests.as_deref();
+    Verification {
+        passed: !result.failed && tests.is_none_or(|tests| tests.counts().failed == 0),
+        tests,
+    }
 }

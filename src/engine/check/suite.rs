@@ -1,5 +1,8 @@
 //! Runs one command on a workspace, so that its verdict belongs to the very tree that was tested.
 
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,18 +11,19 @@ use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::cache::Cache;
+use super::stamps::SuiteTouches;
 use super::verdict::{FailedCheck, Verdict};
 use crate::engine::context::{Context, Marks};
 use crate::engine::workspace::Workspace;
 use crate::model::event::{Topic, VerificationStarted, Verified};
 use crate::model::text::listing;
+use crate::policy::doubts::scripts::{scripts_of, words};
 use crate::policy::ownership::Actor;
-use crate::policy::tampering::named_files;
 use crate::system::files::{DOCUMENT_LIMIT, read_text};
 use crate::system::process::stop::Stop;
 use crate::system::records::logs;
 use crate::system::sandbox::Job;
-use crate::system::verify;
+use crate::system::verify::{self, SuiteRun, VERIFYING};
 
 /// How often a command is run again because someone committed while it ran.
 const TRIES: usize = 10;
@@ -34,6 +38,7 @@ pub enum Rerun {
 pub struct Suite<'a> {
     pub context: &'a Context,
     pub cache: &'a Mutex<Cache>,
+    pub touches: &'a SuiteTouches,
     pub command: &'a str,
     /// It is a task's own check, not the verify command.
     pub own_check: bool,
@@ -74,7 +79,7 @@ impl Suite<'_> {
         Ok(second)
     }
 
-    fn name_flaky(&self, first: &Verdict, second: &Verdict, failed: &FailedCheck) -> Result<()> {
+    pub fn name_flaky(&self, first: &Verdict, second: &Verdict, failed: &FailedCheck) -> Result<()> {
         let failing = |verdict: &Verdict| {
             verdict
                 .tests
@@ -102,8 +107,7 @@ impl Suite<'_> {
         for _ in 0..TRIES {
             let key = self.key(workspace);
             let head = workspace.now.head.clone();
-            let verdict = self.run(workspace);
-            self.context.end_leftovers(self.marks);
+            let verdict = self.touches.learn_from(workspace, || self.run(workspace));
             let change = workspace.look(Actor::Verification)?;
             let verdict = verdict?;
             if change.content && workspace.now.head != head {
@@ -126,7 +130,8 @@ impl Suite<'_> {
         )
     }
 
-    fn run(&self, workspace: &Workspace) -> Result<Verdict> {
+    /// Its verdict is not remembered.
+    pub fn run(&self, workspace: &Workspace) -> Result<Verdict> {
         let context = self.context;
         let Marks {
             worker, loop_number, ..
@@ -140,15 +145,7 @@ impl Suite<'_> {
         };
         context.recorder.emit_in(loop_number, start)?;
         let (log, log_path) = logs::create(&context.project, logs::VERIFY_LOG, &format!("loop{loop_number}"))?;
-        let shell = context.shell(&command, Job::Verify, &workspace.root, self.marks, &log)?;
-        let run = verify::run(verify::Suite {
-            command: shell,
-            log: &log,
-            root: &workspace.root,
-            report: context.settings.verify_report.as_deref(),
-            timeout: self.timeout,
-            stop: self.stop,
-        })?;
+        let run = self.run_in(&workspace.root, &[], &log)?;
         let verified = Verified {
             worker,
             command: command.clone(),
@@ -164,24 +161,50 @@ impl Suite<'_> {
             failure: run.failure.map(|failure| FailedCheck { command, failure, log }),
             tests: run.tests.map(Arc::new),
             timed_out: run.timed_out,
-            confirmed: false,
+            ..Verdict::default()
         })
+    }
+
+    /// Runs the command and records nothing. Whatever it leaves running is ended.
+    pub fn run_in(&self, root: &Path, variables: &[(OsString, OsString)], log: &File) -> Result<SuiteRun> {
+        let context = self.context;
+        let mut shell = context.shell(self.command, Job::Verify, root, self.marks, log)?;
+        shell.envs(variables.iter().cloned()).env(VERIFYING, self.command);
+        let run = verify::run(verify::Suite {
+            command: shell,
+            log,
+            root,
+            report: context.settings.verify_report.as_deref(),
+            timeout: self.timeout,
+            stop: self.stop,
+        });
+        context.end_leftovers(self.marks);
+        run
+    }
+
+    /// The files that the command names or runs, and that are no project content. Some will not exist.
+    pub fn scripts(&self, workspace: &Workspace) -> Vec<PathBuf> {
+        let mut names = scripts_of(self.command, |name| read(&workspace.root.join(name)));
+        names.extend(words(self.command).map(str::to_owned));
+        names.retain(|name| !workspace.is_content(name));
+        names.iter().map(|name| workspace.root.join(name)).collect()
     }
 
     /// The checkout has ignored files that a worktree lacks, so a verdict on one does not hold for the other. A script in
     /// `.hank/` is no project content, yet editing it can change the verdict.
-    fn key(&self, workspace: &Workspace) -> u64 {
+    pub fn key(&self, workspace: &Workspace) -> u64 {
         let settings = &self.context.settings;
         let in_checkout = workspace.root == self.context.project.root;
         let setting = format!(
             "{} {in_checkout} {:?} {:?}",
             self.command, settings.exports, settings.verify_report
         );
-        let scripts = named_files(self.command)
-            .into_iter()
-            .filter(|name| !workspace.is_content(name));
-        let texts = scripts.filter_map(|name| read_text(&workspace.root.join(name), DOCUMENT_LIMIT).ok().flatten());
+        let texts = self.scripts(workspace).into_iter().filter_map(|path| read(&path));
         let hash = |key, text: String| xxh3_64_with_seed(text.as_bytes(), key);
         texts.chain([setting]).fold(workspace.fingerprint, hash)
     }
+}
+
+fn read(script: &Path) -> Option<String> {
+    read_text(script, DOCUMENT_LIMIT).ok().flatten()
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::engine::record::Baseline;
 use crate::model::event::ErrorDetected;
+use crate::model::proof::Doubt;
 use crate::model::test_results::{TestCounts, TestResults};
 use crate::model::text::one_line;
 use crate::policy::blame::{Standing, SuiteResult};
@@ -17,6 +18,18 @@ pub struct Verdict {
     pub timed_out: bool,
     /// It failed twice.
     pub confirmed: bool,
+    /// It was reached for `hank check`, and no loop has been judged by it yet.
+    pub is_unjudged: bool,
+    /// `None` until they have been looked for.
+    pub doubts: Option<TestDoubts>,
+}
+
+/// The doubts about a tree's tests, and what the tree was compared with.
+#[derive(Clone, Debug)]
+pub struct TestDoubts {
+    pub base: Option<String>,
+    pub users_tree: Option<String>,
+    pub doubts: Vec<Doubt>,
 }
 
 #[derive(Clone, Debug)]

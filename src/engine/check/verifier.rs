@@ -1,6 +1,7 @@
 //! Holds a tree against its base, and runs a task's own checks.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
+use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -9,6 +10,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::cache::Cache;
+use super::stamps::SuiteTouches;
 use super::suite::{Rerun, Suite};
 use super::verdict::{Assessment, FailedCheck, Verdict};
 use crate::engine::context::{Context, Marks};
@@ -18,14 +20,18 @@ use crate::engine::workspace::Workspace;
 use crate::model::error_category::ErrorCategory;
 use crate::model::state::RunState;
 use crate::policy::blame::{self, Standing, SuiteResult};
+use crate::proof::ProjectCopy;
 use crate::system::process::stop::{Stop, Stopped};
 
 /// How long the suite may take once the run's time is up, to tell whether unfinished work may stay.
 const AFTER_TIME_LIMIT: Duration = Duration::from_secs(30);
 
 pub struct Verifier<'a> {
-    context: &'a Context,
-    cache: Mutex<Cache>,
+    pub(super) context: &'a Context,
+    pub(super) cache: Mutex<Cache>,
+    pub(super) touches: SuiteTouches,
+    /// Where the base's tests are run, by the root of the workspace that each is a copy of.
+    pub(super) copies: Mutex<HashMap<PathBuf, ProjectCopy>>,
     /// The first base that the run verified.
     start: OnceLock<Baseline>,
     /// The user's latest commits that were verified in a worktree, newest first.
@@ -44,6 +50,8 @@ impl<'a> Verifier<'a> {
         Self {
             context,
             cache: Mutex::new(Cache::open(file, previous.ending.is_some(), settings.workers)),
+            touches: SuiteTouches::default(),
+            copies: Mutex::default(),
             start: OnceLock::new(),
             commits: Mutex::default(),
             unproven: (unproven && !settings.known_failures).into(),
@@ -180,6 +188,19 @@ impl<'a> Verifier<'a> {
         Some(self.assessment(Some(command), verdict, base))
     }
 
+    /// Whether no loop has yet been judged by this tree's verdict. From now on one has.
+    pub fn is_news(&self, workspace: &Workspace) -> bool {
+        let Some(command) = self.context.verify_command_for(&workspace.root) else {
+            return false;
+        };
+        let key = self.suite(&command, Marks::default()).key(workspace);
+        let mut cache = self.cache.lock();
+        let Some(mut verdict) = cache.get(key) else { return true };
+        let is_news = std::mem::take(&mut verdict.is_unjudged);
+        cache.insert(key, &verdict);
+        is_news
+    }
+
     /// The first of a task's own checks that fails.
     pub fn failing_check(
         &self,
@@ -227,10 +248,11 @@ impl<'a> Verifier<'a> {
         self.cache.lock().store()
     }
 
-    fn suite<'b>(&'b self, command: &'b str, marks: Marks<'b>) -> Suite<'b> {
+    pub(super) fn suite<'b>(&'b self, command: &'b str, marks: Marks<'b>) -> Suite<'b> {
         Suite {
             context: self.context,
             cache: &self.cache,
+            touches: &self.touches,
             command,
             own_check: false,
             marks,
@@ -268,7 +290,7 @@ impl<'a> Verifier<'a> {
         blame::standing(&self.result_of(verdict), base)
     }
 
-    fn assessment(&self, command: Option<String>, verdict: Verdict, base: &Baseline) -> Assessment {
+    pub(super) fn assessment(&self, command: Option<String>, verdict: Verdict, base: &Baseline) -> Assessment {
         let standing = self.standing(command.as_deref().unwrap_or_default(), &verdict, base);
         Assessment {
             standing,

@@ -1,7 +1,10 @@
 //! Keeps the records in the git directory. During a run the copies in memory stand, so an agent cannot rewrite one.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use parking_lot::Mutex;
@@ -10,6 +13,9 @@ use super::task_record::TaskRecord;
 use crate::model::text::digest;
 use crate::system::files::{read_state, write_unflushed};
 use crate::system::project::Project;
+
+/// Beside a record, the files that its agent was asked to write, each ended by a zero.
+const WRITTEN: &str = "written";
 
 pub struct TaskRecords {
     folder: PathBuf,
@@ -23,7 +29,7 @@ impl TaskRecords {
         let files = files
             .map(|file| file.path())
             .filter(|path| path.extension().is_some_and(|end| end == "json"));
-        let records = files.filter_map(|path| read_state::<TaskRecord>(&path));
+        let records = files.filter_map(|path| read_record(&path));
         let by_key = Mutex::new(records.map(|record| (record.key.clone(), record)).collect());
         Self { folder, by_key }
     }
@@ -56,9 +62,17 @@ impl TaskRecords {
         write_unflushed(&self.file(&record.key), serde_json::to_vec(record)?)
     }
 
+    /// The record learns what a call wrote only when the call ends, which a kill would prevent.
+    pub fn note_written(&self, key: &str, path: &Path) -> std::io::Result<()> {
+        let list = self.file(key).with_extension(WRITTEN);
+        let mut list = std::fs::File::options().create(true).append(true).open(list)?;
+        list.write_all(&[path.as_os_str().as_bytes(), b"\0"].concat())
+    }
+
     pub fn forget(&self, key: &str) {
         self.by_key.lock().remove(key);
         let _ = std::fs::remove_file(self.file(key));
+        let _ = std::fs::remove_file(self.file(key).with_extension(WRITTEN));
     }
 
     /// The task's title has changed, and its key with it.
@@ -74,4 +88,14 @@ impl TaskRecords {
     fn file(&self, key: &str) -> PathBuf {
         self.folder.join(format!("{}.json", digest(key)))
     }
+}
+
+fn read_record(file: &Path) -> Option<TaskRecord> {
+    let mut record: TaskRecord = read_state(file)?;
+    if record.calling {
+        let list = std::fs::read(file.with_extension(WRITTEN)).unwrap_or_default();
+        let paths = list.split(|&byte| byte == 0).filter(|path| !path.is_empty());
+        record.written.extend(paths.map(|path| OsStr::from_bytes(path).into()));
+    }
+    Some(record)
 }

@@ -166,6 +166,7 @@ impl TaskRecord {
     pub fn inherit(&mut self, earlier: Self) -> Option<String> {
         self.brief = earlier.brief;
         self.messages = earlier.messages;
+        self.written = earlier.written;
         self.earlier_findings = earlier.earlier_findings;
         self.doubts = earlier.doubts;
         self.opinion = earlier.opinion;

@@ -1,6 +1,7 @@
 //! A run from start to end: checks on its input, recovery, its first event, the work, and its last event.
 
 mod agent_lines;
+mod edited_tests;
 mod finish;
 mod housekeeping;
 mod input;
@@ -11,7 +12,6 @@ mod repository;
 mod resources;
 mod start;
 mod summary;
-mod test_changes;
 mod uncounted;
 mod work;
 

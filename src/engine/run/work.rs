@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::resources::Resources;
-use super::{recover, repository, test_changes, uncounted};
+use super::{edited_tests, recover, repository, uncounted};
 use crate::config::Settings;
 use crate::engine::check::Verifier;
 use crate::engine::context::{Context, Marks};
@@ -301,7 +301,7 @@ fn describe(services: Services, checkout: &mut Checkout, before: &Before, outcom
             .collect();
     }
     let reported = user_work.report(workspace);
-    if let Err(error) = reported.and_then(|()| test_changes::report(context, workspace, before.head.clone())) {
+    if let Err(error) = reported.and_then(|()| edited_tests::report(services, workspace, before.head.as_deref())) {
         let message = format!("Cannot tell what became of your changes and tests: {error:#}");
         context.recorder.notice(Topic::Warning, message)?;
     }

@@ -2,11 +2,13 @@
 
 use std::fs::File;
 use std::io::Write;
+use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Context as _, Result};
 use jiff::Timestamp;
 
+use super::check_requests::{CheckRequests, OnEdit};
 use super::messages::Messages;
 use super::prompt::{self, Prompt};
 use super::{account, review, session, single};
@@ -70,7 +72,21 @@ impl Caller<'_> {
             services.records.save(&record)?;
         }
 
-        let (reply, mut report) = self.ask(job, &start, prompt, place.workspace()?, order.reservation)?;
+        let workspace = place.workspace()?;
+        let ask = |edited: OnEdit| self.ask(job, &start, prompt, &workspace.root, order.reservation, edited);
+        let (reply, mut report) = if job.purpose == Purpose::Build {
+            let requests = CheckRequests {
+                services,
+                job,
+                record: &record,
+                workspace,
+            };
+            let (asked, generated) = requests.answer_during(ask)?;
+            workspace.note_generated(generated)?;
+            asked?
+        } else {
+            ask(&|_| {})?
+        };
         if reply.replied {
             self.messages.delivered(job, &messages)?;
             record.messages.extend(messages.into_iter().map(|message| message.text));
@@ -105,15 +121,16 @@ impl Caller<'_> {
         job: &Job,
         start: &CallStarted,
         prompt: Prompt,
-        workspace: &Workspace,
+        root: &Path,
         mut reservation: Reservation,
+        edited: OnEdit,
     ) -> Result<(Reply, CallReport)> {
         let context = self.context;
         let settings = &context.settings;
         let marks = Marks::of(job);
         let (log, log_path) = logs::create(&context.project, logs::CALL_LOG, &format!("loop{}", marks.loop_number))
             .with_context(|| cannot_record(&context.project.logs_dir()))?;
-        let mut env = context.child_env_in(marks, &workspace.root);
+        let mut env = context.child_env_in(marks, root);
         if job.site == Some(Site::Checkout) {
             env.set.push(("GIT_REFLOG_ACTION".to_owned(), AGENT_ACTION.to_owned()));
         }
@@ -129,7 +146,7 @@ impl Caller<'_> {
         let was_unpriced = agent.cost_reports() == CostReports::Never;
         let began = Instant::now();
         let call = Call {
-            dir: &workspace.root,
+            dir: root,
             env: &env,
             prompt: &prompt.text,
             session: &start.session,
@@ -148,9 +165,9 @@ impl Caller<'_> {
             stop: &context.stop,
             raw_log: Some(&log).filter(|_| !settings.text_logs),
         };
-        let mut reply = agent.call(call, &mut |update| self.observe(marks.worker, &log, update));
+        let mut reply = agent.call(call, &mut |update| self.observe(marks.worker, &log, update, edited));
         context.end_leftovers(marks);
-        agent.clean_up(&workspace.root);
+        agent.clean_up(root);
 
         let is_unpriced = agent.cost_reports() == CostReports::Never;
         reservation.charge_usd = match &reply.spend {
@@ -218,10 +235,13 @@ impl Caller<'_> {
     }
 
     /// Passes on what the agent tells while it works. None of this is worth ending the call for.
-    fn observe(&self, worker: u32, mut log: &File, update: Update) {
+    fn observe(&self, worker: u32, mut log: &File, update: Update, edited: OnEdit) {
         let context = self.context;
         match update {
             Update::Act(act) if act.tool.is_some() || !act.text.trim().is_empty() => {
+                if let Some(path) = act.edited_file() {
+                    edited(path);
+                }
                 let activity = Activity {
                     timestamp: Timestamp::now(),
                     worker,

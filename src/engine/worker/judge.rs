@@ -94,7 +94,7 @@ impl Case<'_> {
         } else {
             Rerun::Once
         };
-        let is_news = self.record.claimed || verifier.known(self.workspace, &self.record.baseline).is_none();
+        let is_news = verifier.is_news(self.workspace) || self.record.claimed;
         let assessment = verifier.assess(self.workspace, &self.record.baseline, rerun, marks)?;
         self.judgement.verified = assessment.verified();
         self.record.failure = None;
@@ -178,7 +178,9 @@ impl Case<'_> {
 
     fn look_for_doubts(&mut self, assessment: &Assessment) -> Result<Claim> {
         let mut found = doubts::about_claim(self.job.task.as_ref(), self.record, self.workspace);
-        if self.record.changed {
+        // A script in `.hank/` and an ignored file are no project content, yet either can turn a failure into a pass.
+        let fares_differently = assessment.result != self.record.baseline.result;
+        if self.record.changed || !self.record.written.is_empty() || fares_differently {
             let marks = Marks::of(self.job);
             found.extend(doubts::about_work(
                 self.services.verifier,

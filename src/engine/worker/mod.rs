@@ -2,6 +2,7 @@
 
 mod account;
 mod call;
+mod check_requests;
 mod judge;
 mod messages;
 mod prompt;

@@ -7,6 +7,7 @@ use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, context};
 
+use super::check_requests;
 use crate::engine::context::Context;
 use crate::engine::record::TaskRecord;
 use crate::engine::request::Mission;
@@ -184,6 +185,7 @@ fn render_turn(
         closed_by_hank => services.tasks.closing != Closing::Checkbox,
         marked_by_hank => job.task.as_ref().is_some_and(|task| task.is_marked_by_hank),
         verify_command => run.verify_command(),
+        check_command => check_requests::command(run, job),
     })?)
 }
 

@@ -67,6 +67,12 @@ pub fn changed_lines(files: &[&ChangedFile]) -> Vec<String> {
     evidence
 }
 
+/// A line that is added to a test takes nothing from it, but one that is added to configuration may.
+pub fn is_more_than_added_to(file: &ChangedFile) -> bool {
+    let configures = matches!(file.role, Role::Configuration | Role::Manifest);
+    configures && file.before.is_some() || !changed_lines(&[file]).is_empty()
+}
+
 /// How often each line and each statement occurs in the task's tests.
 #[derive(Default)]
 struct Remaining {

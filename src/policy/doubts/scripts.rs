@@ -40,7 +40,8 @@ pub fn scripts_of(command_line: &str, read: impl Fn(&str) -> Option<String>) -> 
     scripts
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+/// Any of these may name a file.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| c.is_whitespace() || "'\";&|()<>=,".contains(c));
     words
         .filter(|word| !word.is_empty())

@@ -23,11 +23,10 @@ pub struct History {
 
 /// One file's share of a diff.
 #[derive(Clone, Debug, PartialEq)]
-pub struct FileChange {
-    pub path: String,
-    pub moved_from: Option<String>,
-    pub added: u64,
-    pub removed: u64,
+struct FileChange {
+    path: String,
+    added: u64,
+    removed: u64,
 }
 
 impl Git {
@@ -86,30 +85,6 @@ impl Git {
         listed.lines().rev().filter_map(entry).collect()
     }
 
-    /// How the tracked files now differ from a commit. A file that moved is one change, under its new name.
-    pub fn changes_since(&self, commit: &str) -> Result<Vec<FileChange>> {
-        let diff = self.run([
-            "diff",
-            "--numstat",
-            "-z",
-            "--find-renames",
-            "--no-ext-diff",
-            commit,
-            "--",
-        ])?;
-        let mut entries = diff.split('\0');
-        let mut changes = Vec::new();
-        while let Some(mut change) = entries.next().and_then(parse_numstat) {
-            // A rename has no path of its own, and is followed by the old and the new.
-            if change.path.is_empty() {
-                change.moved_from = entries.next().map(str::to_owned);
-                change.path = entries.next().unwrap_or_default().to_owned();
-            }
-            changes.push(change);
-        }
-        Ok(changes)
-    }
-
     /// The names that a command prints, which must have been given `-z`.
     pub fn names<S: AsRef<std::ffi::OsStr>>(&self, args: impl IntoIterator<Item = S>) -> Result<Vec<String>> {
         let listed = self.literal(args).text()?;
@@ -135,6 +110,5 @@ fn parse_numstat(entry: &str) -> Option<FileChange> {
         added: number()?,
         removed: number()?,
         path: fields.next()?.to_owned(),
-        moved_from: None,
     })
 }

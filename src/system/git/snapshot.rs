@@ -42,6 +42,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Of every file that git tracks or would offer to. Some come twice.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        let dirty = self.dirty.values().map(|file| file.path.as_path());
+        self.index.entries().map(|entry| entry.path()).chain(dirty)
+    }
+
     /// A hash of the files that `counts` accepts, which is the same whether or not they are committed.
     pub fn fingerprint(&self, counts: impl Fn(&str) -> bool) -> u64 {
         let indexed = self.index.entries().filter_map(|entry| {

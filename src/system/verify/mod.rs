@@ -25,6 +25,8 @@ use listeners::{Listeners, set_default};
 pub use listeners::{ONLY_FILES, ONLY_FUNCTIONS};
 pub use names::Names;
 
+/// Holds the command line that is being run, so that `hank check` does not run a command that runs it.
+pub const VERIFYING: &str = "HANK_VERIFYING";
 /// A longer line is read in pieces.
 const LONGEST_LINE: u64 = 16 * 1024;
 
