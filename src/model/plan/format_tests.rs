@@ -287,3 +287,22 @@ fn json_that_is_no_plan_is_refused_with_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_note_makes_a_numbered_item_optional_only_if_it_is_about_the_whole_item() {
+    for (title, state) in [
+        ("T001 [P] [US1] (Optional) Draw the map", TaskState::Optional),
+        ("T001 [P] [OPTIONAL] Draw roads, rivers and rails", TaskState::Optional),
+        ("1.2 Draw the map (optional)", TaskState::Optional),
+        ("1.2 Draw the map (optional): roads, rivers", TaskState::Optional),
+        ("T001 Share the loader with the (future) server", TaskState::Open),
+        (
+            "T001 Add a proxy (optional, off at first) to the client",
+            TaskState::Open,
+        ),
+        ("1.2 Store the name, the host and the port (optional)", TaskState::Open),
+        ("1.2 Store the port (optional), the host and the name", TaskState::Open),
+    ] {
+        assert_eq!(super::parse(&format!("- [ ] {title}")).tasks[0].state, state, "{title}");
+    }
+}

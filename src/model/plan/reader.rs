@@ -242,7 +242,10 @@ impl Scope {
         if entry.kind == Kind::Paragraph {
             return self;
         }
-        let noted = !is_title && wording::has_optional_note(&line.title);
+        let noted = match entry.kind {
+            Kind::Item { .. } => wording::is_noted_optional(&line.title),
+            _ => !is_title && wording::has_optional_note(&line.title),
+        };
         self.optional |= noted || line.state == TaskState::Optional;
         self.blocked |= line.state == TaskState::Blocked;
         if let Kind::Heading(_) = entry.kind {

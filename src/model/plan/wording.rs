@@ -28,6 +28,24 @@ pub fn has_optional_note(text: &str) -> bool {
     marks::notes(text).iter().any(|note| is_optional(note.words))
 }
 
+/// As [`has_optional_note`], for an item of a list. Other tools' numbered items are long, and a note in one may be
+/// about the word beside it, as in "T012 Store the name, the port (optional) and the host".
+pub fn is_noted_optional(title: &str) -> bool {
+    if marks::spec_kit_id(title).or(marks::outline_number(title)).is_none() {
+        return has_optional_note(title);
+    }
+    marks::notes(title).iter().any(|note| {
+        let (before, after) = (&title[..note.range.start], &title[note.range.end..]);
+        let mut words_before = before.split_whitespace().skip(1);
+        let comes_first = words_before.all(|word| word.starts_with('[') || !word.contains(char::is_alphanumeric));
+        let is_in_a_list = before.contains([',', ';']);
+        let goes_on = after
+            .trim_start()
+            .starts_with(|c: char| c.is_alphanumeric() || "`,".contains(c));
+        is_optional(note.words) && (comes_first || !is_in_a_list && !goes_on)
+    })
+}
+
 pub fn is_optional(text: &str) -> bool {
     let words = simplify(text).replace("out-of-scope", "out of scope");
     OPTIONAL
