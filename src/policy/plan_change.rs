@@ -9,8 +9,6 @@ use crate::model::task::{Board, Task, TaskState};
 pub struct PlanChange {
     /// Were open and are done; as they were before.
     pub ticked: Vec<Task>,
-    /// `vanished` if the number of open tasks fell, which makes them closed; otherwise none.
-    pub removed: Vec<Task>,
     /// Were open and are gone. A reworded task is not gone.
     pub vanished: Vec<Task>,
     /// Were open; as they are now.
@@ -41,9 +39,6 @@ pub fn compare(before: &Board, after: &Board) -> PlanChange {
             },
         }
     }
-    if after.in_state(TaskState::Open).count() < before.in_state(TaskState::Open).count() {
-        change.removed.clone_from(&change.vanished);
-    }
     change
 }
 
@@ -55,40 +50,39 @@ mod tests {
     #[test]
     fn each_open_task_is_followed_into_the_later_plan() {
         let before = parse("- [ ] Add part 1\n- [ ] Write docs\n- [x] Old");
-        // Ticked | vanished | removed | optional | blocked.
+        // Ticked | vanished | optional | blocked.
         for (after, expected) in [
-            ("- [ ] Add part 1\n- [ ] Write docs", "||||"),
-            ("- [x] Add part 1\n- [ ] Write docs", "Add part 1||||"),
+            ("- [ ] Add part 1\n- [ ] Write docs", "|||"),
+            ("- [x] Add part 1\n- [ ] Write docs", "Add part 1|||"),
             (
                 "- [ ] Write docs\n## Done\n- [x] ~~Add part 1~~ — see a1b2",
-                "Add part 1||||",
+                "Add part 1|||",
             ),
-            ("- [x] Added part 1 at last\n- [ ] Write docs", "Add part 1||||"),
-            ("- [ ] Write docs", "|Add part 1|Add part 1||"),
-            ("- [ ] Write docs\n- [x] Add part 10", "|Add part 1|Add part 1||"),
-            ("- [ ] Write docs\n- [ ] Ship", "|Add part 1|||"),
-            ("- [x] Add part 1\n- [ ] Write the user docs", "Add part 1||||"),
+            ("- [x] Added part 1 at last\n- [ ] Write docs", "Add part 1|||"),
+            ("- [ ] Write docs", "|Add part 1||"),
+            ("- [ ] Write docs\n- [x] Add part 10", "|Add part 1||"),
+            ("- [ ] Write docs\n- [ ] Ship", "|Add part 1||"),
+            ("- [x] Add part 1\n- [ ] Write the user docs", "Add part 1|||"),
             (
                 "- [ ] Add part 1\n- [ ] (optional) Write docs",
-                "|||(optional) Write docs|",
+                "||(optional) Write docs|",
             ),
             (
                 "- [!] Add part 1: needs a key\n## Future\n- [ ] Write docs",
-                "|||Write docs|Add part 1: needs a key",
+                "||Write docs|Add part 1: needs a key",
             ),
-            ("- [ ] Ship", "|Add part 1,Write docs|Add part 1,Write docs||"),
-            ("", "|Add part 1,Write docs|Add part 1,Write docs||"),
+            ("- [ ] Ship", "|Add part 1,Write docs||"),
+            ("", "|Add part 1,Write docs||"),
         ] {
             let PlanChange {
                 ticked,
-                removed,
                 vanished,
                 turned_optional,
                 turned_blocked,
                 ..
             } = compare(&before, &parse(after));
             let titles = |tasks: Vec<Task>| tasks.into_iter().map(|task| task.title).collect::<Vec<_>>().join(",");
-            let found = [ticked, vanished, removed, turned_optional, turned_blocked]
+            let found = [ticked, vanished, turned_optional, turned_blocked]
                 .map(titles)
                 .join("|");
             assert_eq!(found, expected, "{after}");
@@ -104,7 +98,7 @@ mod tests {
             [2]
         );
         assert_eq!(
-            lines(compare(&before, &parse("## A\n## B\n- [ ] Test")).removed),
+            lines(compare(&before, &parse("## A\n## B\n- [ ] Test")).vanished),
             [2, 3]
         );
     }

@@ -306,3 +306,23 @@ fn a_note_makes_a_numbered_item_optional_only_if_it_is_about_the_whole_item() {
         assert_eq!(super::parse(&format!("- [ ] {title}")).tasks[0].state, state, "{title}");
     }
 }
+
+#[test]
+fn boxes_without_ids_under_a_name_for_checks_close_a_spec_kit_plan() {
+    let titles = |gates: &str| {
+        let board = super::parse(&format!("## Setup\n- [ ] T001 a\n## Quality Gates\n### Code\n{gates}"));
+        board.tasks.into_iter().map(|task| task.title).collect::<Vec<_>>()
+    };
+    assert_eq!(titles("- [ ] b\n- [ ] c"), ["T001 a", "Quality Gates"]);
+    assert_eq!(titles("- [ ] T002 b\n- [ ] c"), ["T001 a", "T002 b", "c"]);
+}
+
+#[test]
+fn code_hides_no_later_task_however_lines_end() {
+    let plan = "### Task 1: a\n- [x] b\n\n```sh\n- [ ] quoted\n```\n\n### Task 2: c\n- [ ] d\n";
+    for ending in ["\n", "\r\n", "\r"] {
+        let board = super::parse(&plan.replace('\n', ending));
+        let states: Vec<_> = board.tasks.iter().map(|task| task.state).collect();
+        assert_eq!(states, [TaskState::Done, TaskState::Open], "{ending:?}");
+    }
+}

@@ -48,12 +48,18 @@ pub fn entries(text: &str) -> Vec<Entry> {
         ..Reader::default()
     };
     // Pasted text has no-break spaces, which Markdown takes for letters. Two spaces keep every offset.
-    let spaced = without_inner_fences(body(text).replace('\u{a0}', "  "));
+    let spaced = without_inner_fences(with_line_feeds(&body(text).replace('\u{a0}', "  ")));
     let place = |offset: usize| text.floor_char_boundary(offset + skipped);
     for (event, range) in Parser::new(&spaced).into_offset_iter() {
         reader.read(event, place(range.start)..place(range.end));
     }
     reader.entries
+}
+
+/// The parser does not end a code fence at a lone carriage return, and would hide every task after it.
+fn with_line_feeds(text: &str) -> String {
+    let stretches: Vec<_> = text.split("\r\n").map(|stretch| stretch.replace('\r', "\n")).collect();
+    stretches.join("\r\n")
 }
 
 #[derive(Default)]

@@ -106,11 +106,14 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// A name such as "Verification" may be a topic. It is a checklist only where the work is in headings.
+    /// A name such as "Verification" may be a topic. It is a checklist only where the work is in headings, or in
+    /// spec-kit's items.
     fn find_checklists(&mut self, lines: &[Line]) {
         let mut is_under = vec![false; lines.len()];
         let mut possible = Vec::new();
         let mut other_boxes = false;
+        // As far as seen, the boxes with spec-kit's ids are just those that are under no such name.
+        let mut ids_mark_work = true;
         for (index, line) in lines.iter().enumerate() {
             let may_be = !self.is_task[index] && !self.facts[index].in_task && !self.is_title(index);
             let is_criteria = wording::is_closing(&line.title) || self.lists_tests_of_a_stage(index, line);
@@ -122,9 +125,17 @@ impl<'a> Survey<'a> {
                 || possible.last() == Some(&index)
                 || self.entries[index].parent.is_some_and(|parent| is_under[parent]);
             other_boxes |= self.is_task[index] && !is_under[index];
+            if self.is_task[index] && !self.facts[index].in_task {
+                ids_mark_work &= marks::spec_kit_id(&line.title).is_some() != is_under[index];
+            }
         }
         let is_work = |(index, heading): (&usize, &Heading)| heading.number.is_some() && !is_under[*index];
-        if !other_boxes && self.headings.iter().any(is_work) {
+        let work_is_elsewhere = if other_boxes {
+            ids_mark_work
+        } else {
+            self.headings.iter().any(is_work)
+        };
+        if work_is_elsewhere {
             for index in possible {
                 self.facts[index].is_checklist = true;
             }

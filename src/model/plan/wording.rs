@@ -20,7 +20,7 @@ const NUMBERED: &str = "phase step part stage section milestone priority tier sp
 const CLOSING: &str = "acceptance criteria|definition of done|success criteria|completion criteria|exit criteria|\
     done when|done criteria|verification checklist|validation checklist";
 const CLOSING_OR_TOPIC: &str = "verification|validation|acceptance|testing checklist|test checklist|test plan|\
-    manual testing|manual verification|success metrics|checklist";
+    manual testing|manual verification|success metrics|quality gates|checklist";
 /// A label is decided by its first words.
 const LOOKED_AT: usize = 120;
 
