@@ -12,7 +12,7 @@ use crate::setup::changes::Applied;
 use crate::setup::enable::{Guess, Origin, Outcome, Refusal, Request, Site};
 use crate::setup::interrupts::Interrupts;
 use crate::setup::notifications::Notify;
-use crate::setup::wizard;
+use crate::setup::{trial, wizard};
 use crate::system::console::{self, BOLD, GOOD, paint};
 use crate::system::project::Project;
 
@@ -192,7 +192,7 @@ fn enable(args: EnableArgs) -> Result<ExitCode> {
             .or(known.map(String::as_str))
             .unwrap_or_default();
         ensure!(
-            command.is_empty() || wizard::passes(&site, command, &interrupts)?,
+            command.is_empty() || trial::passes(&site, &request, command, &interrupts)?,
             "the verify command fails, so nothing was written. Mend it, or name another with --verify."
         );
     }

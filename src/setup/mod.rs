@@ -11,6 +11,7 @@ pub mod new_project;
 pub mod notifications;
 pub mod scaffold;
 pub mod tasks;
+pub mod trial;
 pub mod wizard;
 
 use std::path::PathBuf;

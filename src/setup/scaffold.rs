@@ -32,8 +32,12 @@ pub struct Choices {
 
 impl Choices {
     pub fn set(&mut self, key: &'static str, value: impl Into<String>) {
-        self.settings.retain(|(name, _)| *name != key);
+        self.unset(key);
         self.settings.push((key, value.into()));
+    }
+
+    pub fn unset(&mut self, key: &str) {
+        self.settings.retain(|(name, _)| *name != key);
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {

@@ -11,11 +11,11 @@ use super::enable::{Origin, Request, Site};
 use super::interrupts::Interrupts;
 use super::notifications::{self, Notify};
 use super::tasks::{self, Document};
+use super::trial;
 use crate::config::{Budget, keys};
 use crate::model::text::{one_line, plain};
-use crate::system::console::{self, BAD, BOLD, DIM, GOOD, paint};
-use crate::system::verify;
-use crate::system::{process, sandbox};
+use crate::system::console::{self, BOLD, DIM, paint};
+use crate::system::sandbox;
 
 const NO_COMMAND: &str = "none";
 const ORIGINS: [(Origin, &str); 4] = [
@@ -65,8 +65,12 @@ impl Wizard<'_> {
             "{} ({kind})\n",
             paint(BOLD, format_args!("Setting up hank for {name}"))
         ));
-        self.verification(request, try_verify)?;
+        let passed = self.verification(request, try_verify)?;
+        let was_confined = trial::is_confined(self.site, request);
         self.sandbox(request)?;
+        if passed && !was_confined && trial::is_confined(self.site, request) {
+            self.verification(request, Some(true))?;
+        }
         if request.sandbox != Some(true) {
             self.tools(request)?;
         }
@@ -79,49 +83,46 @@ impl Wizard<'_> {
         Ok(())
     }
 
-    fn verification(&self, request: &mut Request, try_verify: Option<bool>) -> Result<()> {
-        let known = self
-            .site
-            .settings
-            .verify_command
-            .clone()
-            .or(self.site.detected.verify_command.clone());
-        let mut command = match request.choices.get("VERIFY_COMMAND") {
-            Some(given) => Some(given.to_owned()),
-            None => self.verify_command(known)?,
-        };
-        while let Some(line) = command.clone().filter(|line| !line.is_empty()) {
-            if !try_verify.map_or_else(|| self.confirm("Try it now?", true), Ok)?
-                || passes(self.site, &line, self.interrupts)?
-            {
+    /// Returns whether the command was tried, and passed.
+    fn verification(&self, request: &mut Request, try_verify: Option<bool>) -> Result<bool> {
+        if request.choices.get("VERIFY_COMMAND").is_none() {
+            let known = self.site.settings.verify_command.as_ref();
+            self.verify_command(request, known.or(self.site.detected.verify_command.as_ref()))?;
+        }
+        while let Some(line) = request.choices.get("VERIFY_COMMAND").filter(|line| !line.is_empty()) {
+            if !try_verify.map_or_else(|| self.confirm("Try it now?", true), Ok)? {
                 break;
             }
-            let options = [
+            if trial::passes(self.site, request, line, self.interrupts)? {
+                return Ok(true);
+            }
+            let mut options = vec![
                 "Keep it: the agent is to make it pass",
                 "Change it",
                 "Turn verification off",
             ];
+            if trial::is_confined(self.site, request) {
+                options.push("Let it out of the sandbox, where it has no network");
+            }
             match self.select("It fails now. What should hank do?", &options, 0)? {
                 0 => break,
-                1 => command = self.verify_command(None)?,
-                _ => command = Some(String::new()),
+                1 => self.verify_command(request, None)?,
+                2 => request.choices.set("VERIFY_COMMAND", ""),
+                _ => request.choices.set("VERIFY_SANDBOX", "false"),
             }
         }
-        if let Some(command) = command {
-            request.choices.set("VERIFY_COMMAND", command);
-        }
-        Ok(())
+        Ok(false)
     }
 
-    /// `None` leaves it to detection, and an empty command turns verification off.
-    fn verify_command(&self, known: Option<String>) -> Result<Option<String>> {
+    /// No answer leaves it to detection.
+    fn verify_command(&self, request: &mut Request, known: Option<&String>) -> Result<()> {
         console::say(paint(
             DIM,
             format_args!("Work is done only when the verify command passes. `{NO_COMMAND}` turns that off."),
         ));
         let input = Input::<String>::with_theme(&*self.theme);
         // What is suggested comes from the repository, and is confirmed as it is shown.
-        let input = match known.map(|command| plain(&command)) {
+        let input = match known.map(|command| plain(command)) {
             Some(command) => input.with_prompt("Verify command").default(if command.is_empty() {
                 NO_COMMAND.into()
             } else {
@@ -131,11 +132,12 @@ impl Wizard<'_> {
                 .with_prompt("Verify command (Enter to detect one once there are tests)")
                 .allow_empty(true),
         };
-        Ok(match input.interact_text()?.trim() {
-            "" => None,
-            NO_COMMAND => Some(String::new()),
-            command => Some(command.to_owned()),
-        })
+        match input.interact_text()?.trim() {
+            "" => request.choices.unset("VERIFY_COMMAND"),
+            NO_COMMAND => request.choices.set("VERIFY_COMMAND", ""),
+            command => request.choices.set("VERIFY_COMMAND", command),
+        }
+        Ok(())
     }
 
     /// Offered only where it can start.
@@ -295,35 +297,4 @@ impl Wizard<'_> {
             .default(default)
             .interact()?)
     }
-}
-
-/// Runs a verify command as a loop would, and shows how it went.
-pub fn passes(site: &Site, command_line: &str, interrupts: &Interrupts) -> Result<bool> {
-    console::say(paint(DIM, format_args!("Running {}", one_line(command_line, 200))));
-    let log = tempfile::tempfile()?;
-    let mut command = process::shell(command_line, &site.project.root, &log)?;
-    command.envs(site.settings.exports.iter().cloned());
-    let running = interrupts.defer();
-    let run = verify::run(verify::Suite {
-        command,
-        log: &log,
-        root: &site.project.root,
-        report: site.settings.verify_report.as_deref(),
-        timeout: site.settings.verify_timeout,
-        stop: &interrupts.stop,
-    });
-    drop(running);
-    if interrupts.stop.ending().is_some() {
-        interrupts.await_exit();
-    }
-    let failure = run?.failure;
-    console::say(match &failure {
-        None => paint(GOOD, "It passes."),
-        Some(failure) => format!(
-            "{}\n{}",
-            plain(failure.excerpt.trim_end()),
-            paint(BAD, plain(&failure.headline))
-        ),
-    });
-    Ok(failure.is_none())
 }

@@ -141,6 +141,25 @@ fn the_sandbox_a_time_limit_and_a_webhook_are_saved_and_the_webhook_stays_out_of
 
 #[test]
 #[cfg(target_os = "linux")]
+fn tests_that_fail_only_in_the_sandbox_can_be_let_out() {
+    let p = project("true");
+    p.write(
+        "../bin/bwrap",
+        "#!/bin/sh\ncase $* in *make*) echo 'error: no database'; exit 1;; esac\n",
+    );
+    let flags = "enable --try --from none --budget 5 --max-time 1h --notify none --no-hooks";
+    let mut terminal = p.terminal(&flags.split(' ').collect::<Vec<_>>());
+    terminal.shows("(make test)").press(ENTER);
+    terminal.shows("Use the sandbox?").press("y\r");
+    terminal.shows("Let it out").press("jjj\r").exits(0);
+    assert_eq!(
+        [setting(&p, "HANK_SANDBOX").0, setting(&p, "VERIFY_SANDBOX").0],
+        [true, false]
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn a_sandbox_that_cannot_start_is_not_offered() {
     let p = project("true");
     p.write("../bin/bwrap", "#!/bin/sh\nexit 1\n");
