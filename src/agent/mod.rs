@@ -12,7 +12,7 @@ mod written;
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub use self::call::{Access, Act, Call, Update};
 pub use self::interface::{Agent, CostReports, Options};
@@ -32,6 +32,10 @@ pub struct Agents {
 impl Agents {
     /// Fails, with the fix, if a program is missing, or the sandbox or the budget cannot hold.
     pub fn open(settings: &Settings, project: &Project, options: Options) -> Result<Self> {
+        ensure!(
+            !settings.teams || settings.other_agent.is_none(),
+            "teams are Claude Code's own. Run without --teams and HANK_USE_TEAMS, or with Claude Code."
+        );
         let other = |name: &str| {
             anyhow::Ok(Box::new(acp::Acp::open(name, settings, &project.root, options)?) as Box<dyn Agent>)
         };

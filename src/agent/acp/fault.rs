@@ -66,7 +66,7 @@ pub fn of(ended: &Ended, timeout: Duration) -> Option<Trouble> {
 /// Whether the model itself has answered. Text alone may be the agent's report of an error.
 pub fn model_replied(ended: &Ended) -> bool {
     let turn = &ended.turn;
-    has_worked(ended) || !turn.last_message.is_empty() && error_in_text(turn).is_none()
+    has_worked(ended) || !turn.failed && !turn.last_message.is_empty() && error_in_text(turn).is_none()
 }
 
 fn of_error(error: &Error, stage: Stage) -> Trouble {
@@ -86,6 +86,10 @@ fn of_error(error: &Error, stage: Stage) -> Trouble {
 fn of_answer(reason: StopReason, ended: &Ended) -> Option<Trouble> {
     let turn = &ended.turn;
     match reason {
+        StopReason::EndTurn if turn.failed && turn.closing.status.is_none() => {
+            let fault = of_words(&turn.last_message).unwrap_or(Fault::Other);
+            Some(trouble(fault, &turn.last_message))
+        }
         StopReason::EndTurn if has_worked(ended) => None,
         StopReason::EndTurn if turn.last_message.is_empty() => {
             Some(trouble(Fault::Other, "it ended its turn without a word"))

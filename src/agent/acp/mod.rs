@@ -24,6 +24,7 @@ use self::permission::Gate;
 use self::process::{Ended, Launch};
 use self::profile::Profile;
 pub use self::review::findings;
+pub use self::turn::Turn;
 use super::call::{Access, Call, Update};
 use super::interface::{Agent, CostReports, Options};
 use super::program::{self, Starts};

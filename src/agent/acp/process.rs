@@ -9,11 +9,9 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use agent_client_protocol::Lines;
-use agent_client_protocol::v1::schema::SessionNotification;
 use anyhow::{Context, Result, anyhow};
 use futures::channel::{mpsc, oneshot};
 use parking_lot::Mutex;
-use serde::Deserialize;
 
 use super::conversation::{self, Conversation, Script};
 use super::turn::Turn;
@@ -130,10 +128,8 @@ impl Reader<'_> {
             };
             if message.get("id").is_some() && message.get("jsonrpc").is_some() {
                 let _ = self.to_conversation.unbounded_send(Ok(message.to_string()));
-            } else if message["method"] == "session/update"
-                && let Ok(notification) = SessionNotification::deserialize(&message["params"])
-            {
-                self.turn.lock().read(notification.update);
+            } else {
+                self.turn.lock().read_notification(&message);
             }
         });
         self.show();

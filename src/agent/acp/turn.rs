@@ -1,10 +1,12 @@
 //! What the agent said and did in answer to one prompt. Its size does not grow with the stream's.
 
 use agent_client_protocol::v1::schema::{
-    ContentBlock, ContentChunk, MessageId, SessionUpdate, StopReason, ToolCallId, ToolCallStatus, ToolCallUpdate,
-    UsageUpdate,
+    ContentBlock, ContentChunk, MessageId, SessionNotification, SessionUpdate, StopReason, ToolCallId, ToolCallStatus,
+    ToolCallUpdate, UsageUpdate,
 };
 use indexmap::{IndexMap, IndexSet};
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::tool::Tool;
 use crate::agent::call::Act;
@@ -16,6 +18,8 @@ use crate::model::cost::tidy;
 const MESSAGE_LIMIT: usize = 256 * 1024;
 /// An agent need not say when a tool call is over.
 const MOST_OPEN_TOOLS: usize = 200;
+/// Where in a notification an agent says that its turn has failed, and with which word. The protocol has no such place.
+const FAILURE_SIGNS: [(&str, &str); 1] = [("/params/update/_meta/codex/threadStatus/type", "systemError")];
 
 #[derive(Default)]
 pub struct Turn {
@@ -25,6 +29,8 @@ pub struct Turn {
     pub cancelled: bool,
     /// The latest tool call was refused.
     pub refused: bool,
+    /// The agent has said that the turn failed, so its last message is the error.
+    pub failed: bool,
     pub closing: Closing,
     pub last_message: String,
     pub tool_calls: u64,
@@ -47,9 +53,23 @@ struct OpenTool {
 }
 
 impl Turn {
-    pub fn read(&mut self, update: SessionUpdate) {
+    /// All but an update of the session is passed over.
+    pub fn read_notification(&mut self, message: &Value) {
+        if !self.prompted || message["method"] != "session/update" {
+            return;
+        }
+        let is_given = |&(place, word): &(&str, &str)| message.pointer(place).is_some_and(|found| found == word);
+        if FAILURE_SIGNS.iter().any(is_given) {
+            self.end_message();
+            self.failed = true;
+        }
+        if let Ok(notification) = SessionNotification::deserialize(&message["params"]) {
+            self.read_update(notification.update);
+        }
+    }
+
+    fn read_update(&mut self, update: SessionUpdate) {
         match update {
-            _ if !self.prompted => {}
             SessionUpdate::AgentMessageChunk(chunk) => self.read_chunk(chunk),
             SessionUpdate::ToolCall(call) => drop(self.read_tool(&call.into())),
             SessionUpdate::ToolCallUpdate(update) => drop(self.read_tool(&update)),

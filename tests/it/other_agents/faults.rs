@@ -69,6 +69,16 @@ fn an_error_given_as_text_is_retried_and_not_taken_for_work() {
 }
 
 #[test]
+fn an_error_that_ends_a_turn_after_some_work_is_retried_too() {
+    let failed = r#"run true; say 'Now the tests.'
+        update '"sessionUpdate":"session_info_update","_meta":{"codex":{"threadStatus":{"type":"systemError"}}}'
+        say 'exceeded retry limit, last status: 429 Too Many Requests'; end_turn"#;
+    let p = project(1, &[failed, &work("")]);
+    p.hank(&["--max-loops", "1"]).exits(0);
+    assert_eq!(categories(&p), ["rate_limit"]);
+}
+
+#[test]
 fn trouble_with_the_account_ends_the_run_at_once() {
     for (turn, reason) in [
         ("fail -32000 'Authentication required'", "authentication"),

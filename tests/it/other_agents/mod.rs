@@ -79,6 +79,7 @@ fn a_session_is_never_offered_to_another_agent() {
 fn what_cannot_hold_is_refused_before_any_call() {
     let p = project(1, &[&work("")]);
     p.hank(&["--sandbox"]).exits(1).says("cannot confine");
+    p.hank(&["--teams"]).exits(1).says("teams are Claude Code's own");
     p.hank(&["--agent", "gemini", "--budget", "5"])
         .exits(1)
         .says("gemini reports no cost");
