@@ -1,7 +1,6 @@
-//! Claude Code's stream, and the status block and findings in any agent's text.
+//! Claude Code's stream, and the status block in any agent's text.
 #![no_main]
 
-use hank::agent::acp::findings;
 use hank::agent::claude::{Transcript, decode};
 use hank::model::status_block::StatusBlock;
 
@@ -10,7 +9,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for event in bytes.split(|&byte| byte == b'\n').filter_map(decode) {
         transcript.read(&event);
     }
-    let text = String::from_utf8_lossy(bytes);
-    StatusBlock::find(&text);
-    findings(&text);
+    StatusBlock::find(&String::from_utf8_lossy(bytes));
 });
