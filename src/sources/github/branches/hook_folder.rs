@@ -8,8 +8,8 @@ use crate::system::git::worktree::Worktree;
 use crate::system::project::Project;
 
 pub fn has_pre_push_hook(git: &Git) -> bool {
-    let path = git.run(["rev-parse", "--git-path", "hooks/pre-push"]);
-    path.is_ok_and(|path| git.dir.join(path).exists())
+    let folder = git.hooks_folder();
+    folder.is_ok_and(|folder| git.dir.join(folder).join("pre-push").exists())
 }
 
 /// Runs `push` in the worktree that has `commit` checked out. One is made if the work is from an earlier run.
