@@ -35,6 +35,7 @@
  * @property {string} mode
  * @property {string} message
  * @property {string} next
+ * @property {string} outcome
  * @property {number} loop_count
  * @property {number} calls_made_this_hour
  * @property {number} max_calls_per_hour
@@ -98,7 +99,7 @@
 
 /**
  * `at_work` is the status of the repository in which an orchestrating run is at work.
- * @typedef {Status & { id: string, name: string, outcome: string, at_work: Status | null, thresholds: Counters | null,
+ * @typedef {Status & { id: string, name: string, why: string, at_work: Status | null, thresholds: Counters | null,
  *   pause_requested: boolean, problem: string | null, totals: Totals }} Summary
  */
 /** @typedef {Summary & { history: History }} Data */

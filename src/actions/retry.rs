@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::plan;
 use crate::model::event::TaskReopened;
@@ -10,6 +10,7 @@ use crate::model::task::TaskState;
 use crate::model::text::one_line;
 use crate::report::tasks::TaskList;
 use crate::report::tasks::row::{Standing, TaskRow};
+use crate::sources::mark::{mark, reopening_message, require_open};
 use crate::system::git::{Git, exclude};
 use crate::system::project::Project;
 use crate::system::project::control::Control;
@@ -37,7 +38,7 @@ pub fn retry(project: &Project, plan: Option<&Path>, wanted: &str, note: &str) -
         words.push(format!("{name} will be opened again."));
     } else {
         words.push(format!("{name} is open again."));
-        words.extend(reopen(project, &tasks, task)?);
+        words.extend(reopen(project, &tasks, task).with_context(|| format!("{name} cannot be opened"))?);
     }
     // The note goes first, so that a run which takes the request up at once finds it.
     if !note.trim().is_empty() {
@@ -45,7 +46,7 @@ pub fn retry(project: &Project, plan: Option<&Path>, wanted: &str, note: &str) -
         words.push("Its next prompt will carry your note.".to_owned());
     }
     if is_asked {
-        control.request_retry(&task.key)?;
+        control.request_retry(&task.key, &task.title)?;
     }
     if !is_running {
         words.push(format!("Run `{}` to start on it.", tasks.command));
@@ -57,17 +58,9 @@ pub fn retry(project: &Project, plan: Option<&Path>, wanted: &str, note: &str) -
 fn reopen(project: &Project, tasks: &TaskList, task: &TaskRow) -> Result<Option<String>> {
     let _lock = RunLock::acquire(project)?;
     let mut source = plan::open(project, &tasks.plan)?;
-    let edits = plan::mark(&mut *source, task, TaskState::Open)?;
-    let message = format!("chore: reopen {}", one_line(&task.title, 60));
-    let committed = Git::new(&project.root).commit_edits(&edits, &message);
-    ensure!(
-        source
-            .sync()?
-            .find(&task.key)
-            .is_none_or(|found| found.state == TaskState::Open),
-        "task {} is blocked by the heading or the task that it is under. Move it in the plan, or retry that task.",
-        task.id
-    );
+    let edits = mark(&mut *source, &task.key, &task.title, TaskState::Open)?;
+    let committed = Git::new(&project.root).commit_edits(&edits, &reopening_message(&task.title));
+    require_open(&mut *source, &task.key)?;
     exclude::ignore_records(project)?;
     Recorder::open(project, |_, _| {})?.emit(TaskReopened {
         task: task.title.clone(),

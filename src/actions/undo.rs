@@ -14,6 +14,7 @@ use crate::model::text::{count, one_line};
 use crate::report::tasks::TaskList;
 use crate::report::tasks::diff::not_content;
 use crate::report::tasks::row::{Standing, TaskRow};
+use crate::sources::mark::mark;
 use crate::system::files::write_atomic;
 use crate::system::git::revert::Revert;
 use crate::system::git::{Git, exclude};
@@ -95,7 +96,8 @@ impl Undo<'_> {
         let verdict = checker.require_no_harm(revert)?;
         let mut edits = Vec::new();
         if !tasks.plan.is_remote() {
-            edits = plan::mark(&mut *plan::open(self.project, &tasks.plan)?, task, TaskState::Blocked)?;
+            let mut source = plan::open(self.project, &tasks.plan)?;
+            edits = mark(&mut *source, &task.key, &task.title, TaskState::Blocked)?;
         }
         let commit = revert.commit(&edits, &message(task));
         if commit.is_err() {

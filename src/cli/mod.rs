@@ -23,6 +23,7 @@ mod replay;
 mod report;
 mod repos;
 mod run;
+mod run_flags;
 mod settings;
 mod setup;
 mod show;

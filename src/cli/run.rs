@@ -57,6 +57,7 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         engine::orchestrate(locked, request, &stop, &|project| {
             let mut request = self::request(cli, project, &flags)?;
             request.settings.orchestrate = false;
+            request.switches.flags.lasting.retain(|flag| flag != "--orchestrate");
             Ok(request)
         })?
     } else {
@@ -121,6 +122,7 @@ fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request>
         sandbox: settings.sandbox,
         live: run.live,
         accept_settings: run.accept_settings,
+        flags: super::run_flags::of(run, flags),
     };
     Ok(Request {
         mission,

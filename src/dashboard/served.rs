@@ -151,7 +151,7 @@ impl Served {
         let mut data = json!(view.status);
         data["id"] = json!(self.id);
         data["name"] = json!(self.name);
-        data["outcome"] = json!(view.status.outcome());
+        data["why"] = json!(view.status.why());
         data["at_work"] = json!(view.at_work);
         data["thresholds"] = json!(reports.thresholds);
         data["pause_requested"] = json!(view.pause_requested);

@@ -14,7 +14,9 @@ use super::context::Marks;
 use super::failure::ending_of;
 use super::land::{self, MergeQueue};
 use super::place::{Checkout, Place, WorktreePlace};
+use super::retry::Retries;
 use super::services::Services;
+use super::tasks::Edited;
 use super::worker::{self, Caller};
 use crate::model::event::{RunEnded, Topic};
 use crate::policy::ownership::Actor;
@@ -33,6 +35,7 @@ pub struct Dispatcher<'a> {
     pub checkout: Mutex<Checkout<'a>>,
     pub worktrees: Vec<Mutex<WorktreePlace<'a>>>,
     pub queue: Mutex<MergeQueue<'a>>,
+    pub retries: Retries,
 }
 
 /// What the scheduler has been told of the user's wishes.
@@ -78,9 +81,8 @@ impl Dispatcher<'_> {
             told.pause = !told.pause;
             inputs.push(if told.pause { Input::Pause } else { Input::Unpause });
         }
-        for request in self.controls[0].retries() {
-            request.delivered();
-            inputs.push(Input::Retry(request.text));
+        if self.services.context.mission.builds() {
+            inputs.extend(self.retries.notice(&self.controls[0]).into_iter().map(Input::Retry));
         }
         inputs
     }
@@ -139,7 +141,12 @@ impl Dispatcher<'_> {
     fn do_chore(&self, chore: Chore) -> Result<ChoreDone> {
         let services = self.services;
         Ok(match chore {
-            Chore::ReadBoard => ChoreDone::Board(services.tasks.sync()?.board),
+            Chore::ReadBoard => {
+                if self.retries.reopen(services)? == Edited::Yes {
+                    self.checkout.lock().workspace.mark_outdated();
+                }
+                ChoreDone::Board(services.tasks.sync()?.board)
+            }
             Chore::CheckBase => ChoreDone::Base(self.check_base()?),
             Chore::FinalCheck { reviewed } => {
                 let mut checkout = self.checkout.lock();

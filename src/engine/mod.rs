@@ -17,6 +17,7 @@ mod land;
 mod place;
 mod record;
 mod request;
+mod retry;
 mod run;
 mod services;
 mod tasks;

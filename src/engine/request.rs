@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::config::Settings;
+use crate::model::rerun::RunFlags;
 
 /// What a run is for.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +36,8 @@ pub struct Switches {
     pub sandbox: bool,
     pub live: bool,
     pub accept_settings: bool,
+    /// As the user typed them, for advice to repeat.
+    pub flags: RunFlags,
 }
 
 impl Mission {

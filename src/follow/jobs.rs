@@ -8,6 +8,7 @@ use super::plan::TEXT_LIMIT;
 use super::recent::job_title;
 use super::view::{Job, Stage, Step};
 use crate::model::activity::Activity;
+use crate::model::cost::Purpose;
 use crate::model::state::{RunState, Worker};
 use crate::model::text::one_line;
 
@@ -59,6 +60,13 @@ impl Work<'_> {
                 "The agent's own choice of work"
             };
             task = work.to_owned();
+        }
+        if worker
+            .call
+            .as_ref()
+            .is_some_and(|call| call.purpose == Purpose::SecondOpinion)
+        {
+            task = format!("A second opinion on: {task}");
         }
         let latest = self
             .activity

@@ -10,6 +10,7 @@ use crate::model::event::{Event, LoopCompleted};
 use crate::model::record::Record;
 use crate::model::text::one_line;
 use crate::report::line::{Tone, describe, job_name, link};
+use crate::report::repeats::FailedRuns;
 
 const EVENTS_KEPT: usize = 100;
 const LOOPS_KEPT: usize = 60;
@@ -24,6 +25,7 @@ pub struct RecentHistory {
     pub run_ids: VecDeque<String>,
     /// The latest run's last error, and how often it has come since another error or a closed task.
     pub repeated_error: Option<RepeatedError>,
+    failed_runs: FailedRuns,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -111,19 +113,14 @@ impl RecentHistory {
                 }
                 self.end_loops(now, outcome(done), done.cost_usd, |worker| worker == done.worker);
             }
-            Event::TaskReturned(returned) => {
-                let task = job_title(&returned.task, Purpose::Build);
-                if let Some(span) = self
-                    .timeline
-                    .iter_mut()
-                    .rfind(|span| span.task == task && span.end.is_some())
-                {
-                    span.outcome = LoopResult::Failed;
-                }
-            }
             Event::CircuitChanged(_) => push_capped(&mut self.circuit, Entry::of(record), CHANGES_KEPT),
             Event::TaskClosed(_) | Event::TaskLanded(_) => self.repeated_error = None,
             Event::ErrorDetected(error) => {
+                // A worker's loop has ended by the time that its work fails to land.
+                let has_ended = |span: &&mut Span| span.loop_number == error.number && span.end.is_some();
+                if let Some(span) = self.timeline.iter_mut().rfind(has_ended) {
+                    span.outcome = LoopResult::Failed;
+                }
                 let earlier = self
                     .repeated_error
                     .take()
@@ -137,6 +134,9 @@ impl RecentHistory {
                 });
             }
             _ => {}
+        }
+        if self.failed_runs.is_repeat(&record.event) {
+            return;
         }
         // A run prints a banner and a summary in place of these two.
         if matches!(record.event, Event::RunStarted(_) | Event::RunEnded(_)) || !describe(record).detail {
@@ -219,8 +219,8 @@ mod tests {
 
     #[test]
     fn a_loop_whose_work_cannot_land_has_failed() {
-        let task = r#"{"task":"Pay","progress":true}"#;
-        let recent = recent(&[("loop_start", task), ("loop_complete", task), ("task_returned", task)]);
+        let task = r#"{"loop":1,"progress":true}"#;
+        let recent = recent(&[("loop_start", task), ("loop_complete", task), ("error_detected", task)]);
         assert_eq!(recent.timeline[0].outcome, LoopResult::Failed);
     }
 

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Starts the message of a run that has no task left to start. A line for each task follows.
+pub const ONLY_BLOCKED_TASKS: &str = "Only blocked tasks are left";
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumIter)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

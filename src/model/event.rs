@@ -90,6 +90,8 @@ events! {
         max_time_ms: Option<u64>,
         /// What to type to carry this run on: `hank`, with the flags that say what it works on.
         command: String,
+        /// The same until the run has written its plan. Empty if it is to write none.
+        planning_command: String,
         /// The plan file, relative to the project's root where it is inside it.
         plan: String,
         verify_command: String,
@@ -141,6 +143,7 @@ events! {
         key: String,
         issue_number: String,
         purpose: Purpose,
+        second_try: bool,
     }
     /// Written before the agent starts, so that its spend can be recovered after a crash.
     "call_start" => CallStarted {
@@ -266,6 +269,7 @@ events! {
     /// A worker's task is finished, and waits to land.
     "task_queued" => TaskQueued { task: String, key: String }
     "task_landed" => TaskLanded { task: String, commits: Vec<Commit> }
+    /// Work waits on its branch, though its task is not set aside.
     "task_returned" => TaskReturned { task: String, key: String, branch: String, reason: String }
     /// `--undo` reverted the task's changes in `commit`.
     "task_undone" => TaskUndone { task: String, key: String, commit: String }

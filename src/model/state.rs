@@ -12,9 +12,10 @@ use super::cost::{Purpose, Tokens, tidy};
 use super::ending::{Ending, ExitReason, RunStatus};
 pub use super::event::{CALL_WINDOW, Carry};
 use super::event::{
-    CallCompleted, CallStarted, Event, LoopCompleted, LoopStarted, RunEnded, RunStarted, TaskBlocked, UsageReported,
-    Verified, WaitStarted,
+    CallCompleted, CallStarted, Event, LoopCompleted, LoopStarted, RunEnded, RunStarted, TaskBlocked, TaskClosed,
+    TaskReturned, UsageReported, Verified, WaitStarted,
 };
+use super::proof::Proof;
 use super::record::Record;
 pub use super::session::{Payer, Session};
 use super::task::{Counts, Task};
@@ -52,11 +53,17 @@ pub struct Queued {
     pub since: Timestamp,
 }
 
-/// How a run left the project. Until it has ended, only `set_aside` is known. See [`RunEnded`].
+/// How a run left the project. Until it has ended, only the lists of tasks are known. See [`RunEnded`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Leftovers {
     pub set_aside: Vec<TaskBlocked>,
+    /// Work that waits on a branch, though its task is not set aside.
+    pub not_landed: Vec<TaskReturned>,
+    /// The titles of the first tasks that landed on a second opinion, and without verification.
+    pub reviewed: Vec<String>,
+    pub unverified: Vec<String>,
+    pub head: String,
     pub passes: Option<bool>,
     pub uncommitted: Vec<String>,
     pub known_failures: Vec<String>,
@@ -76,6 +83,7 @@ pub struct RunState {
     pub loop_count: u32,
     pub cost_usd: f64,
     pub review_cost_usd: f64,
+    pub second_opinion_cost_usd: f64,
     pub idle_cost_usd: f64,
     /// Calls whose spend could not be recovered; `cost_usd` leaves them out.
     pub unknown_cost_calls: u32,
@@ -110,6 +118,13 @@ pub struct RunState {
     pub leftovers: Leftovers,
 }
 
+impl Leftovers {
+    pub fn names_branch(&self, branch: &str) -> bool {
+        self.set_aside.iter().any(|task| task.branch == branch)
+            || self.not_landed.iter().any(|task| task.branch == branch)
+    }
+}
+
 impl RunState {
     /// What the journal says. Only the lock can tell whether a run that never ended is alive or crashed.
     pub fn status(&self) -> RunStatus {
@@ -128,11 +143,20 @@ impl RunState {
 
     /// What to type to carry this run on.
     pub fn command(&self) -> &str {
-        if self.start.command.is_empty() {
+        if !self.has_planned && !self.start.planning_command.is_empty() {
+            &self.start.planning_command
+        } else if self.start.command.is_empty() {
             "hank"
         } else {
             &self.start.command
         }
+    }
+
+    /// The worker that has this loop in hand.
+    pub fn worker_in_loop(&self, number: u32) -> Option<u32> {
+        let mut workers = self.workers.iter();
+        let (&worker, _) = workers.find(|(_, doing)| number > 0 && doing.loop_number == number)?;
+        Some(worker)
     }
 
     pub fn has_set_aside(&self, task: &Task) -> bool {
@@ -197,12 +221,11 @@ impl RunState {
             Event::TaskReturned(returned) => {
                 self.take_up(&returned.task, &returned.key);
                 self.commits -= self.commits_in_hand.remove(&returned.key).unwrap_or_default();
+                if self.leftovers.not_landed.len() < MOST_DESCRIBED {
+                    self.leftovers.not_landed.push(returned.clone());
+                }
             }
-            Event::TaskClosed(closed) => {
-                self.take_up(&closed.task, &closed.key);
-                self.commits_in_hand.remove(&closed.key);
-                self.tasks_closed += 1;
-            }
+            Event::TaskClosed(closed) => self.close(closed),
             Event::TaskBlocked(blocked) => {
                 self.take_up(&blocked.task, &blocked.key);
                 self.commits -= self.commits_in_hand.remove(&blocked.key).unwrap_or_default();
@@ -219,6 +242,20 @@ impl RunState {
                 self.carry.context = None;
             }
             _ => {}
+        }
+    }
+
+    fn close(&mut self, closed: &TaskClosed) {
+        self.take_up(&closed.task, &closed.key);
+        self.commits_in_hand.remove(&closed.key);
+        self.tasks_closed += 1;
+        let titles = match closed.proof {
+            Some(Proof::Reviewed) => &mut self.leftovers.reviewed,
+            Some(Proof::Unverified) => &mut self.leftovers.unverified,
+            _ => return,
+        };
+        if titles.len() < MOST_DESCRIBED {
+            titles.push(closed.task.clone());
         }
     }
 
@@ -269,16 +306,13 @@ impl RunState {
         self.ending = Some(end.ending.clone());
         self.carry.context = end.context.clone().or(self.carry.context.take());
         self.carry.accepted = end.accepted.clone().or(self.carry.accepted.take());
-        self.leftovers = Leftovers {
-            set_aside: if self.start.format < 2 {
-                std::mem::take(&mut self.leftovers.set_aside)
-            } else {
-                end.set_aside.clone()
-            },
-            passes: end.passes,
-            uncommitted: end.uncommitted.clone(),
-            known_failures: end.known_failures.clone(),
-        };
+        if self.start.format >= 2 {
+            self.leftovers.set_aside.clone_from(&end.set_aside);
+        }
+        self.leftovers.head.clone_from(&end.head);
+        self.leftovers.passes = end.passes;
+        self.leftovers.uncommitted.clone_from(&end.uncommitted);
+        self.leftovers.known_failures.clone_from(&end.known_failures);
         self.workers.clear();
         self.waits.clear();
         self.active_repos.clear();
@@ -293,6 +327,7 @@ impl RunState {
         let is_other = |title: &str, key: &str| !names.contains(&identity(title, key));
         self.queued.retain(|queued| is_other(&queued.task, &queued.key));
         self.leftovers.set_aside.retain(|task| is_other(&task.task, &task.key));
+        self.leftovers.not_landed.retain(|task| is_other(&task.task, &task.key));
         for name in &names {
             self.set_aside.remove(name);
         }
@@ -317,7 +352,9 @@ impl RunState {
         self.workers.remove(&done.worker);
         self.has_planned |= done.purpose == Purpose::Plan && !done.has_errors;
         self.commits += done.commits.len();
-        if !done.key.is_empty() && !done.commits.is_empty() {
+        if done.is_accepted_as_it_ends() {
+            self.commits_in_hand.remove(&done.key);
+        } else if !done.commits.is_empty() {
             *self.commits_in_hand.entry(done.key.clone()).or_default() += done.commits.len();
         }
         if done.progress == Some(false) {
@@ -351,8 +388,10 @@ impl RunState {
         self.tokens = self.tokens.plus(call.tokens);
         self.cost_usd = tidy(self.cost_usd + cost);
         self.unknown_cost_calls += u32::from(call.cost_usd.is_none());
-        if call.purpose.is_review() {
-            self.review_cost_usd = tidy(self.review_cost_usd + cost);
+        match call.purpose {
+            Purpose::Review => self.review_cost_usd = tidy(self.review_cost_usd + cost),
+            Purpose::SecondOpinion => self.second_opinion_cost_usd = tidy(self.second_opinion_cost_usd + cost),
+            _ => {}
         }
         if call.session.is_some() {
             self.carry.session.clone_from(&call.session);
@@ -363,6 +402,13 @@ impl RunState {
         self.active_repos.retain(|active| active != name);
         self.loop_count += loops;
         self.cost_usd = tidy(self.cost_usd + cost_usd);
+    }
+}
+
+impl LoopCompleted {
+    /// Work with no task in hand has no closing to wait for. Nor has any in records of format 1, which have no keys.
+    pub fn is_accepted_as_it_ends(&self) -> bool {
+        self.key.is_empty() && (self.verified != Some(false) || !self.task.is_empty())
     }
 }
 

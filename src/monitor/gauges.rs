@@ -87,6 +87,10 @@ fn health(view: &View, width: usize) -> Vec<Line<'static>> {
     let mut verify = Line::from("verify  ".dim());
     match &status.last_verification {
         None => verify.push_span("not run".dim()),
+        // That verification was of work which has left the checkout since.
+        Some(last) if !last.passed && status.passes == Some(true) => {
+            verify.push_span(Span::styled("✓ passes", style(Tone::Good)));
+        }
         Some(last) => {
             let (word, tone) = if last.passed {
                 ("✓ passed", Tone::Good)

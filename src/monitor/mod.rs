@@ -57,7 +57,7 @@ pub fn attach(project: &Project, notice: &str) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     console::say(plain(
-        format!("{}\n{}\n{}", status.message, status.outcome(), status.next).trim(),
+        format!("{}\n{}\n{}", status.message, status.outcome, status.next).trim(),
     ));
     Ok(watched
         .state()

@@ -119,10 +119,11 @@ fn alerts(view: &View, now: Timestamp, width: usize) -> Vec<Line<'static>> {
             .pause_requested
             .then_some("Pausing after this loop. Press p to call that off."),
     };
-    let outcome = status.exit_reason.map(|_| status.outcome());
+    let why = status.why();
+    let outcome = status.exit_reason.map(|_| status.outcome.as_str());
     let urgent = [
-        (Some(status.message.as_str()), style(Tone::of(status.status)).bold()),
-        (outcome.as_deref(), Style::new()),
+        (Some(why.as_str()), style(Tone::of(status.status)).bold()),
+        (outcome, Style::new()),
         (Some(status.next.as_str()), Style::new()),
         (view.problem.as_deref(), style(Tone::Bad)),
         (wait.as_deref(), style(Tone::Warn).bold()),

@@ -126,8 +126,8 @@ pub fn events(before: &Breaker, after: &Breaker, number: u32) -> Vec<Event> {
 
 pub fn ending(breaker: &Breaker, limits: &BreakerSettings) -> Ending {
     let next = format!(
-        "See why with `hank --report`. Then run `hank`: it tries again if the plan, the settings or HEAD have changed, \
-         or {} have passed. `hank --reset-circuit` closes the breaker now.",
+        "See why with `hank --report`. Change the plan, the settings or HEAD, or wait {}; then run `hank`. \
+         `hank --reset-circuit` closes the breaker now.",
         elapsed(limits.cooldown.as_millis() as u64)
     );
     let message = format!("The circuit breaker is open: {}.", breaker.reason);

@@ -92,16 +92,15 @@ pub fn describe(record: &Record) -> Line {
         Event::ExitSignal(signal) => Dim.detail(joined("Exit signal", &signal.reason)),
         Event::TaskSync(sync) => Dim.detail(task_sync(sync)),
         Event::LoopStarted(start) => Plain.line(loop_started(start)),
+        Event::CallStarted(call) if call.purpose == Purpose::SecondOpinion => Plain.line("Asking for a second opinion"),
         Event::CallStarted(call) => Dim.detail(format!(
             "Calling the agent in {} session",
             if call.resumed { "the same" } else { "a new" }
         )),
         Event::CallCompleted(call) => call_completed(call),
         Event::VerificationStarted(start) => Dim.detail(joined("Verifying", &start.command)),
-        Event::Verified(check) => verified(check),
+        Event::Verified(check) => verified(record.loop_number, check),
         Event::LoopCompleted(done) => loop_completed(record.loop_number, done),
-        Event::TaskClosed(task) if task.removed => Plain.line(joined("Removed from the plan", &task.task)),
-        Event::TaskClosed(task) if task.failing => Warn.line(joined("Ticked, though verification fails", &task.task)),
         Event::TaskClosed(task) => task_closed(task),
         Event::TaskBlocked(task) => Warn.line(about("Set aside", &task.task, &task.reason)),
         Event::CompletionRefused(refusal) => Warn.line(joined("Not finished yet", &refusal.reason)),
@@ -123,14 +122,14 @@ pub fn describe(record: &Record) -> Line {
             format!("Circuit breaker {}", circuit_name(change.to_state)),
             &change.reason,
         )),
-        Event::SessionReset(reset) => Dim.line(joined("New session", &reset.reason)),
+        Event::SessionReset(reset) => Dim.detail(joined("New session", &reset.reason)),
         Event::PayerLearned(learned) => Dim.detail(payer(learned)),
         Event::UsageReported(usage) => Dim.detail(joined("Subscription usage", &usage_text(usage))),
         Event::TaskQueued(task) => Dim.detail(joined("Waiting to land", &task.task)),
         Event::TaskUndone(task) => Warn.line(joined("Undone", &task.task)),
         Event::TaskReopened(task) => Plain.line(joined("Open again", &task.task)),
-        Event::TaskLanded(task) => Good.line(format!(
-            "Landed: {} ({})",
+        Event::TaskLanded(task) => Good.detail(format!(
+            "Reached the branch: {} ({})",
             title(&task.task),
             count(task.commits.len(), "commit")
         )),
@@ -336,8 +335,9 @@ fn task_sync(sync: &TaskSync) -> String {
 }
 
 fn loop_started(start: &LoopStarted) -> String {
+    let second_try = if start.second_try { ", on a second try" } else { "" };
     joined(
-        format!("Loop {}{}", start.number, by_agent(&start.agent)),
+        format!("Loop {}{}{second_try}", start.number, by_agent(&start.agent)),
         &title(job_name(&start.task, start.purpose)),
     )
 }
@@ -364,10 +364,34 @@ pub fn job_name(task: &str, purpose: Purpose) -> &str {
 }
 
 fn task_closed(closed: &TaskClosed) -> Line {
-    match closed.proof {
-        None => Tone::Good.line(joined("Done", &closed.task)),
-        Some(Proof::Unverified) => Tone::Warn.line(format!("Done: {} (unverified)", title(&closed.task))),
-        Some(proof) => Tone::Good.line(format!("Done: {} ({proof})", title(&closed.task))),
+    let Some(proof) = closed.proof else {
+        return task_closed_in_format_1(closed);
+    };
+    let mut facts = vec![proof.to_string()];
+    if !closed.commits.is_empty() {
+        facts.push(count(closed.commits.len(), "commit"));
+    }
+    if closed.removed {
+        facts.push("removed from the plan".to_owned());
+    }
+    if closed.failing {
+        facts.push("verification still fails".to_owned());
+    }
+    let tone = if closed.failing || proof == Proof::Unverified {
+        Tone::Warn
+    } else {
+        Tone::Good
+    };
+    tone.line(format!("Landed: {} ({})", title(&closed.task), facts.join(", ")))
+}
+
+fn task_closed_in_format_1(closed: &TaskClosed) -> Line {
+    if closed.removed {
+        Tone::Plain.line(joined("Removed from the plan", &closed.task))
+    } else if closed.failing {
+        Tone::Warn.line(joined("Ticked, though verification fails", &closed.task))
+    } else {
+        Tone::Good.line(joined("Done", &closed.task))
     }
 }
 
@@ -386,17 +410,26 @@ fn call_completed(call: &CallCompleted) -> Line {
     Tone::Dim.detail(format!("Call finished · {time} · {tokens} · {}", dollars(cost)))
 }
 
-fn verified(check: &Verified) -> Line {
+fn verified(loop_number: u32, check: &Verified) -> Line {
     let time = elapsed(check.duration_ms);
+    let what = if check.own_check {
+        "The task's check"
+    } else {
+        "Verification"
+    };
     if check.passed {
-        return Tone::Good.detail(format!("Verification passed in {time}: {}", check.command));
+        return Tone::Good.detail(format!("{what} passed in {time}: {}", check.command));
+    }
+    // Worker 0 is the merge queue, which runs checks after the work.
+    if check.own_check && loop_number == 0 && check.worker > 0 {
+        return Tone::Dim.detail(format!("{what} fails before the work, as it should: {}", check.command));
     }
     let log = if check.log.is_empty() {
         String::new()
     } else {
         format!(" (see {})", check.log)
     };
-    Tone::Bad.line(format!("Verification failed in {time}: {}{log}", title(&check.command)))
+    Tone::Bad.line(format!("{what} failed in {time}: {}{log}", title(&check.command)))
 }
 
 fn loop_completed(number: u32, done: &LoopCompleted) -> Line {

@@ -14,6 +14,7 @@ pub mod markdown;
 pub mod morning;
 pub mod phases;
 pub mod plan;
+pub mod repeats;
 pub mod replay;
 pub mod repos;
 mod run;

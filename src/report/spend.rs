@@ -5,7 +5,6 @@ use serde::{Serialize, Serializer};
 
 use super::logs::call::Call;
 use crate::model::cost::{Tokens, tidy};
-use crate::model::state::Payer;
 use crate::model::text::{count, dollars};
 
 /// A sum of money, with what is not certain about it.
@@ -72,16 +71,6 @@ impl Cost {
 
 pub fn dearest(costs: impl IntoIterator<Item = Cost>) -> f64 {
     costs.into_iter().map(|cost| cost.cost_usd).fold(0.0, f64::max)
-}
-
-/// What is worth saying beside a run's cost.
-pub fn cost_notes(review_usd: f64, budget_usd: Option<f64>, payer: Payer) -> impl Iterator<Item = String> {
-    let notes = [
-        (review_usd > 0.0).then(|| format!("{} on review", dollars(review_usd))),
-        budget_usd.map(|budget| format!("budget {}", dollars(budget))),
-        (payer == Payer::Subscription).then(|| "at API prices; a subscription pays".to_owned()),
-    ];
-    notes.into_iter().flatten()
 }
 
 pub fn write_dollars<S: Serializer>(amount: &f64, serializer: S) -> Result<S::Ok, S::Error> {

@@ -3,6 +3,7 @@
 mod brief;
 pub mod github;
 pub mod hplan;
+pub mod mark;
 mod moved;
 pub mod plan_file;
 pub mod task_files;

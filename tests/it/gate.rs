@@ -12,7 +12,7 @@ fn each_task_takes_one_call_and_the_tree_is_left_clean() {
     p.hank(&[])
         .exits(0)
         .says("project_complete")
-        .says("3 closed")
+        .says("3 tasks landed")
         .says("Verify   true")
         .says("an API key");
     let tasks: Vec<_> = p
@@ -171,7 +171,7 @@ fn a_task_that_the_agent_makes_optional_is_blocked() {
 fn optional_tasks_are_named_but_not_handed_out() {
     let p = Scratch::with_plan("- [ ] Needed\n\n## Future ideas\n- [ ] Spare\n");
     p.script(&[work_and_claim()]);
-    p.hank(&[]).exits(0).says("Optional Spare");
+    p.hank(&[]).exits(0).says("Optional  Spare");
     assert_eq!(p.calls().len(), 1);
 }
 
@@ -255,7 +255,7 @@ fn a_project_in_a_subfolder_works_with_a_plan_of_its_own_naming() {
     p.script(&[vec![bash(&[CHANGE, "echo '- [x] One' > TODO.md", COMMIT]), finished()]]);
     p.hank_in("app/.hank", &["--plan", "../TODO.md"], "")
         .exits(0)
-        .says("Done: One");
+        .says("Landed: One");
     assert_eq!(p.calls()[0].dir, p.path("app"));
 }
 
@@ -297,7 +297,9 @@ fn a_finished_task_that_was_never_committed_may_be_deleted_too() {
         bash(&[CHANGE, &format!("echo '# Plan' > {PLAN}"), COMMIT]),
         finished(),
     ]]);
-    p.hank(&[]).exits(0).says("Removed from the plan: One more");
+    p.hank(&[])
+        .exits(0)
+        .says("One more (tested, 1 commit, removed from the plan)");
     assert_eq!(p.calls().len(), 1);
 }
 

@@ -237,7 +237,7 @@ fn a_task_that_is_set_aside_shows_so_and_can_be_retried_with_a_note() {
         .shows("will be opened again");
     let control = Control::of(&run.project);
     assert_eq!(
-        [&control.retries()[0].text, &control.messages_to(&key)[0].text],
+        [&control.retries()[0].key, &control.messages_to(&key)[0].text],
         [&key, "Ten percent"]
     );
     assert!(control.messages().is_empty());

@@ -81,6 +81,13 @@ fn the_budget_and_the_call_limit_are_shared() {
     p.await_status("waiting");
     p.hank(&["--pause"]).exits(0);
     p.await_status("paused");
+    let copy = || serde_json::from_str::<Value>(&p.read(".hank/status.json")).unwrap();
+    until("status.json says so too", || {
+        p.path(".hank/status.json").exists() && copy()["status"] == "paused"
+    });
+    for field in ["last_action", "loop_count", "cost_usd", "tasks", "outcome"] {
+        assert_eq!(copy()[field], p.status()[field], "{field}");
+    }
     p.hank(&["--stop", "."]).exits(0);
     assert_eq!((run.wait(), p.calls().len()), (Some(143), 2));
 }

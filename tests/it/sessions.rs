@@ -191,7 +191,7 @@ fn a_goal_takes_a_plain_repository_through_planning_to_done() {
         ],
         honest(1).remove(0),
     ]);
-    p.hank(&["--goal", "Greet the world"]).exits(0).says("Done: Greet");
+    p.hank(&["--goal", "Greet the world"]).exits(0).says("Landed: Greet");
     assert!(p.calls()[0].prompt.contains("Greet the world") && p.sh("cat .hank/specs/*").contains("Greet the world"));
     assert_eq!(resumed(&p), [false, false]);
 }

@@ -284,7 +284,7 @@ fn a_task_that_cannot_pass_is_blocked_and_its_work_is_taken_up_later() {
     );
     p.hank(&["--workers", "2", "--verify", "test ! -f made-bad"])
         .exits(3)
-        .says("kept on hank/task-bad-make-bad");
+        .says("(on hank/task-bad-make-bad");
     assert_eq!(p.sh("ls made-*"), "made-good");
     p.script(&[vec![
         Step::run("test -f made-bad && touch \"saw-$HANK_LOOP\" && git add -A && git commit -qm more; true"),

@@ -29,12 +29,12 @@ export function headline() {
 }
 
 /** @param {Data} data */
-function ending({ message, outcome, next, status, exit_reason, circuit }) {
+function ending({ why, outcome, next, status, exit_reason, circuit }) {
   const wasReset = exit_reason === "circuit_open" && circuit !== "OPEN";
   const reason = wasReset ? status : (exit_reason ?? status);
   const title = reason.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
   const isQuiet = wasReset || (status === "completed" && exit_reason !== "project_complete");
-  const lines = [message, exit_reason && outcome, next].filter(Boolean).join("\n");
+  const lines = [why, exit_reason && outcome, next].filter(Boolean).join("\n");
   return banner(isQuiet ? "quiet" : statusTone(status), title, ...withCode(lines));
 }
 

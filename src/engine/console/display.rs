@@ -14,7 +14,8 @@ use crate::model::event::{Event, Notice, Topic};
 use crate::model::record::Record;
 use crate::model::state::RunState;
 use crate::model::text::{clip, count, dollars, elapsed, one_line, plain};
-use crate::report::line::{Tone, describe, waiting};
+use crate::report::line::{Tone, describe, job_name, waiting};
+use crate::report::repeats::{FailedRuns, merge_notices};
 use crate::report::status::milliseconds_between;
 use crate::system::console::{self, ACCENT, DIM, paint};
 use crate::system::project::Project;
@@ -39,6 +40,7 @@ pub struct Display {
     has_live_line: bool,
     tracer: Dispatch,
     notices: Arc<Mutex<Vec<Notice>>>,
+    failed_runs: Arc<Mutex<FailedRuns>>,
 }
 
 impl Display {
@@ -57,12 +59,13 @@ impl Display {
             line: SCREEN.add(ProgressBar::new_spinner().with_style(style)),
             tracer,
             notices: Arc::default(),
+            failed_runs: Arc::default(),
         }
     }
 
-    pub fn event(&self, record: &Record) {
+    pub fn event(&self, record: &Record, state: &RunState) {
         let line = describe(record);
-        let prefix = self.prefix(record.worker());
+        let prefix = self.prefix(record.worker().or_else(|| state.worker_in_loop(record.loop_number)));
         tracing::dispatcher::with_default(&self.tracer, || match line.tone {
             Tone::Bad => tracing::error!(target: JOURNAL_TARGET, "{prefix}{}", line.text),
             Tone::Warn => tracing::warn!(target: JOURNAL_TARGET, "{prefix}{}", line.text),
@@ -79,7 +82,8 @@ impl Display {
                 notices.push(notice.clone());
             }
         }
-        if self.verbose || !line.detail && !shown_later {
+        let is_repeat = self.failed_runs.lock().is_repeat(&record.event);
+        if self.verbose || !line.detail && !shown_later && !is_repeat {
             let time = record.timestamp.to_zoned_datetime(jiff::tz::TimeZone::system());
             let text = format!(
                 "{} {}{}",
@@ -125,8 +129,8 @@ impl Display {
     }
 
     /// Those that the summary should repeat.
-    pub fn notices(&self) -> Vec<Notice> {
-        self.notices.lock().clone()
+    pub fn notices(&self) -> Vec<String> {
+        merge_notices(self.notices.lock().iter().map(|notice| notice.message.as_str()))
     }
 
     pub fn label(&self) -> &str {
@@ -145,9 +149,15 @@ impl Display {
         ) {
             _ if state.paused => "Paused".to_owned(),
             (Some(wait), _) => waiting(wait, now),
+            (None, []) if !state.queued.is_empty() => format!("Landing {}", count(state.queued.len(), "task")),
+            (None, []) if state.verifying_since.is_some() => "Verifying".to_owned(),
             (None, []) => "Working".to_owned(),
             (None, [one]) => {
-                let step = if one.verifying { "verifying" } else { &one.task };
+                let step = match &one.call {
+                    _ if one.verifying => "verifying",
+                    Some(call) => job_name(&one.task, call.purpose),
+                    None => job_name(&one.task, one.purpose),
+                };
                 format!(
                     "Loop {} · {} · {}",
                     one.loop_number,

@@ -103,5 +103,11 @@ fn undo(
         "Opened again in the plan, as the work was not accepted: {}",
         listing(&titles, 10)
     );
-    services.context.recorder.notice(Topic::Warning, message)
+    // The summary says what became of the task in hand.
+    let topic = if titles.iter().all(|title| *title == record.title) {
+        Topic::Info
+    } else {
+        Topic::Warning
+    };
+    services.context.recorder.notice(topic, message)
 }

@@ -46,17 +46,23 @@ pub fn finish(resources: &Resources, outcome: RunEnded) -> RunEnded {
         head: Git::new(&context.project.root).resolve("HEAD").unwrap_or_default(),
         ..outcome
     };
+    let flags = &context.switches.flags;
+    ended.ending.next = if state.has_planned {
+        flags.after_planning().in_advice(&ended.ending.next)
+    } else {
+        flags.in_advice(&ended.ending.next)
+    };
     match recorder.emit(ended.clone()).and_then(|()| recorder.flush()) {
         Ok(()) => backup::close(&context.project),
         Err(error) => ended.ending = ending_of(&error),
     }
-    housekeeping::write_status(context);
+    let status = housekeeping::write_status(context);
     resources.controls[0].unpause();
     logs::prune(
         &context.project,
         context.settings.log_max_age,
         context.settings.log_max_bytes,
     );
-    summary::closing(resources, &ended);
+    summary::closing(resources, &status, &ended);
     ended
 }

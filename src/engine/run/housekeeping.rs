@@ -1,5 +1,6 @@
 //! The chores that go on beside a run's work, so that none of them comes between two calls.
 
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::thread::Scope;
 use std::time::Duration;
@@ -11,6 +12,7 @@ use super::resources::Resources;
 use crate::engine::context::Context;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::WaitStarted;
+use crate::model::state::RunState;
 use crate::model::text::elapsed;
 use crate::policy::ledger::USAGE_LIMIT_WAIT;
 use crate::policy::retry::later;
@@ -89,11 +91,8 @@ impl<'env> Chores<'env> {
             );
         }
         self.attend_to_wait(now, scope);
-        if tick.is_multiple_of(TICKS_A_SECOND / 2)
-            && std::mem::replace(&mut self.revision, resources.context.recorder.revision()) != self.revision
-        {
-            write_status(&resources.context);
-            let _ = resources.context.recorder.flush();
+        if tick.is_multiple_of(TICKS_A_SECOND / 2) {
+            self.write_what_changed();
         }
         // The user may edit a spec during a long call, and the agent may then delete it.
         if tick % TICKS_A_SECOND == TICKS_A_SECOND - 1 {
@@ -106,6 +105,22 @@ impl<'env> Chores<'env> {
                 resources.context.settings.log_max_age,
                 resources.context.settings.log_max_bytes,
             );
+        }
+    }
+
+    fn write_what_changed(&mut self) {
+        let context = &self.resources.context;
+        let repository_has_news = &self.resources.repository_has_news;
+        let revision = context.recorder.revision();
+        let mut has_news = std::mem::replace(&mut self.revision, revision) != revision;
+        if context.settings.orchestrate {
+            has_news |= repository_has_news.swap(false, Ordering::Relaxed);
+        } else if has_news {
+            repository_has_news.store(true, Ordering::Relaxed);
+        }
+        if has_news {
+            write_status(context);
+            let _ = context.recorder.flush();
         }
     }
 
@@ -127,7 +142,7 @@ impl<'env> Chores<'env> {
             }
             if at_usage_limit || wait.until > Some(later(now, LONG_WAIT)) {
                 let text = waiting(&wait, now);
-                scope.spawn(move || notify(resources, &text));
+                scope.spawn(move || notify(resources, |_| text));
             }
         }
         if at_usage_limit
@@ -144,27 +159,29 @@ impl<'env> Chores<'env> {
 }
 
 fn status(context: &Context) -> Status {
-    context
-        .recorder
-        .state(|state| Status::of(&context.project, state, Some(std::process::id()), Timestamp::now()))
+    let state = context.recorder.state(RunState::clone);
+    Status::of_own_run(&context.project, &context.settings, &state)
 }
 
 /// Best effort: it is a copy, for scripts, of what the journal says.
-pub fn write_status(context: &Context) {
-    let _ = write_state(&context.project.status_file(), &status(context));
+pub fn write_status(context: &Context) -> Status {
+    let status = status(context);
+    let _ = write_state(&context.project.status_file(), &status);
+    status
 }
 
-pub fn notify(resources: &Resources, text: &str) {
+pub fn notify(resources: &Resources, text: impl FnOnce(&Status) -> String) {
     let context = &resources.context;
     if context.settings.notify_command.is_none() && context.settings.notify_webhook.is_none() {
         return;
     }
-    let json = serde_json::to_string_pretty(&status(context)).unwrap_or_default();
+    let status = status(context);
+    let json = serde_json::to_string_pretty(&status).unwrap_or_default();
     for warning in notifier::send(
         &context.settings,
         &context.project.root,
         &json,
-        &format!("hank in {}: {text}", context.project.name()),
+        &format!("hank in {}: {}", status.project_name, text(&status)),
     ) {
         resources.display.warn(warning);
     }

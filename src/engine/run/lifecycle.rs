@@ -15,6 +15,7 @@ use crate::engine::request::Request;
 use crate::model::ending::{Ending, ExitReason};
 use crate::model::event::{RunEnded, Topic};
 use crate::model::state::RunState;
+use crate::report::status::Status;
 use crate::system::git::worktree::Worktree;
 use crate::system::git::{Supervision, exclude, sparse};
 use crate::system::process::stop::{Stop, Stopped};
@@ -101,7 +102,7 @@ pub fn conduct(
     // Whoever is notified may start the next run at once.
     drop(locked);
     if notify {
-        housekeeping::notify(&resources, &format!("{} {}", ended.ending.message, ended.ending.next));
+        housekeeping::notify(&resources, Status::notification);
     }
     console::flush();
     Ok(ended)

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
@@ -33,6 +34,8 @@ pub struct Resources {
     /// The project's own, then the hub's.
     pub controls: Vec<Control>,
     pub deadline: Option<Timestamp>,
+    /// Shared by a hub and its repositories, which raise it so that the hub writes its `status.json` again.
+    pub repository_has_news: Arc<AtomicBool>,
     /// If the last run was killed, the time after which nothing of it was still at work.
     pub last_run_gone_at: Option<SystemTime>,
 }
@@ -57,7 +60,7 @@ impl Resources {
         let agents = Agents::open(settings, project, agent::Options { sandbox })?;
         let display = Display::new(project, hub.map_or("", |hub| hub.name), settings, switches.live);
         let shown = display.clone();
-        let recorder = Recorder::open(project, move |record, _| shown.event(record))?;
+        let recorder = Recorder::open(project, move |record, state| shown.event(record, state))?;
         let calls = recorder.state(|state| state.carry.calls.clone());
         let budget = match agents.main.cost_reports() {
             CostReports::Never => Budget::Unlimited,
@@ -99,6 +102,7 @@ impl Resources {
                 .collect(),
             deadline: own_deadline.into_iter().chain(hub.and_then(|hub| hub.deadline)).min(),
             context: Context::new(id, project.clone(), request, recorder, stop.child(), plan_paths),
+            repository_has_news: hub.map(|hub| Arc::clone(&hub.repository_has_news)).unwrap_or_default(),
             agents,
             display,
         })

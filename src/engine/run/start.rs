@@ -32,6 +32,7 @@ pub fn start(resources: &Resources, previous: &RunState, plan: Option<&PathBuf>,
     };
     let payer = resources.agents.main.payer();
     let budget_usd = resources.budget.own().budget_usd();
+    let flags = &context.switches.flags;
     let start = RunStarted {
         format: FORMAT_VERSION,
         mode: mode.to_owned(),
@@ -43,7 +44,12 @@ pub fn start(resources: &Resources, previous: &RunState, plan: Option<&PathBuf>,
         workers: settings.workers,
         budget_usd,
         max_loops: settings.max_loops,
-        command: String::new(),
+        command: flags.after_planning().command(),
+        planning_command: if flags.planning.is_empty() {
+            String::new()
+        } else {
+            flags.command()
+        },
         max_time_ms: settings.max_time.map(|time| time.as_millis() as u64),
         plan: plan
             .map(|plan| project.relative(plan).display().to_string())

@@ -5,10 +5,10 @@ use super::resources::Resources;
 use crate::engine::request::Mission;
 use crate::model::event::{RunEnded, RunStarted};
 use crate::model::session::Role;
-use crate::model::state::RunState;
 use crate::model::text::{count, dollars, elapsed, listing, one_line, plain};
-use crate::report::line::{Tone, counts_text};
-use crate::report::status::milliseconds_between;
+use crate::report::layout::Facts;
+use crate::report::line::Tone;
+use crate::report::status::Status;
 use crate::system::console::{BOLD, DIM, WARN, paint};
 
 /// What will run, what will verify it, and who pays.
@@ -28,7 +28,7 @@ pub fn opening(resources: &Resources, start: &RunStarted) {
     let title = one_line(
         &format!(
             "hank: {doing} {}{}",
-            resources.context.project.name(),
+            resources.context.project.title(settings),
             branch.unwrap_or_default()
         ),
         200,
@@ -79,62 +79,69 @@ pub fn opening(resources: &Resources, start: &RunStarted) {
     }
 }
 
-/// Why it stopped, tasks, commits, cost, and what to do next.
-pub fn closing(resources: &Resources, end: &RunEnded) {
-    let state = resources.context.recorder.state(RunState::clone);
-    let (ending, status) = (&end.ending, end.ending.exit_reason.status());
-    let who = Some(resources.display.label())
-        .filter(|label| !label.is_empty())
-        .map(|label| format!("{label}: "));
-    let verdict = paint(
-        Tone::of(status).style().bold(),
-        format!("{}{status} ({})", who.unwrap_or_default(), ending.exit_reason),
-    );
-    let time = state
-        .started_at
-        .zip(state.updated_at)
-        .map_or(0, |(from, to)| milliseconds_between(from, to));
-    let cost = [
-        Some(format!(
-            "{} for {} in {}",
-            dollars(state.cost_usd),
-            count(state.loop_count, "loop"),
-            elapsed(time)
-        )),
-        (state.review_cost_usd > 0.0).then(|| format!("{} of it for the review", dollars(state.review_cost_usd))),
-        (state.unknown_cost_calls > 0)
-            .then(|| format!("plus {} of unknown cost", count(state.unknown_cost_calls, "call"))),
-    ];
-    let tasks = state
-        .tasks
-        .map(|counts| format!("{} closed in this run; now {}", state.tasks_closed, counts_text(counts)));
-    let range = |head: &str| head.chars().take(8).collect::<String>();
-    let commits = match state.commits {
-        0 => String::new(),
-        commits if state.start.head.is_empty() || state.start.head == end.head => commits.to_string(),
-        commits => format!("{commits} (git log {}..{})", range(&state.start.head), range(&end.head)),
+/// Why it stopped, what came of the tasks, how the checkout stands, the cost, and what to do next.
+pub fn closing(resources: &Resources, status: &Status, end: &RunEnded) {
+    let display = &resources.display;
+    let ending = &end.ending;
+    let result = ending.exit_reason.status();
+    let mut verdict = format!("{result} ({})", ending.exit_reason);
+    if !display.label().is_empty() {
+        verdict = format!("{}: {verdict}", display.label());
+    }
+    // The last event may have failed to be written, and the ending then says so instead.
+    let why = if status.message == ending.message {
+        status.why()
+    } else {
+        ending.message.clone()
     };
-    let rows = [
-        ("Tasks", tasks.unwrap_or_default()),
-        ("Blocked", listing(&end.blocked, 5)),
-        ("Optional", listing(&end.optional, 5)),
-        ("Checkout", checkout(resources, end)),
-        ("Commits", commits),
-        ("Cost", commas(cost)),
+    let mut lines = vec![
+        String::new(),
+        paint(Tone::of(result).style().bold(), verdict),
+        plain(&why),
+        facts(resources, status, end).to_string(),
     ];
-    let notices = resources
-        .display
-        .notices()
-        .into_iter()
-        .map(|notice| format!("{} {}\n", paint(WARN.bold(), "!"), one_line(&notice.message, 2000)));
-    let next = format!("{} {}", paint(BOLD, "Next:"), plain(ending.next.trim_end()));
-    resources.display.clear_live();
-    resources.display.say(format!(
-        "\n{verdict}\n{}\n{}{}{next}",
-        plain(&ending.message),
-        table(rows),
-        notices.collect::<String>()
-    ));
+    for notice in display.notices() {
+        lines.push(format!("{} {}", paint(WARN.bold(), "!"), one_line(&notice, 4000)));
+    }
+    lines.push(format!("{} {}", paint(BOLD, "Next:"), plain(ending.next.trim_end())));
+    display.clear_live();
+    display.say(lines.join("\n"));
+}
+
+fn facts(resources: &Resources, status: &Status, end: &RunEnded) -> Facts {
+    let mut facts = Facts::default();
+    let mut tasks = status.landed_text();
+    if let Some(counts) = status.tasks.filter(|counts| counts.open > 0 && !tasks.is_empty()) {
+        tasks += &format!(", {} open", counts.open);
+    }
+    facts.add("Tasks", tasks);
+    status.add_task_facts(&mut facts);
+    let is_set_aside = |title: &String| status.set_aside.iter().any(|task| task.task == *title);
+    facts.add(
+        "Blocked",
+        listing(end.blocked.iter().filter(|title| !is_set_aside(title)), 10),
+    );
+    facts.add("Optional", listing(&end.optional, 5));
+    facts.add("Checkout", status.checkout_text());
+    let head_before = resources.context.recorder.state(|state| state.start.head.clone());
+    facts.add("Commits", commits_text(status, &head_before, &end.head));
+    let mut cost = vec![format!(
+        "{} for {} in {}",
+        status.cost().in_full(),
+        count(status.loop_count, "loop"),
+        elapsed(status.duration_ms)
+    )];
+    cost.extend(status.cost_shares());
+    facts.add("Cost", cost.join(", "));
+    facts
+}
+
+fn commits_text(status: &Status, before: &str, after: &str) -> String {
+    match status.commits {
+        0 => String::new(),
+        commits if before.is_empty() || before == after => commits.to_string(),
+        commits => format!("{commits} (git log {before:.8}..{after:.8})"),
+    }
 }
 
 fn commas<const N: usize>(parts: [Option<String>; N]) -> String {
@@ -145,22 +152,4 @@ fn table<const N: usize>(rows: [(&str, String); N]) -> String {
     let rows = rows.into_iter().filter(|(_, value)| !value.is_empty());
     rows.map(|(name, value)| format!("  {} {}\n", paint(DIM, format!("{name:<8}")), one_line(&value, 700)))
         .collect()
-}
-
-/// What is wrong with the checkout as the run leaves it. Empty if nothing is.
-fn checkout(resources: &Resources, end: &RunEnded) -> String {
-    let context = &resources.context;
-    let in_doubt = context.mission.builds()
-        && context.verify_command().is_some()
-        && context
-            .recorder
-            .state(|state| state.commits > 0 || !end.uncommitted.is_empty());
-    let named = |what: &str, names: &[String]| (!names.is_empty()).then(|| format!("{what}: {}", listing(names, 10)));
-    let parts = [
-        (end.passes == Some(false)).then(|| "fails verification".to_owned()),
-        (end.passes.is_none() && in_doubt).then(|| "not verified as it stands".to_owned()),
-        named("uncommitted", &end.uncommitted),
-        named("known to fail", &end.known_failures),
-    ];
-    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }

@@ -17,6 +17,7 @@ use crate::engine::land::{self, MergeQueue, Target};
 use crate::engine::place::{Checkout, WorktreePlace, open_checkout};
 use crate::engine::record::{Branches, TaskRecords};
 use crate::engine::request::Mission;
+use crate::engine::retry::Retries;
 use crate::engine::services::Services;
 use crate::engine::tasks::Tasks;
 use crate::engine::user_work::UserWork;
@@ -112,6 +113,7 @@ pub fn work(
             .map(|number| Mutex::new(WorktreePlace::new(services, &target, number)))
             .collect(),
         queue: Mutex::new(MergeQueue::new(services, &target)),
+        retries: Retries::default(),
     };
     let mut outcome = dispatcher.run(Scheduler::new(setup));
     let mut checkout = dispatcher.checkout.into_inner();
@@ -133,12 +135,16 @@ fn breaker_at_start(resources: &Resources, previous: &RunState) -> Result<Breake
     if !context.mission.builds() {
         return Ok(before.clone());
     }
-    let changed = previous.carry.context != Some(breaker_context(resources));
+    let changed = previous.carry.context != Some(breaker_context(resources)) || has_retries(resources);
     let breaker = circuit_breaker::at_start(before, changed, &context.settings.breaker, Timestamp::now());
     for event in circuit_breaker::events(before, &breaker, 0) {
         context.recorder.emit(event)?;
     }
     Ok(breaker)
+}
+
+fn has_retries(resources: &Resources) -> bool {
+    !resources.controls[0].retries().is_empty()
 }
 
 /// A digest of the plan, the settings and `HEAD`. When it changes, an open breaker allows a trial.
@@ -171,7 +177,11 @@ fn is_already_complete(
     };
     let counts = services.tasks.sync()?.board.counts().unwrap_or_default();
     let has_messages = resources.controls.iter().any(|control| !control.messages().is_empty());
-    if has_messages || counts.open + counts.blocked > 0 || !workspace.ownership.left.is_empty() {
+    if has_messages
+        || has_retries(resources)
+        || counts.open + counts.blocked > 0
+        || !workspace.ownership.left.is_empty()
+    {
         return Ok(false);
     }
     let acceptance = |reviewed| land::acceptance(services, workspace, &resources.backup, reviewed);
@@ -225,14 +235,15 @@ fn clear_up(resources: &Resources, services: Services) -> Result<()> {
     }
     context.end_all_leftovers();
     let cleared = recover::clear_worktrees(resources);
-    let kept = services.branches.delete_empty()?;
+    let mut kept = services.branches.delete_empty()?;
     for record in services.records.all() {
         if !record.in_checkout && record.landed.is_none() && !kept.contains(&record.branch) {
             services.records.forget(&record.key);
         }
     }
+    kept.retain(|branch| !context.recorder.state(|state| state.leftovers.names_branch(branch)));
     if !kept.is_empty() {
-        let message = format!("Work that has not landed is kept on {}.", listing(&kept, 10));
+        let message = format!("Earlier work that has not landed is kept on {}.", listing(&kept, 10));
         context.recorder.notice(Topic::Warning, message)?;
     }
     let folders = kept_folders::all(&context.project);

@@ -8,7 +8,7 @@ use super::state::State;
 use super::task_run::Phase;
 use crate::model::cost::Purpose;
 use crate::model::ending::{Ending, ExitReason};
-use crate::model::event::{CompletionRefused, SessionReset};
+use crate::model::event::{CompletionRefused, SessionReset, TaskReturned};
 use crate::model::status_block::StatusBlock;
 use crate::model::task::TaskState;
 use crate::model::work::Closing;
@@ -173,6 +173,15 @@ pub fn put_away(state: &mut State, index: usize, kept: Kept) {
         let next = "Revert or finish it yourself, then run `hank`.";
         state.end(Ending::new(ExitReason::Blocked, message, next));
     }
+    if let (Phase::Leaving(None), Kept::OnBranch { branch, .. }) = (&run.phase, &kept) {
+        let returned = TaskReturned {
+            task: run.job.title(),
+            key: run.job.key().to_owned(),
+            branch: branch.clone(),
+            reason: why_it_waits(state, run.job.key()).to_owned(),
+        };
+        state.commands.emit_in(run.loop_number(), returned);
+    }
     let had_session = run.in_checkout() && run.job.purpose == Purpose::Build && state.setup.session.is_some();
     let loop_number = run.loop_number();
     let (Phase::Leaving(Some(reason)), Some(task)) = (run.phase, run.job.task) else {
@@ -193,6 +202,16 @@ pub fn put_away(state: &mut State, index: usize, kept: Kept) {
         state.commands.emit_in(loop_number, aside.event());
     }
     state.set_aside.0.push(aside);
+}
+
+fn why_it_waits(state: &State, key: &str) -> &'static str {
+    if state.ending.is_some() {
+        "the run ended before it was accepted"
+    } else if state.board.find(key).is_some_and(|task| task.state == TaskState::Open) {
+        "it goes on in your checkout"
+    } else {
+        "it is no longer an open task"
+    }
 }
 
 /// A step that did not finish. The run is ending, and puts the task away if it has not tried to yet.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::command::title_of;
 use super::input::Kept;
 use crate::config::hankrc;
-use crate::model::ending::{Ending, ExitReason};
+use crate::model::ending::{Ending, ExitReason, ONLY_BLOCKED_TASKS};
 use crate::model::error_category::ErrorCategory;
 use crate::model::event::{ErrorDetected, PermissionDenied, TaskBlocked};
 use crate::model::task::{Board, Counts, Task, TaskState};
@@ -175,7 +175,7 @@ impl SetAside {
         } else if waiting > 0 {
             lines.push(format!("and {} that must wait for them", count(waiting, "task")));
         }
-        let message = format!("Only blocked tasks are left:\n  {}", lines.join("\n  "));
+        let message = format!("{ONLY_BLOCKED_TASKS}:\n  {}", lines.join("\n  "));
         let denials: Vec<_> = self.0.iter().flat_map(|aside| aside.reason.denials.clone()).collect();
         if !denials.is_empty() {
             return denial_ending(message, &denials, extra_tools);

@@ -166,6 +166,7 @@ impl TaskRun {
             key: job.key().to_owned(),
             issue_number: job.issue_number(),
             purpose: job.purpose,
+            second_try: job.attempt == Attempt::Second,
         };
         commands.emit_in(number, started);
     }

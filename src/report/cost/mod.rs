@@ -42,6 +42,8 @@ pub struct CostSummary {
     pub idle_loops: u64,
     #[serde(serialize_with = "write_dollars")]
     pub review_cost_usd: f64,
+    #[serde(serialize_with = "write_dollars")]
+    pub second_opinion_cost_usd: f64,
     /// Runs and days are oldest first; the others dearest first.
     pub runs: Breakdown,
     pub days: Breakdown,
@@ -122,6 +124,7 @@ impl CostSummary {
             idle_cost_usd: sums.idle_usd,
             idle_loops: sums.idle_loops,
             review_cost_usd: sums.review_usd,
+            second_opinion_cost_usd: sums.second_opinion_usd,
             runs: Breakdown {
                 key: "id",
                 rows: sums.runs.spends.into_iter().collect(),

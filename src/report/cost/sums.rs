@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use anyhow::Result;
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
+use crate::model::cost::Purpose;
 use crate::model::event::Event;
 use crate::report::logs::{Damage, call::Call, costs};
 use crate::report::runs::Runs;
@@ -20,6 +21,7 @@ pub struct Sums {
     /// What hank's own rows add up to.
     pub exact_usd: f64,
     pub review_usd: f64,
+    pub second_opinion_usd: f64,
     pub idle_usd: f64,
     pub idle_loops: u64,
     pub tasks_closed: u64,
@@ -77,8 +79,10 @@ impl Sums {
         if !call.estimated {
             self.exact_usd += spend.cost.cost_usd;
         }
-        if call.purpose.is_review() {
-            self.review_usd += spend.cost.cost_usd;
+        match call.purpose {
+            Purpose::Review => self.review_usd += spend.cost.cost_usd,
+            Purpose::SecondOpinion => self.second_opinion_usd += spend.cost.cost_usd,
+            _ => {}
         }
         self.runs.add(run_id, &spend);
         self.days.entry(day).or_default().add(&spend);

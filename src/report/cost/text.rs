@@ -82,6 +82,9 @@ impl CostSummary {
         } else if self.tasks_closed > 0 {
             facts.add("Without progress", "nothing");
         }
+        if self.second_opinion_cost_usd > 0.0 {
+            facts.add("Second opinions", dollars(self.second_opinion_cost_usd));
+        }
         if self.review_cost_usd > 0.0 {
             facts.add("Review", dollars(self.review_cost_usd));
         }

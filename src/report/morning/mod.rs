@@ -56,6 +56,7 @@ pub struct Morning {
     pub cost: Cost,
     pub idle_cost_usd: f64,
     pub review_cost_usd: f64,
+    pub second_opinion_cost_usd: f64,
     pub budget_usd: Option<f64>,
     pub payer: Payer,
     #[serde(skip_serializing_if = "AgentLoops::is_empty")]
@@ -76,6 +77,10 @@ pub struct Morning {
     pub errors: Vec<KnownError>,
     #[serde(skip)]
     is_latest: bool,
+    #[serde(skip)]
+    why: String,
+    #[serde(skip)]
+    cost_notes: Vec<String>,
     #[serde(skip)]
     pub damage: Damage,
 }
@@ -168,12 +173,17 @@ impl Morning {
         self.head_before.clone_from(&state.start.head);
         self.idle_cost_usd = state.idle_cost_usd;
         self.cost = status.cost();
-        self.outcome = status.outcome();
+        self.why = status.why();
+        self.cost_notes = status.cost_notes();
+        self.outcome = status.outcome;
+        let is_kept = |branch: &String| status.not_landed.iter().any(|task| task.branch == *branch);
+        self.work.unlanded.retain(|_, task| is_kept(&task.branch));
         self.status = status.status;
         self.exit_reason = status.exit_reason;
         self.started_at = status.started_at;
         self.loops = status.loop_count;
         self.review_cost_usd = status.review_cost_usd;
+        self.second_opinion_cost_usd = status.second_opinion_cost_usd;
         self.budget_usd = status.budget_usd;
         self.payer = status.payer;
         self.tokens = status.tokens;

@@ -3,11 +3,12 @@
 use indexmap::IndexSet;
 
 use super::Morning;
-use super::markup::{PROSE, Page, TITLE, nested, with_reason};
-use crate::model::event::Topic;
+use super::markup::{ENDING, PROSE, Page, TITLE, nested, with_reason};
+use crate::model::event::{TaskReturned, Topic};
 use crate::model::proof::Proof;
 use crate::report::markdown::{code, inline};
-use crate::report::tasks::row::TaskRow;
+use crate::report::repeats::merge_notices;
+use crate::report::tasks::row::{TaskRow, key_or_guess, short_id};
 
 const MOST_DOUBTS: usize = 5;
 
@@ -39,8 +40,8 @@ impl Morning {
             ("Warnings", Topic::Warning),
         ] {
             let notices = self.work.notices.iter().filter(|notice| notice.topic == topic);
-            let messages: IndexSet<_> = notices.map(|notice| &notice.message).collect();
-            page.list(heading, messages, |message| inline(message, PROSE));
+            let messages = merge_notices(notices.map(|notice| notice.message.as_str()));
+            page.list(heading, messages, |message| inline(&message, ENDING));
         }
         let denials: IndexSet<_> = self
             .work
@@ -70,13 +71,7 @@ impl Morning {
         page.list("Ticked, but verification fails", &work.unverified, |task| {
             inline(task, TITLE)
         });
-        page.list("Not landed", work.unlanded.values(), |task| {
-            format!(
-                "{} (kept on {})",
-                with_reason(&task.task, &task.reason),
-                code(&task.branch, TITLE)
-            )
-        });
+        page.list("Not landed", work.unlanded.values(), not_landed_item);
     }
 
     fn set_aside_item(&self, task: &TaskRow) -> String {
@@ -85,7 +80,7 @@ impl Morning {
             item += &nested(format!(
                 "Its work is on {}: {}",
                 code(branch, TITLE),
-                diff_command(task)
+                diff_command(&task.id)
             ));
         }
         if self.is_latest {
@@ -105,11 +100,19 @@ fn reviewed_item(task: &TaskRow) -> String {
         item += &nested(format!("and {} more", task.doubts.len() - MOST_DOUBTS));
     }
     if task.has_changes() {
-        item += &nested(format!("Check it yourself: {}", diff_command(task)));
+        item += &nested(format!("Check it yourself: {}", diff_command(&task.id)));
     }
     item
 }
 
-fn diff_command(task: &TaskRow) -> String {
-    code(&format!("hank --diff {}", task.id), TITLE)
+fn not_landed_item(task: &TaskReturned) -> String {
+    let mut place = format!("Its work is on {}", code(&task.branch, TITLE));
+    if !task.task.is_empty() {
+        place += &format!(": {}", diff_command(&short_id(&key_or_guess(&task.key, &task.task))));
+    }
+    with_reason(&task.task, &task.reason) + &nested(place)
+}
+
+fn diff_command(id: &str) -> String {
+    code(&format!("hank --diff {id}"), TITLE)
 }

@@ -8,7 +8,6 @@ use crate::report::layout::{local_time, rough_time, tokens_text};
 use crate::report::line::{counts_text, result_text};
 use crate::report::markdown::{code, inline};
 use crate::report::runs::NO_RUNS;
-use crate::report::spend::cost_notes;
 
 impl Morning {
     pub fn markdown(&self) -> String {
@@ -19,7 +18,7 @@ impl Morning {
             page.paragraph(NO_RUNS);
             return page.finish();
         }
-        page.lines(&self.message);
+        page.lines(&self.why);
         page.paragraph(inline(&self.outcome, ENDING));
         page.section("Needs you", |page| self.needs(page));
         self.results(&mut page);
@@ -66,10 +65,14 @@ impl Morning {
             .to_owned();
         };
         let command = code(&last.command, TITLE);
-        let runs = count(checks.passed + checks.failed, "check");
+        let runs = count(checks.passed + checks.failed, "run");
         match (last.passed, checks.failed) {
             (true, 0) => format!("{command} passed ({runs})"),
             (true, failed) => format!("{command} passed in the end ({failed} of {runs} failed)"),
+            // That was the verdict on work which has left the checkout since.
+            (false, failed) if self.passes == Some(true) => {
+                format!("{command} passes on what landed ({failed} of {runs} failed)")
+            }
             (false, failed) => format!(
                 "{command} **failed** ({failed} of {runs}); see {}",
                 code(&last.log, PROSE)
@@ -85,7 +88,7 @@ impl Morning {
             share(self.cost.cost_usd / closed.max(1) as f64, "a task").filter(|_| closed > 1),
             share(self.idle_cost_usd, "on loops without progress"),
         ];
-        let notes = cost_notes(self.review_cost_usd, self.budget_usd, self.payer);
+        let notes = self.cost_notes.iter().cloned();
         parts.into_iter().flatten().chain(notes).collect::<Vec<_>>().join(" · ")
     }
 }

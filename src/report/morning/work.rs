@@ -47,7 +47,7 @@ pub struct MadeCommit {
     pub commit: Commit,
     /// The key of its task, while that is in hand.
     #[serde(skip)]
-    in_hand: String,
+    in_hand: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -76,16 +76,20 @@ impl Work {
             }
             Event::TaskLanded(landed) => {
                 self.settle(&landed.task);
-                self.add_commits(landed.commits, "");
+                self.add_commits(landed.commits, None);
             }
             Event::TaskReopened(reopened) => self.settle(&reopened.task),
             Event::LoopCompleted(done) => {
-                self.add_commits(done.commits, &done.key);
+                let is_accepted = done.is_accepted_as_it_ends();
+                self.add_commits(done.commits, Some(&done.key));
+                if is_accepted {
+                    self.keep_commits_of(&done.key);
+                }
                 if !done.recommendation.is_empty() {
                     self.recommendation = done.recommendation;
                 }
             }
-            Event::Verified(check) => self.add_verification(check),
+            Event::Verified(check) if !check.own_check => self.add_verification(check),
             Event::Notice(notice) if notice.topic != Topic::Info => self.notices.push(notice),
             Event::PermissionDenied(denial) => self.denials.push(denial),
             Event::Reviewed(review) => self.reviews.push(review),
@@ -102,7 +106,7 @@ impl Work {
         self.settle(&closed.task);
         if !closed.commits.is_empty() {
             self.drop_commits_of(&closed.key);
-            self.add_commits(closed.commits, "");
+            self.add_commits(closed.commits, None);
         }
         if closed.removed {
             self.removed.push(closed.task);
@@ -113,7 +117,7 @@ impl Work {
         }
     }
 
-    fn add_commits(&mut self, commits: Vec<Commit>, key: &str) {
+    fn add_commits(&mut self, commits: Vec<Commit>, key: Option<&str>) {
         for commit in commits {
             // A worker's commits are named as they land, and again as their task closes.
             if self
@@ -123,15 +127,19 @@ impl Work {
                 .take(RECENT_COMMITS)
                 .all(|made| made.commit.id != commit.id)
             {
-                let in_hand = key.to_owned();
+                let in_hand = key.map(str::to_owned);
                 self.commits.push(MadeCommit { commit, in_hand });
             }
         }
     }
 
     fn drop_commits_of(&mut self, key: &str) {
-        if !key.is_empty() {
-            self.commits.retain(|made| made.in_hand != key);
+        self.commits.retain(|made| made.in_hand.as_deref() != Some(key));
+    }
+
+    fn keep_commits_of(&mut self, key: &str) {
+        for made in self.commits.iter_mut().rev().take(RECENT_COMMITS) {
+            made.in_hand.take_if(|in_hand| in_hand == key);
         }
     }
 

@@ -1,6 +1,7 @@
 //! A run's advice is written as it ends. What the user has done since is taken out of it here.
 
 use super::Status;
+use super::left_task::LeftTask;
 use crate::config::Settings;
 use crate::model::ending::ExitReason;
 use crate::model::state::RunState;
@@ -12,7 +13,9 @@ impl Status {
     pub(super) fn drop_followed_advice(&mut self, project: &Project, state: &RunState, settings: Option<&Settings>) {
         let Some(reason) = self.exit_reason else { return };
         let git = Git::new(&project.root);
-        self.keep_what_is_still_uncommitted(&git);
+        if self.mode != "orchestrate" {
+            self.follow_checkout(&git, state);
+        }
         if self.mode != "orchestrate" && self.source != "github" {
             self.drop_discarded_tasks(&git, state);
         }
@@ -42,6 +45,14 @@ impl Status {
         };
     }
 
+    pub(super) fn follow_checkout(&mut self, git: &Git, state: &RunState) {
+        self.keep_what_is_still_uncommitted(git);
+        if self.passes == Some(false) && git.resolve("HEAD").unwrap_or_default() != state.leftovers.head {
+            self.passes = None;
+            self.has_moved_on = true;
+        }
+    }
+
     fn keep_what_is_still_uncommitted(&mut self, git: &Git) {
         if self.uncommitted.is_empty() {
             return;
@@ -60,11 +71,12 @@ impl Status {
 
     /// Deleting a task's branch discards that work and its failure.
     fn drop_discarded_tasks(&mut self, git: &Git, state: &RunState) {
-        if self.set_aside.iter().all(|task| task.branch.is_empty()) {
+        if self.not_landed.is_empty() && self.set_aside.iter().all(|task| task.branch.is_empty()) {
             return;
         }
         let Ok(branches) = git.branch_names() else { return };
-        let is_discarded = |task: &mut super::SetAside| !task.branch.is_empty() && !branches.contains(&task.branch);
+        self.not_landed.retain(|task| branches.contains(&task.branch));
+        let is_discarded = |task: &mut LeftTask| !task.branch.is_empty() && !branches.contains(&task.branch);
         for task in self.set_aside.extract_if(.., is_discarded) {
             if let Some(counts) = &mut self.tasks
                 && counts.blocked > 0

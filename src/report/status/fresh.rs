@@ -4,6 +4,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Status;
+use crate::config::Settings;
 use crate::model::cost::tidy;
 use crate::model::state::RunState;
 use crate::model::task::{Board, TaskState};
@@ -45,6 +46,18 @@ impl Status {
             let _ = status.add_bash_hank_run(project, state);
         }
         status.drop_followed_advice(project, state, settings.as_ref());
+        status.sum_up();
+        status
+    }
+
+    /// What the run itself writes and sends: [`Self::current`], less what only its user can have changed.
+    pub fn of_own_run(project: &Project, settings: &Settings, state: &RunState) -> Self {
+        let mut status = Self::of(project, state, Some(std::process::id()), Timestamp::now());
+        status.project_name = project.title(settings);
+        if status.mode == "orchestrate" {
+            status.add_repositories(project, state);
+            status.sum_up();
+        }
         status
     }
 
@@ -52,6 +65,8 @@ impl Status {
         self.plan_format.clone_from(&board.format);
         let is_left = |key: &str| board.find(key).is_some_and(|task| task.state != TaskState::Done);
         self.set_aside.retain(|task| is_left(&task.key));
+        self.not_landed
+            .retain(|task| task.task.is_empty() || is_left(&task.key));
         for task in &mut board.tasks {
             if task.state == TaskState::Open && state.has_set_aside(task) {
                 task.state = TaskState::Blocked;

@@ -3,6 +3,7 @@
 pub mod advice;
 mod fresh;
 mod hub;
+mod left_task;
 mod outcome;
 pub mod text;
 
@@ -13,15 +14,15 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
+use self::left_task::LeftTask;
 use super::layout::clock_time;
 pub use super::layout::milliseconds_between;
 use super::logs::Damage;
 use super::plan::PlanChoice;
 use super::spend::Cost;
-use super::tasks::row::{key_or_guess, short_id};
 use crate::model::cost::{Tokens, tidy};
 use crate::model::ending::{ExitReason, RunStatus};
-use crate::model::event::{TaskBlocked, UsageReported, Verified, WaitStarted};
+use crate::model::event::{UsageReported, Verified, WaitStarted};
 use crate::model::record::write_timestamp;
 use crate::model::state::{Breaker, CALL_WINDOW, Circuit, Payer, Queued, RunState};
 use crate::model::task::Counts;
@@ -58,10 +59,13 @@ pub struct Status {
     /// Why the run ended, and what to do next.
     pub message: String,
     pub next: String,
+    /// Tasks, cost, whether the branch passes and what is uncommitted, on one line.
+    pub outcome: String,
     pub cost_usd: f64,
     /// The mean of the loops that have ended.
     pub cost_per_loop_usd: Option<f64>,
     pub review_cost_usd: f64,
+    pub second_opinion_cost_usd: f64,
     pub unknown_cost_calls: u32,
     /// The run was bash Hank's, whose costs have to be inferred.
     pub estimated: bool,
@@ -73,7 +77,12 @@ pub struct Status {
     pub breaker: Breaker,
     pub tasks: Option<Counts>,
     pub tasks_closed: u32,
-    pub set_aside: Vec<SetAside>,
+    pub set_aside: Vec<LeftTask>,
+    /// Work that waits on a branch, though its task is not set aside.
+    pub not_landed: Vec<LeftTask>,
+    /// The titles of the first tasks that landed on a second opinion, and without verification.
+    pub landed_reviewed: Vec<String>,
+    pub landed_unverified: Vec<String>,
     /// Whether the checkout passed verification as the run left it. `None` until then, and if that is not known.
     pub passes: Option<bool>,
     pub known_failures: Vec<String>,
@@ -103,6 +112,11 @@ pub struct Status {
     more_set_aside: usize,
     #[serde(skip)]
     format: u32,
+    /// The checkout failed verification, and has gained a commit since.
+    #[serde(skip)]
+    has_moved_on: bool,
+    #[serde(skip)]
+    tasks_at_end: Option<Counts>,
     /// Calls begun in each second of the last hour.
     #[serde(skip)]
     calls: BTreeMap<i64, u32>,
@@ -111,16 +125,6 @@ pub struct Status {
     loops_in_hand: u32,
     #[serde(skip)]
     cost_in_hand_usd: f64,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct SetAside {
-    pub id: String,
-    pub key: String,
-    pub task: String,
-    pub reason: String,
-    /// Empty if it had done no work.
-    pub branch: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -168,6 +172,7 @@ impl Status {
             source: state.start.source.clone(),
             cost_usd: state.cost_usd,
             review_cost_usd: state.review_cost_usd,
+            second_opinion_cost_usd: state.second_opinion_cost_usd,
             unknown_cost_calls: state.unknown_cost_calls,
             budget_usd: state.start.budget_usd,
             tokens: state.tokens,
@@ -177,7 +182,10 @@ impl Status {
             breaker: state.carry.breaker.clone(),
             tasks: state.tasks,
             tasks_closed: state.tasks_closed,
-            set_aside: state.leftovers.set_aside.iter().map(SetAside::of).collect(),
+            set_aside: state.leftovers.set_aside.iter().map(LeftTask::set_aside).collect(),
+            not_landed: state.leftovers.not_landed.iter().map(LeftTask::not_landed).collect(),
+            landed_reviewed: state.leftovers.reviewed.clone(),
+            landed_unverified: state.leftovers.unverified.clone(),
             passes: state.leftovers.passes,
             known_failures: state.leftovers.known_failures.clone(),
             uncommitted: state.leftovers.uncommitted.clone(),
@@ -192,6 +200,7 @@ impl Status {
             status.exit_reason = Some(ending.exit_reason);
             status.message.clone_from(&ending.message);
             status.next.clone_from(&ending.next);
+            status.tasks_at_end = state.tasks;
         } else if alive {
             status.add_work_in_hand(state);
         } else if unfinished {
@@ -200,6 +209,7 @@ impl Status {
         status.last_action = last_action(status.status, state);
         status.count_loops_in_hand(state);
         status.advance_to(now);
+        status.sum_up();
         status
     }
 
@@ -245,7 +255,7 @@ impl Status {
         } else {
             self.status = RunStatus::Crashed;
             self.message = "The run was killed.".to_owned();
-            self.next = "Run `hank`: it recovers the cost and carries on.".to_owned();
+            self.next = format!("Run `{}`: it recovers the cost and carries on.", state.command());
         }
     }
 
@@ -264,19 +274,6 @@ impl Status {
             cost_usd: self.cost_usd,
             unknown_cost_calls: self.unknown_cost_calls,
             estimated: self.estimated,
-        }
-    }
-}
-
-impl SetAside {
-    fn of(blocked: &TaskBlocked) -> Self {
-        let key = key_or_guess(&blocked.key, &blocked.task);
-        Self {
-            id: short_id(&key),
-            key,
-            task: blocked.task.clone(),
-            reason: blocked.reason.clone(),
-            branch: blocked.branch.clone(),
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::model::state::Circuit;
 use crate::model::text::{count, listing, one_line};
 use crate::report::layout::{Facts, Table, local_time, milliseconds_between, rough_time, tokens_text};
 use crate::report::line::{Tone, circuit_name, counts_text, joined, result_text, usage_text, waiting};
-use crate::report::spend::{cost_notes, dearest};
+use crate::report::spend::dearest;
 use crate::system::console::paint;
 
 impl Status {
@@ -19,7 +19,7 @@ impl Status {
             result_text(self.status, self.exit_reason),
         );
         let mut facts = Facts::default();
-        facts.add("Why", &self.message);
+        facts.add("Why", self.why());
         self.add_activity(&mut facts, now);
         let uncounted = if self.source == "github" || self.mode == "orchestrate" {
             ""
@@ -28,19 +28,8 @@ impl Status {
         };
         facts.add("Tasks", self.tasks.map_or(uncounted.to_owned(), counts_text));
         facts.add("Read as", &self.plan_format);
-        for task in &self.set_aside {
-            let kept = if task.branch.is_empty() {
-                String::new()
-            } else {
-                format!(" (on {})", task.branch)
-            };
-            let about = joined(one_line(&task.task, 120), &one_line(&task.reason, 300));
-            facts.add("Set aside", format!("{} {about}{kept}", task.id));
-        }
-        facts.add("Checkout", self.passes_text());
-        if !self.uncommitted.is_empty() {
-            facts.add("Uncommitted", listing(&self.uncommitted, 10));
-        }
+        self.add_task_facts(&mut facts);
+        facts.add("Checkout", self.checkout_text());
         if let Some(started_at) = self.started_at {
             self.add_figures(&mut facts, started_at);
         }
@@ -121,7 +110,7 @@ impl Status {
         } else {
             " in the calls that have ended"
         };
-        let notes = cost_notes(self.review_cost_usd, self.budget_usd, self.payer);
+        let notes = self.cost_notes().into_iter();
         facts.add(
             "Cost",
             notes.fold(self.cost().in_full() + so_far, |text, note| format!("{text} · {note}")),

@@ -109,9 +109,10 @@ impl Histories {
             Event::TaskBlocked(blocked) if !blocked.task.is_empty() => {
                 self.named(record, &blocked.task, &blocked.key).set_aside(blocked);
             }
-            Event::TaskReturned(returned) => {
+            Event::TaskReturned(returned) if !returned.task.is_empty() => {
                 let task = self.named(record, &returned.task, &returned.key);
                 task.branch.clone_from(&returned.branch);
+                task.base.clear();
                 task.reason.clone_from(&returned.reason);
             }
             Event::TaskUndone(undone) => {
@@ -153,6 +154,11 @@ impl Histories {
             Event::CallCompleted(call) => task.complete_call(call),
             Event::ErrorDetected(_) => task.errors += 1,
             Event::LoopCompleted(done) if task.key.is_empty() => task.loop_commits.extend(done.commits.iter().cloned()),
+            // The agent has reworded the task, and a key is made from the title.
+            Event::LoopCompleted(done) if !done.key.is_empty() && done.key != task.key => {
+                let _ = self.tasks.replace_index(index, identity(&done.task, &done.key));
+                self.named(record, &done.task, &done.key);
+            }
             _ => {}
         }
     }

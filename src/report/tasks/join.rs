@@ -32,7 +32,7 @@ impl Present {
             retried: Control::of(project)
                 .retries()
                 .into_iter()
-                .map(|request| request.text)
+                .map(|request| request.key)
                 .collect(),
         }
     }

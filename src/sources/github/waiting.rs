@@ -74,7 +74,8 @@ impl Issues {
             self.stop.sleep_until(Timestamp::now() + LOOKS.pause(looks))?;
             self.sync()?;
             let has_news = self.board.open_tasks().iter().any(|task| !declined.contains(&task.key));
-            if has_news || Control::of(&self.project).pause_requested() {
+            let control = Control::of(&self.project);
+            if has_news || control.pause_requested() || !control.retries().is_empty() {
                 break;
             }
         }

@@ -16,11 +16,19 @@ pub struct Control {
     dir: PathBuf,
 }
 
-/// Something sent with `--say` or `--retry`. It stays on disk until it has been delivered.
+/// Something sent with `--say`. It stays on disk until it has been delivered.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Message {
     pub text: String,
     path: PathBuf,
+}
+
+/// A task that `--retry` named. It stays on disk until a run has opened the task.
+#[derive(Clone, PartialEq)]
+pub struct RetryRequest {
+    pub key: String,
+    pub title: String,
+    message: Message,
 }
 
 impl Control {
@@ -63,13 +71,21 @@ impl Control {
     }
 
     /// Asks the run that is going on, or else the next, to open the task with this key again.
-    pub fn request_retry(&self, key: &str) -> Result<()> {
-        self.post(RETRIES, key)
+    pub fn request_retry(&self, key: &str, title: &str) -> Result<()> {
+        self.post(RETRIES, &format!("{key}\n{title}"))
     }
 
-    /// The text of each is a task's key. Oldest first.
-    pub fn retries(&self) -> Vec<Message> {
-        self.waiting_in(RETRIES)
+    /// Oldest first.
+    pub fn retries(&self) -> Vec<RetryRequest> {
+        let read = |message: Message| {
+            let (key, title) = message.text.split_once('\n')?;
+            Some(RetryRequest {
+                key: key.to_owned(),
+                title: title.to_owned(),
+                message,
+            })
+        };
+        self.waiting_in(RETRIES).into_iter().filter_map(read).collect()
     }
 
     /// Leaves a note for the next prompt of the task with this key, in whichever run that comes.
@@ -114,8 +130,14 @@ fn notes_folder(key: &str) -> String {
     format!("notes/{}", digest(key))
 }
 
+impl RetryRequest {
+    pub fn taken_up(&self) {
+        self.message.delivered();
+    }
+}
+
 impl Message {
-    /// Call once the model has had it, or the run has acted on it.
+    /// Call once the model has had it.
     pub fn delivered(&self) {
         let _ = std::fs::remove_file(&self.path);
     }

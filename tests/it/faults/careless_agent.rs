@@ -209,6 +209,6 @@ fn an_uncommitted_task_survives_a_revert_that_a_tick_covers_up() {
     p.hank(&["--max-loops", "1"])
         .exits(4)
         .says("Put back")
-        .never_says("Removed from the plan");
+        .never_says("removed from the plan");
     assert_eq!(p.read(PLAN), "- [x] Build part 1\n- [ ] Build part 2\n- [ ] Mine\n");
 }

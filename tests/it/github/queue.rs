@@ -275,3 +275,15 @@ fn watching_ends_once_no_more_could_be_spent() {
         );
     }
 }
+
+#[test]
+fn a_blocked_issue_is_queued_again_by_the_run_after_a_retry() {
+    let (scratch, github) = project();
+    github.file("Pay", &["hank"]);
+    scratch.script(&[vec![blocked("Which currency?")], solving()]);
+    run(&scratch, &[]).exits(3);
+    scratch.hank(&["--retry", "1", "--say", "Use euros"]).exits(0);
+    run(&scratch, &[]).exits(0);
+    assert_eq!(github.closed(), [1]);
+    assert!(scratch.calls()[1].prompt.contains("Use euros"));
+}

@@ -98,7 +98,7 @@ fn retries_are_calls_but_not_loops_and_reviews_subagents_and_idle_loops_are_show
     assert_eq!(column(&summary["models"], "cost_usd"), json!([3.25, 0.25]));
     project
         .hank(&["--report"])
-        .says("$0.50 on review")
+        .says("$0.50 of it for the review")
         .says("$2.00 on loops without progress");
 }
 

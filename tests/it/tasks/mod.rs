@@ -5,6 +5,8 @@ mod closing;
 #[cfg(debug_assertions)]
 mod crashes;
 mod endings;
+mod morning;
+mod retrying;
 mod setting_aside;
 
 use crate::support::*;
