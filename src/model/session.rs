@@ -13,6 +13,9 @@ pub struct Session {
     /// Whose it is, unless it is Claude's.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub other_agent: Option<String>,
+    /// Where another agent opened it. Unlike Claude's, it cannot go on anywhere else.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// The running totals that the CLI last reported for it.
     pub total_cost_usd: f64,
     pub total_tokens: Tokens,

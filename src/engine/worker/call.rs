@@ -54,7 +54,8 @@ impl Caller<'_> {
             TaskRecord::default()
         };
         place.before_call(&mut record)?;
-        let start = session::start(self.context, job, order.reservation.role, order.session.clone())?;
+        let root = &place.workspace()?.root;
+        let start = session::start(self.context, job, order.reservation.role, order.session.clone(), root)?;
         let messages = self.messages.for_call(job, &order.in_hand);
         let prompt = if job.purpose.is_review() {
             review::prompt(services, job, &record, place.workspace()?)?

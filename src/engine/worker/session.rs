@@ -1,5 +1,7 @@
 //! Which session a call continues, and what becomes of it.
 
+use std::path::Path;
+
 use anyhow::Result;
 use jiff::Timestamp;
 
@@ -12,27 +14,28 @@ use crate::policy::retry::{Fault, later};
 use crate::policy::roles;
 use crate::policy::scheduler::{Attempt, Job, Site};
 
-/// The call's first event, with the session that it resumes or a new one.
-pub fn start(context: &Context, job: &Job, role: Role, earlier: Option<Session>) -> Result<CallStarted> {
-    let other_agent = roles::other_agent(&context.settings, role).map(str::to_owned);
-    let named_model = match role {
-        Role::Main => named_model(context, job),
-        Role::Fallback => context.settings.fallback_model.clone(),
+/// The call's first event, with the session that it resumes or a new one. `root` is where the agent will work.
+pub fn start(context: &Context, job: &Job, role: Role, earlier: Option<Session>, root: &Path) -> Result<CallStarted> {
+    let mut fresh = Session {
+        id: new_id(),
+        named_model: match role {
+            Role::Main => named_model(context, job),
+            Role::Fallback => context.settings.fallback_model.clone(),
+        },
+        ..Session::default()
     };
+    if let Some(name) = roles::other_agent(&context.settings, role) {
+        fresh.other_agent = Some(name.to_owned());
+        fresh.folder = Some(root.display().to_string());
+    }
     let mut earlier = earlier.filter(|_| !job.purpose.is_review());
     if let Some(reason) = earlier
         .as_ref()
-        .and_then(|session| reason_to_leave(context, session, &other_agent, &named_model))
+        .and_then(|session| reason_to_leave(context, session, &fresh))
     {
         earlier = None;
         record_reset(context, job, reason)?;
     }
-    let new_id = || uuid::Uuid::new_v4().to_string();
-    let resumed = earlier.is_some();
-    let session = earlier.unwrap_or_else(|| Session {
-        id: new_id(),
-        ..Session::default()
-    });
     Ok(CallStarted {
         agent: roles::recorded_name(&context.settings, role),
         call_id: new_id(),
@@ -40,13 +43,19 @@ pub fn start(context: &Context, job: &Job, role: Role, earlier: Option<Session>)
         purpose: job.purpose,
         task: job.title(),
         issue_number: job.issue_number(),
-        resumed,
-        session: Session {
-            other_agent,
-            named_model,
-            ..session
+        resumed: earlier.is_some(),
+        session: match earlier {
+            Some(session) => Session {
+                named_model: fresh.named_model,
+                ..session
+            },
+            None => fresh,
         },
     })
+}
+
+fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
 }
 
 /// The session after a call. One in which the model never answered is not worth resuming.
@@ -97,20 +106,18 @@ fn named_model(context: &Context, job: &Job) -> Option<String> {
     special.or_else(|| settings.model.clone())
 }
 
-fn reason_to_leave(
-    context: &Context,
-    session: &Session,
-    other_agent: &Option<String>,
-    named_model: &Option<String>,
-) -> Option<&'static str> {
+/// `fresh` is the session that would take its place.
+fn reason_to_leave(context: &Context, session: &Session, fresh: &Session) -> Option<&'static str> {
     let settings = &context.settings;
-    if session.other_agent != *other_agent {
+    if session.other_agent != fresh.other_agent {
         Some("the last one was another agent's")
+    } else if session.folder != fresh.folder {
+        Some("the last one was in another folder")
     } else if later(session.last_used, settings.session_expiry) <= Timestamp::now() {
         Some("the last one expired")
     } else if settings.session_max_tokens > 0 && session.context_tokens > settings.session_max_tokens {
         Some("the last one's context was full")
-    } else if session.named_model.is_some() && named_model.is_none() {
+    } else if session.named_model.is_some() && fresh.named_model.is_none() {
         Some("the last one was on another model")
     } else {
         None

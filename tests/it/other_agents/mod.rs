@@ -3,6 +3,7 @@
 mod fallback;
 mod faults;
 mod permissions;
+mod proof;
 
 use crate::support::*;
 
@@ -133,4 +134,14 @@ fn a_call_that_the_provider_turned_away_takes_nothing_from_the_budget() {
     let p = project(1, &[limited, limited, &work("total 0.5")]);
     p.hank(&["--budget", "1"]).exits(0);
     assert_eq!(p.costs(), [None, None, Some(0.5)]);
+}
+
+/// opencode would hang.
+#[test]
+fn a_session_is_not_resumed_in_another_folder() {
+    let p = project(2, &[&work("total 0.5")]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    p.sh("cp -R . ../copy");
+    p.hank_in("../copy", &[], "").exits(0).says("in another folder");
+    assert_ne!(sessions(&p)[0], sessions(&p)[1]);
 }
