@@ -41,7 +41,7 @@ impl<'a> Checker<'a> {
             "Verifying the project without it: {}",
             one_line(command, 200)
         ));
-        let runner = Runner::new(self.settings, self.stop)?;
+        let runner = Runner::new(self.project, self.settings, self.stop)?;
         let verify = || runner.run(command, &self.project.root, &[]);
         let mut after = verify()?;
         // A failure is run once more before it is believed.

@@ -15,17 +15,18 @@ use crate::system::detect::detect;
 use crate::system::git::Git;
 use crate::system::git::ignored::relocate_text;
 use crate::system::git::snapshot::Scanner;
+use crate::system::process::child_env::ChildEnv;
 use crate::system::process::leftovers::{self, RUN_VARIABLE};
-use crate::system::process::shell;
 use crate::system::process::stop::Stop;
 use crate::system::process::table::ProcessTable;
 use crate::system::process::watchdog::Watchdog;
 use crate::system::project::{Project, settings};
+use crate::system::sandbox::{self, Job, ProjectCommand};
 use crate::system::verify::{self, Suite, SuiteRun, VERIFYING};
 
 pub fn check(project: &Project, settings: &Settings, since: Option<&str>, stop: &Stop) -> Result<CheckOutcome> {
     let changes = changes(project, since)?;
-    let runner = Runner::new(settings, stop)?;
+    let runner = Runner::new(project, settings, stop)?;
     let command = verify_command(settings, &project.root);
     let now = command
         .as_ref()
@@ -108,6 +109,7 @@ pub fn verify_command(settings: &Settings, root: &Path) -> Option<String> {
 
 /// Runs a verify command outside any run.
 pub struct Runner<'a> {
+    project: &'a Project,
     settings: &'a Settings,
     /// Proves that a process which the command leaves running is hank's to end.
     mark: String,
@@ -116,10 +118,14 @@ pub struct Runner<'a> {
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(settings: &'a Settings, stop: &'a Stop) -> Result<Self> {
+    pub fn new(project: &'a Project, settings: &'a Settings, stop: &'a Stop) -> Result<Self> {
+        if Job::Verify.is_confined(settings) {
+            sandbox::check()?;
+        }
         let mark = uuid::Uuid::new_v4().to_string();
         let _watchdog = Watchdog::without_project(&mark)?;
         Ok(Self {
+            project,
             settings,
             mark,
             stop,
@@ -132,8 +138,14 @@ impl<'a> Runner<'a> {
             bail!("`hank check` runs `{line}`, which runs `hank check`. Set VERIFY_COMMAND to the tests alone.");
         }
         let log = tempfile::tempfile()?;
-        let mut command = shell(line, root, &log)?;
-        command.envs(self.settings.exports.iter().cloned());
+        let command = ProjectCommand {
+            line,
+            job: Job::Verify,
+            root,
+            env: ChildEnv::with(&self.settings.exports),
+            output: &log,
+        };
+        let mut command = command.build(self.project, self.settings)?;
         command.envs(variables.iter().cloned()).env(RUN_VARIABLE, &self.mark);
         command.env(VERIFYING, line);
         let run = verify::run(Suite {

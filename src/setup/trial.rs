@@ -30,10 +30,7 @@ pub fn passes(site: &Site, request: &Request, line: &str, interrupts: &Interrupt
         line,
         job: Job::Verify,
         root: &site.project.root,
-        env: ChildEnv {
-            set: settings.exports.clone(),
-            ..ChildEnv::default()
-        },
+        env: ChildEnv::with(&settings.exports),
         output: &log,
     };
     let running = interrupts.defer();

@@ -23,10 +23,7 @@ pub struct PayerWatch {
 
 impl PayerWatch {
     pub fn new(exports: &[(String, String)]) -> Self {
-        let env = ChildEnv {
-            set: exports.to_vec(),
-            ..ChildEnv::default()
-        };
+        let env = ChildEnv::with(exports);
         let is_set = |name| {
             env.get(name)
                 .is_some_and(|value| !["", "0", "false"].contains(&value.as_str()))

@@ -18,10 +18,12 @@ use crate::engine::failure::Refusal;
 use crate::engine::record::Baseline;
 use crate::engine::workspace::Workspace;
 use crate::model::error_category::ErrorCategory;
+use crate::model::event::Topic;
 use crate::model::state::RunState;
 use crate::policy::blame::{self, Standing, SuiteResult};
 use crate::proof::ProjectCopy;
 use crate::system::process::stop::{Stop, Stopped};
+use crate::system::sandbox::Job;
 
 /// How long the suite may take once the run's time is up, to tell whether unfinished work may stay.
 const AFTER_TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -91,19 +93,13 @@ impl<'a> Verifier<'a> {
             return Ok(());
         };
         let excerpt = failure.excerpt.trim_end().replace('\n', "\n  ");
-        let settings = &self.context.settings;
-        let sandbox_advice = if settings.sandbox && settings.verify_sandbox {
-            "It ran in the sandbox, with no network: if it needs that, set VERIFY_SANDBOX=false. "
-        } else {
-            ""
-        };
         let refusal = Refusal {
             message: format!(
                 "The detected verify command, `{command}`, fails before any work is done: {}\n  {excerpt}",
                 failure.headline
             ),
             next: format!(
-                "{sandbox_advice}To have the agent fix it, run `hank --verify {}`. To let those tests go on failing, run `hank \
+                "To have the agent fix it, run `hank --verify {}`. To let those tests go on failing, run `hank \
                  --known-failures`. To use another command, set VERIFY_COMMAND in .hankrc; to go without, run `hank \
                  --verify ''`.",
                 shlex::try_quote(command)?
@@ -126,6 +122,13 @@ impl<'a> Verifier<'a> {
             command: Some(command.to_owned()),
             result,
         });
+        if verdict.failure.is_some() && Job::Verify.is_confined(&self.context.settings) {
+            let message = format!(
+                "`{command}` fails in the sandbox. If it needs the network or this machine's services, set \
+                 VERIFY_SANDBOX=false."
+            );
+            self.context.recorder.notice(Topic::Warning, message)?;
+        }
         match &verdict.failure {
             Some(failed) if self.context.settings.known_failures && self.result_of(verdict).failed => {
                 let refusal = Refusal {

@@ -23,10 +23,7 @@ const INSTALL: &str = "`npm install -g @anthropic-ai/claude-code`";
 pub fn checks(settings: &Settings, root: &Path, options: Options) -> Vec<Check> {
     let other = |name: &str, model: Option<&str>| {
         let agent = Acp::open(name, settings, root, options)?;
-        let env = ChildEnv {
-            set: settings.exports.clone(),
-            ..ChildEnv::default()
-        };
+        let env = ChildEnv::with(&settings.exports);
         agent.try_out(&env, model)
     };
     let mut checks = match &settings.other_agent {

@@ -11,6 +11,13 @@ pub struct ChildEnv {
 }
 
 impl ChildEnv {
+    pub fn with(variables: &[(String, String)]) -> Self {
+        Self {
+            set: variables.to_vec(),
+            remove: Vec::new(),
+        }
+    }
+
     /// What has been set for a command so far.
     pub fn of(command: &Command) -> Self {
         let mut env = Self::default();

@@ -5,6 +5,7 @@ use std::process::Command;
 
 use super::layout::{Access, Layout};
 use super::{bubblewrap, seatbelt, toolchains};
+use crate::config::Settings;
 use crate::system::detect::detect;
 use crate::system::process::child_env::ChildEnv;
 use crate::system::project::Project;
@@ -20,6 +21,12 @@ pub enum Job {
     Verify,
     /// The set-up command, an install or a git hook.
     Prepare,
+}
+
+impl Job {
+    pub fn is_confined(self, settings: &Settings) -> bool {
+        settings.sandbox && (self == Self::Prepare || settings.verify_sandbox)
+    }
 }
 
 /// The same command, able to write only in `place`, the temporary folder and the toolchain's caches.

@@ -27,8 +27,7 @@ impl ProjectCommand<'_> {
     pub fn build(&self, project: &Project, settings: &Settings) -> io::Result<Command> {
         let mut command = shell(self.line, self.root, self.output)?;
         self.env.apply(&mut command);
-        let is_let_out = self.job == Job::Verify && !settings.verify_sandbox;
-        if settings.sandbox && !is_let_out {
+        if self.job.is_confined(settings) {
             command = confine(&command, self.job, project, self.root);
             send_output(&mut command, self.output)?;
         }

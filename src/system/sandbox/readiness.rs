@@ -35,7 +35,7 @@ fn try_out(program: &str, args: &[&str], fix: &str) -> Result<()> {
     let output = output.with_context(|| format!("--sandbox needs {program}, which cannot be run"))?;
     if !output.status.success() {
         let said = one_line(&String::from_utf8_lossy(&output.stderr), 200);
-        bail!("the sandbox cannot start here ({said}). {fix}, or run without --sandbox.");
+        bail!("the sandbox cannot start here ({said}). {fix}, or run without --sandbox and HANK_SANDBOX.");
     }
     Ok(())
 }

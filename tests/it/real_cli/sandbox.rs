@@ -142,6 +142,16 @@ fn the_agents_check_reaches_the_run_and_the_suite_runs_once() {
     );
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn a_suite_that_fails_in_the_sandbox_gets_the_way_out() {
+    let p = Scratch::with_tasks(1);
+    p.write("../bin/bwrap", "#!/bin/sh\ncase $* in *suite*) exit 1;; esac\n");
+    p.sh("cp ../bin/bwrap ../bin/socat && chmod +x ../bin/bwrap ../bin/socat");
+    p.hank(&["--sandbox", "--verify", "echo suite", "--max-loops", "1"])
+        .says("VERIFY_SANDBOX=false");
+}
+
 /// Shell that tries to write in the home folder, and notes in the temporary one that it ran.
 fn trespass(name: &str) -> String {
     format!("touch ~/{name}; touch $TMPDIR/{name}")
