@@ -40,6 +40,8 @@ pub struct Task {
     pub held: bool,
     /// The commands of its `(check: …)` notes, its parts' included.
     pub checks: Vec<String>,
+    /// How many of its steps are left. A step is marked like a task, and is not counted or handed out as one.
+    pub open_steps: usize,
     /// Doing it need not change the project, as with a closing checklist.
     pub may_change_nothing: bool,
     /// It has no box for the agent to tick, as with a status or a story in JSON.

@@ -9,6 +9,8 @@ use crate::model::task::{Board, Task, TaskState};
 pub struct PlanChange {
     /// Were open and are done; as they were before.
     pub ticked: Vec<Task>,
+    /// Are still open, with fewer steps left; as they were before.
+    pub advanced: Vec<Task>,
     /// Were open and are gone. A reworded task is not gone.
     pub vanished: Vec<Task>,
     /// Were open; as they are now.
@@ -32,6 +34,7 @@ pub fn compare(before: &Board, after: &Board) -> PlanChange {
         match new {
             None => change.vanished.push(old.clone()),
             Some(new) => match new.state {
+                TaskState::Open if new.open_steps < old.open_steps => change.advanced.push(old.clone()),
                 TaskState::Open => {}
                 TaskState::Done => change.ticked.push(old.clone()),
                 TaskState::Optional => change.turned_optional.push(new.clone()),

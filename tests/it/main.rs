@@ -20,6 +20,7 @@ mod new_project;
 mod orchestrate;
 mod other_agents;
 mod other_plans;
+mod parts;
 mod phased_runs;
 mod plan_commands;
 mod plan_sources;

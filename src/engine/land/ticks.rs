@@ -18,6 +18,12 @@ pub fn undo_all(services: Services, workspace: &mut Workspace, record: &mut Task
     undo(services, workspace, record, |_| true)
 }
 
+/// For work that stays unfinished in the checkout. The ticks of its parts stay with it, if there is any.
+pub fn undo_claims(services: Services, workspace: &mut Workspace, record: &mut TaskRecord) -> Result<()> {
+    let has_work = record.changed;
+    undo(services, workspace, record, |tick| !(tick.is_part && has_work))
+}
+
 pub fn undo_others(services: Services, workspace: &mut Workspace, record: &mut TaskRecord) -> Result<()> {
     let others: Vec<_> = record.other_ticks().into_iter().map(|tick| tick.key.clone()).collect();
     undo(services, workspace, record, |tick| others.contains(&tick.key))

@@ -260,10 +260,10 @@ impl Place for Checkout<'_> {
             }
         }
         let board = self.services.tasks.latest().board;
-        let is_open = board
-            .find(&record.key)
-            .is_some_and(|task| task.state == TaskState::Open);
-        news.ticked = record.own_tick().is_some() && !is_open;
+        news.ticked = match board.find(&record.key) {
+            Some(task) if task.state == TaskState::Open => task.is_finished_parent && !record.ticks.is_empty(),
+            _ => record.own_tick().is_some(),
+        };
         news.notes.extend(self.restorer.take_note());
         Ok(news)
     }
@@ -314,7 +314,7 @@ impl Place for Checkout<'_> {
             }
             Leaving::RunEnds if !record.changed || self.may_stay(job, &record)? => {
                 record.claimed |= record.unjudged && record.own_tick().is_some();
-                ticks::undo_all(services, &mut self.workspace, &mut record)?;
+                ticks::undo_claims(services, &mut self.workspace, &mut record)?;
                 return self.leave(&mut record);
             }
             Leaving::RunEnds | Leaving::Waits | Leaving::AwaitsSecondTry | Leaving::GivenUp(_) => {}

@@ -50,6 +50,8 @@ pub struct CallChanges {
 pub struct News {
     /// The agent has ticked or removed the task, in the plan as it has it.
     pub ticked: bool,
+    /// It has ticked a part or a step of the task.
+    pub advanced: bool,
     pub notes: Vec<String>,
     /// Tasks that it marked optional or blocked, as they are now.
     pub marked: Vec<Task>,

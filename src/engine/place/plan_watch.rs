@@ -28,8 +28,14 @@ pub fn follow(tasks: &Tasks, before: &Board, record: &mut TaskRecord, news: &mut
     };
     let ticked = change.ticked.iter().map(|task| tick(task, false));
     let removed = change.vanished.iter().map(|task| tick(task, true));
+    let steps = change.advanced.iter().map(|task| Tick {
+        is_part: true,
+        ..tick(task, false)
+    });
+    let is_own = |task: &Task| task.key == record.key || before.ancestors(task).any(|above| above.key == record.key);
+    news.advanced |= change.ticked.iter().chain(&change.advanced).any(is_own);
     let ticks = Ticks {
-        tasks: ticked.chain(removed).collect(),
+        tasks: ticked.chain(removed).chain(steps).collect(),
         before: std::mem::replace(&mut record.plan, after.texts),
     };
     if !ticks.tasks.is_empty() {

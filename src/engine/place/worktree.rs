@@ -134,7 +134,7 @@ impl<'a> WorktreePlace<'a> {
         }
         let board = self.services.tasks.source().board_in(&self.prepared.worktree.root);
         board.is_some_and(|board| match board.find(&record.key) {
-            Some(task) => task.state == TaskState::Done,
+            Some(task) => task.state == TaskState::Done || task.is_finished_parent,
             None => board.counted,
         })
     }

@@ -119,7 +119,7 @@ pub struct Tick {
     pub key: String,
     pub title: String,
     pub removed: bool,
-    /// It is a part of the task in hand.
+    /// It claims no task: it is of a part of the one in hand, or of some of the steps of the task with this key.
     pub is_part: bool,
     pub checks: Vec<String>,
 }
@@ -179,7 +179,9 @@ impl TaskRecord {
     }
 
     pub fn own_tick(&self) -> Option<&Tick> {
-        self.all_ticks().filter(|tick| tick.key == self.key).last()
+        self.all_ticks()
+            .filter(|tick| tick.key == self.key && !tick.is_part)
+            .last()
     }
 
     pub fn is_other(&self, tick: &Tick) -> bool {

@@ -35,6 +35,7 @@ pub fn judge(services: Services, place: &mut dyn Place, job: &Job, status: &Stat
         ticked: news.ticked && record.in_checkout,
         marked: news.marked.into_iter().map(|task| with_reason(task, status)).collect(),
         reworded: news.reworded,
+        advanced: news.advanced,
         is_unchanged: !record.changed,
         ..Judgement::default()
     };

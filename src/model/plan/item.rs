@@ -80,6 +80,14 @@ impl Mark {
 }
 
 impl Item {
+    pub fn into_task(self) -> Task {
+        let open_steps = self.steps.iter().filter(|step| step.task.state == TaskState::Open);
+        Task {
+            open_steps: open_steps.count(),
+            ..self.task
+        }
+    }
+
     /// Rewrites its own marks, and not those of its steps.
     pub fn set(&self, state: TaskState) -> impl Iterator<Item = Splice> {
         self.marks.iter().map(move |mark| mark.set(state))

@@ -51,7 +51,7 @@ pub fn items(text: &str) -> Vec<Item> {
 
 /// The board for a later version of a plan. One that was counted stays so, although its tasks have been cleared away.
 pub fn board(reading: Reading, earlier: &Board) -> Board {
-    let tasks: Vec<_> = reading.items.into_iter().map(|item| item.task).collect();
+    let tasks: Vec<_> = reading.items.into_iter().map(Item::into_task).collect();
     Board {
         counted: earlier.counted || !tasks.is_empty(),
         format: if tasks.is_empty() {

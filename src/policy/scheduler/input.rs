@@ -116,6 +116,8 @@ pub struct Judgement {
     pub notes: Vec<String>,
     /// The plan has the task ticked, or no longer has it, by the doing of one of its loops.
     pub ticked: bool,
+    /// This loop has ticked a part or a step of the task.
+    pub advanced: bool,
     /// None of its loops has changed project content.
     pub is_unchanged: bool,
     /// Tasks that the loop marked optional or blocked, with the reason to give.

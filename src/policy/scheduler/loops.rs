@@ -32,6 +32,9 @@ pub fn judged(state: &mut State, index: usize, mut judgement: Judgement) {
         let notes = notes_on_call(open);
         run.notes.splice(0..0, notes);
         open.verified = judgement.verified;
+        if judgement.advanced && open.novel {
+            run.stalls.no_task = 0;
+        }
         open.error = judgement.error.or(open.error.take());
     }
     if state.stopped_by.is_some() {

@@ -1,0 +1,49 @@
+//! A task with nested tasks or steps, which the agent ticks one by one.
+
+use crate::support::*;
+
+const NESTED: &str = "- [ ] Trees\n  - [ ] oak\n  - [ ] elm\n  - [ ] ash\n  - [ ] yew\n";
+const STEPS: &str = "### Task 1: Trees\n\n  - [ ] oak\n  - [ ] elm\n  - [ ] ash\n  - [ ] yew\n";
+
+/// Does the next part, and leaves the task itself unticked.
+fn next_part() -> Step {
+    let tick = TICK.replace("!done &&", "!done && /^ / &&");
+    bash(&[CHANGE, &tick, COMMIT])
+}
+
+#[test]
+fn a_long_task_goes_on_while_its_parts_get_done_and_the_last_one_claims_it() {
+    for plan in [NESTED, STEPS] {
+        let mut p = Scratch::with_plan(plan);
+        p.script(&[vec![next_part(), going_on()]]);
+        p.set("CB_NO_TASK_THRESHOLD", 2).hank(&["--max-loops", "4"]).exits(4);
+        assert_eq!(p.read(PLAN), plan.replace("[ ]", "[x]"));
+        assert_eq!(p.events("task_closed").len(), 1);
+    }
+}
+
+#[test]
+fn the_ticks_of_parts_stay_with_the_work_at_a_limit_and_go_with_it_when_it_is_set_aside() {
+    for plan in [NESTED, STEPS] {
+        let p = Scratch::with_plan(plan);
+        p.script(&[vec![next_part(), going_on()], vec![next_part(), blocked("no spade")]]);
+        p.hank(&["--max-loops", "1"]).exits(4);
+        assert_eq!(p.read(PLAN), plan.replace("[ ] oak", "[x] oak"));
+        p.hank(&[]).exits(3);
+        assert_eq!(
+            (p.read(PLAN), p.sh("git status --porcelain")),
+            (plan.into(), String::new())
+        );
+    }
+}
+
+#[test]
+fn a_part_that_is_ticked_without_any_work_is_opened_again_at_a_limit() {
+    for plan in [NESTED, STEPS] {
+        let p = Scratch::with_plan(plan);
+        let tick = TICK.replace("!done &&", "!done && /^ / &&");
+        p.script(&[vec![bash(&[&tick, COMMIT]), going_on()]]);
+        p.hank(&["--max-loops", "1"]).exits(4);
+        assert_eq!(p.read(PLAN), plan);
+    }
+}
