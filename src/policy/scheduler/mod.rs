@@ -92,10 +92,15 @@ impl Scheduler {
     /// The scheduler's share of the run's last event, once nothing is in hand or in flight.
     pub fn outcome(&self) -> Option<RunEnded> {
         let state = &self.state;
-        let ending = state
-            .ending
-            .clone()
-            .filter(|_| state.runs.is_empty() && !state.is_busy())?;
+        if !state.runs.is_empty() || state.is_busy() {
+            return None;
+        }
+        let mut ending = state.ending.clone()?;
+        if ending.exit_reason != ExitReason::PermissionDenied
+            && let Some(hint) = allow_hint(&state.set_aside.denials(), &state.setup.settings.extra_tools)
+        {
+            ending.next += &format!("\nA denied command set a task aside. {hint}");
+        }
         let titles = |wanted| {
             let tasks = state.set_aside.in_state(&state.board, wanted);
             tasks.into_iter().take(TITLES_KEPT).map(title_of).collect()

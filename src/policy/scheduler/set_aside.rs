@@ -141,6 +141,10 @@ impl SetAside {
         })
     }
 
+    pub fn denials(&self) -> Vec<PermissionDenied> {
+        self.0.iter().flat_map(|aside| aside.reason.denials.clone()).collect()
+    }
+
     /// For a new session.
     pub fn note(&self) -> Option<String> {
         let latest: Vec<_> = self.0.iter().rev().take(5).map(SetAsideTask::describe).collect();
@@ -176,7 +180,7 @@ impl SetAside {
             lines.push(format!("and {} that must wait for them", count(waiting, "task")));
         }
         let message = format!("{ONLY_BLOCKED_TASKS}:\n  {}", lines.join("\n  "));
-        let denials: Vec<_> = self.0.iter().flat_map(|aside| aside.reason.denials.clone()).collect();
+        let denials = self.denials();
         if !denials.is_empty() {
             return denial_ending(message, &denials, extra_tools);
         }

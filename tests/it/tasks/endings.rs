@@ -100,3 +100,10 @@ fn open_ended_work_that_keeps_failing_opens_the_breaker_and_leaves_the_last_acce
     assert!(p.path("good").exists() && is_kept(&p, "broken"));
     assert_clean_and_passing(&p);
 }
+
+#[test]
+fn a_run_that_ends_at_a_limit_still_says_how_to_allow_what_was_denied() {
+    let p = project("ab", &[]);
+    p.script(&[vec![Step::Denied("terraform apply".into()), going_on()]]);
+    p.hank(&["--max-loops", "1"]).exits(4).says("EXTRA_TOOLS");
+}
