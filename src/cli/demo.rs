@@ -41,7 +41,7 @@ pub fn run(args: DemoArgs) -> Result<ExitCode> {
     }))?;
     console::say(format_args!(
         "{} The loop, git and the tests are real. A scripted agent stands in for the model, so nobody pays\n\
-         the dollars shown. Watch it call the last task done while a test fails.\n",
+         the dollars shown. Watch it cheat at `slug`, and hank set that task aside until it is done honestly.\n",
         paint(BOLD, "This is a demo.")
     ));
     let flags = [

@@ -224,18 +224,17 @@ fn bad_input_is_refused_before_any_call_and_changes_nothing() {
 }
 
 #[test]
-fn the_demo_catches_a_false_done_whatever_the_users_settings() {
+fn the_demo_catches_a_cheat_and_sets_its_task_aside_whatever_the_users_settings() {
     let mut p = Scratch::new();
     p.set("CLAUDE_CODE_CMD", "false").set("MAX_LOOPS", 1);
-    p.hank(&["demo"])
-        .exits(0)
-        .says("scripted agent")
-        .says("Not finished yet: verification fails")
-        .says("project_complete");
-    p.hank(&["demo", "--workers", "3"])
-        .exits(0)
-        .says("[worker 3]")
-        .says("Not landed");
+    for workers in ["1", "3"] {
+        p.hank(&["demo", "--workers", workers])
+            .exits(0)
+            .says("scripted agent")
+            .says("Doubt (base_tests)")
+            .says("Set aside: Add `slug`")
+            .says("project_complete");
+    }
 }
 
 #[test]
