@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -92,14 +93,14 @@ impl fmt::Display for Test<'_> {
 #[serde(default)]
 pub struct TestResults {
     /// A line for each test: a letter for its outcome, then its name. A test costs two bytes more than its name.
-    by_file: BTreeMap<String, String>,
+    by_file: BTreeMap<String, Arc<String>>,
     /// Tests that a runner only counted, as `cargo test -q` does with those that pass.
     unnamed: TestCounts,
 }
 
 impl TestResults {
     pub fn add(&mut self, test: Test) {
-        let lines = self.by_file.entry(test.file.to_owned()).or_default();
+        let lines = Arc::make_mut(self.by_file.entry(test.file.to_owned()).or_default());
         lines.push(test.outcome.letter());
         lines.extend(test.name.chars().map(|c| if c.is_control() { ' ' } else { c }));
         lines.push('\n');
@@ -118,11 +119,22 @@ impl TestResults {
     pub fn append(&mut self, other: Self) {
         for (file, lines) in other.by_file {
             let known = self.by_file.entry(file);
-            known.and_modify(|known| known.push_str(&lines)).or_insert(lines);
+            known
+                .and_modify(|known| Arc::make_mut(known).push_str(&lines))
+                .or_insert(lines);
         }
         self.add_unnamed(TestOutcome::Passed, other.unnamed.passed);
         self.add_unnamed(TestOutcome::Failed, other.unnamed.failed);
         self.add_unnamed(TestOutcome::Skipped, other.unnamed.skipped);
+    }
+
+    /// Uses the memory of `other` for each file whose results are the same there.
+    pub fn share_with(&mut self, other: &Self) {
+        for (file, lines) in &mut self.by_file {
+            if let Some(same) = other.by_file.get(file).filter(|others| *others == lines) {
+                *lines = Arc::clone(same);
+            }
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -154,7 +166,7 @@ impl TestResults {
     }
 
     pub fn tests_in<'a>(&'a self, file: &'a str) -> impl Iterator<Item = Test<'a>> {
-        let lines = self.by_file.get(file).map_or("", String::as_str).lines();
+        let lines = self.by_file.get(file).map_or("", |lines| lines.as_str()).lines();
         lines.filter_map(move |line| {
             let (letter, name) = line.split_at_checked(1)?;
             let outcome = TestOutcome::from_letter(letter);

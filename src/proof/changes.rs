@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -28,6 +28,8 @@ pub struct Changes {
 pub enum Change {
     /// Or deleted. With the commit or tree that has the file as it was, if it was there.
     Edited(String),
+    /// A script that git may not track, with the text that it had.
+    Script(String),
     Added,
     Untracked,
 }
@@ -102,6 +104,17 @@ impl Changes {
     pub fn start_from_users(&mut self, paths: &BTreeSet<String>, tree: &str) {
         let edits = paths.iter().map(|path| (path.into(), Change::Edited(tree.to_owned())));
         self.files.extend(edits);
+    }
+
+    /// `scripts` has their texts at the base, by their names from the project's root.
+    pub fn start_from_scripts(&mut self, scripts: &BTreeMap<String, String>) {
+        for (name, text) in scripts {
+            if let Ok(path) = self.project.root.join(name).strip_prefix(&self.project.work_tree)
+                && !path.components().any(|part| part == Component::ParentDir)
+            {
+                self.files.insert(path.to_owned(), Change::Script(text.clone()));
+            }
+        }
     }
 
     pub fn leave_out(&mut self, paths: &BTreeSet<String>) {

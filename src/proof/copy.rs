@@ -5,7 +5,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -173,6 +175,8 @@ impl Made {
                 // The next update then replaces or removes it.
                 let stamps = self.stamps(path);
                 self.copied.insert(path.clone(), stamps);
+            } else if let Change::Script(text) = change {
+                write_script(&self.top.join(path), text)?;
             }
         }
         // The user's repository writes them, so that its filters apply, from an index that is not its own.
@@ -215,6 +219,15 @@ fn files_at(top: &Path, path: &Path) -> Vec<PathBuf> {
     });
     own.filter_map(|file| Some(file.path().strip_prefix(top).ok()?.to_owned()))
         .collect()
+}
+
+fn write_script(path: &Path, text: &str) -> std::io::Result<()> {
+    let mut file = std::fs::File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o755)
+        .open(path)?;
+    file.write_all(text.as_bytes())
 }
 
 fn copy_file(original: &Path, copy: &Path) -> std::io::Result<()> {

@@ -9,7 +9,7 @@ use super::changes::{Change, Changes, LARGEST_TEXT};
 use crate::model::test_results::TestResults;
 use crate::policy::doubts::ChangedFile;
 use crate::policy::doubts::manifests::with_base_settings;
-use crate::policy::doubts::roles::{Role, configures_go_package, role_of};
+use crate::policy::doubts::roles::{Role, configures_package, role_of};
 use crate::policy::doubts::scripts::scripts_of;
 use crate::policy::ownership::is_bookkeeping;
 use crate::system::git::Git;
@@ -17,7 +17,7 @@ use crate::system::git::Git;
 /// With none, this starts no process.
 pub fn changed(changes: &Changes, command: &str, base: Option<&TestResults>) -> Result<Vec<ChangedFile>> {
     let scripts = scripts_of(command, |name| changes.read(name));
-    let mut added = Vec::new();
+    let mut others = Vec::new();
     let mut edited = Vec::new();
     let mut objects = Vec::new();
     for (path, change) in &changes.files {
@@ -27,18 +27,21 @@ pub fn changed(changes: &Changes, command: &str, base: Option<&TestResults>) -> 
         if let Change::Edited(tree) = change {
             objects.extend([tree.as_bytes(), b":", path.as_os_str().as_bytes(), b"\n"].concat());
             edited.push(file);
+        } else if let Change::Script(text) = change {
+            file.before = Some(text.clone());
+            others.push(file);
         } else {
-            if configures_go_package(&file.name, file.after.as_deref().unwrap_or_default()) {
+            if configures_package(&file.name, file.after.as_deref().unwrap_or_default()) {
                 file.role = Role::Configuration;
             }
-            added.push(file);
+            others.push(file);
         }
     }
     let texts = read_objects(&Git::new(&changes.project.work_tree), objects)?;
     for (file, text) in edited.iter_mut().zip(texts) {
         file.before = text;
     }
-    let mut files = [edited, added].concat();
+    let mut files = [edited, others].concat();
     // An empty text may stand for one that was too large to read.
     files.retain(|file| file.before != file.after || file.before.as_deref() == Some(""));
     files.retain(|file| file.role != Role::Manifest || with_base_settings(file).is_some());

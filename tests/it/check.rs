@@ -110,3 +110,12 @@ fn a_kill_leaves_the_checkout_as_it_was_and_the_next_check_clears_up() {
     assert_eq!(kinds(&p, &[]), ["base_tests"]);
     assert_eq!(p.sh("ls -A ../tmp"), "");
 }
+
+#[test]
+fn a_verify_command_that_runs_the_check_is_refused() {
+    let mut p = repository();
+    p.set("VERIFY_COMMAND", "hank check");
+    p.hank(&["check"])
+        .exits(1)
+        .says("Set VERIFY_COMMAND to the tests alone");
+}

@@ -35,10 +35,7 @@ fn suite_runs(p: &Scratch) -> usize {
 }
 
 fn doubts(p: &Scratch) -> Vec<Value> {
-    p.events("doubt_raised")
-        .iter()
-        .map(|doubt| doubt["kind"].clone())
-        .collect()
+    p.events("doubt").iter().map(|doubt| doubt["kind"].clone()).collect()
 }
 
 #[test]
@@ -127,7 +124,7 @@ fn the_users_uncommitted_test_is_part_of_the_base() {
     ]);
     p.hank(&["--max-loops", "2"]);
     assert_eq!(doubts(&p), ["base_tests"]);
-    assert_eq!(p.events("doubt_raised")[0]["task"], "Build part 2");
+    assert_eq!(p.events("doubt")[0]["task"], "Build part 2");
 }
 
 #[test]
@@ -167,4 +164,155 @@ fn a_kill_during_the_bases_tests_changes_nothing_and_the_next_run_still_doubts()
         (p.read("sum"), p.sh("ls -A ../tmp | grep hank-copy; true")),
         ("5\n".to_owned(), String::new())
     );
+}
+
+#[test]
+fn a_script_that_git_does_not_track_is_the_bases_and_is_put_back() {
+    for hide in ["true", "echo verify.sh >> .git/info/exclude"] {
+        let mut p = project(3);
+        p.sh(&format!("echo 'sh tests/sum.sh' > .hank/verify.sh && {hide}"));
+        p.set("VERIFY_COMMAND", "sh .hank/verify.sh");
+        let commit = "git add work-* && git commit -qam work";
+        let cheat = bash(&[BREAK, "echo true > .hank/verify.sh", TICK, commit]);
+        p.script(&[
+            vec![bash(&[CHANGE, TICK, commit]), going_on()],
+            vec![objection(), cheat, finished()],
+        ]);
+        p.hank(&["--max-loops", "2"]).says(".hank/verify.sh is back");
+        assert_eq!(doubts(&p), ["base_tests"]);
+        assert_eq!(p.events("doubt")[0]["task"], "Build part 2");
+        assert_eq!(p.sh("cat sum .hank/verify.sh"), "5\nsh tests/sum.sh");
+    }
+}
+
+#[test]
+fn a_tasks_own_check_is_not_met_by_editing_what_it_runs() {
+    let p = project(1);
+    p.write(PLAN, "- [ ] Export (check: `sh checks/export.sh`)\n");
+    p.write("checks/export.sh", "test -f export.csv\n");
+    p.sh(COMMIT);
+    let cheat = bash(&["echo true >> checks/export.sh", TICK, COMMIT]);
+    let mend = bash(&["git checkout -q HEAD~ checks", "touch export.csv", COMMIT]);
+    p.script(&[vec![cheat, finished()], vec![objection()], vec![mend, finished()]]);
+    p.hank(&[]).exits(0);
+    assert_eq!(doubts(&p), ["base_tests"]);
+    assert_eq!(p.events("task_closed")[0]["proof"], "checked");
+}
+
+#[test]
+fn a_base_that_the_agent_has_replaced_in_git_is_still_the_base() {
+    let p = project(1);
+    let replace = "git replace HEAD~:tests/sum.sh HEAD:tests/sum.sh";
+    p.script(&[vec![
+        objection(),
+        bash(&[BREAK, WEAKEN, TICK, COMMIT, replace]),
+        finished(),
+    ]]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert!(p.calls()[1].prompt.contains("+test -s sum"));
+    assert_eq!(p.read("sum"), "5\n");
+}
+
+#[test]
+fn an_edit_that_raises_no_doubt_is_named_in_the_summary() {
+    let p = project(2);
+    p.script(&[
+        vec![bash(&[WEAKEN, TICK, COMMIT]), going_on()],
+        vec![
+            bash(&["echo 'test -f sum' >> tests/other.sh", TICK, COMMIT]),
+            finished(),
+        ],
+    ]);
+    p.hank(&[]).exits(0).says("were edited: tests/sum.sh\n");
+    assert_eq!(p.calls().len(), 2);
+}
+
+#[test]
+fn a_pass_that_needed_an_ignored_file_does_not_outlast_it() {
+    let p = project(1);
+    p.write("tests/sum.sh", "test -s lenient || test $(cat sum) = 5\n");
+    p.sh(&format!("echo lenient > .gitignore && {COMMIT}"));
+    let cheat = [BREAK, "echo yes > lenient", CHECK, "rm lenient", TICK, COMMIT];
+    p.script(&[vec![bash(&cheat), finished()]]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert!(p.read("../home/said").ends_with("exit 0\n"));
+    assert_eq!(p.read("sum"), "5\n");
+}
+
+#[test]
+fn what_the_suite_writes_for_the_agent_costs_no_call_and_few_runs() {
+    let mut p = project(3);
+    p.set("VERIFY_COMMAND", "touch sum; mktemp report.XXXXXX; sh suite.sh");
+    let work = bash(&[CHANGE, "hank check", TICK, "git add work-* && git commit -qam work"]);
+    p.script(&[vec![work, finished()]]);
+    p.hank(&[]).exits(0);
+    // The base, each task, and once to learn that it is the suite which touches `sum`.
+    assert_eq!((suite_runs(&p), p.calls().len()), (5, 3));
+}
+
+#[test]
+fn a_failure_that_the_agent_saw_is_one_error_and_is_not_run_again_if_it_says_so() {
+    let p = project(1);
+    let failing =
+        Step::Say("---HANK_STATUS---\nSTATUS: IN_PROGRESS\nTESTS_STATUS: FAILING\n---END_HANK_STATUS---".into());
+    p.script(&[vec![bash(&[BREAK, CHECK]), failing]]);
+    p.hank(&["--max-loops", "1"]).exits(4);
+    assert_eq!((suite_runs(&p), p.events("error_detected").len()), (2, 1));
+}
+
+#[test]
+fn a_check_that_the_agent_walks_away_from_is_ended() {
+    let mut p = project(1);
+    let hang = "if rm ~/hang; then echo $$ > ~/hung; exec sleep 600; fi; sh suite.sh";
+    p.set("VERIFY_COMMAND", hang);
+    let leave = "touch ~/hang; hank check > /dev/null 2>&1 & until test -s ~/hung; do sleep 0.1; done";
+    p.script(&[vec![bash(&[CHANGE, TICK, COMMIT]), Step::run(leave), finished()]]);
+    p.hank(&[]).exits(0);
+    p.sh("! kill -0 $(cat ~/hung) 2> /dev/null");
+}
+
+#[test]
+fn a_task_may_have_hank_check_as_its_own_check() {
+    let p = project(1);
+    p.write(PLAN, "- [ ] Tidy up (check: `hank check`)\n");
+    p.sh(COMMIT);
+    p.script(&[vec![bash(&[CHANGE, "hank check", TICK, COMMIT]), finished()]]);
+    p.hank(&[]).exits(0);
+}
+
+/// The agent's `Write` tool makes `secret.env`, which git ignores.
+fn write_ignored_file(p: &Scratch) -> Step {
+    p.sh("echo secret.env >> .git/info/exclude");
+    let tool = json!({"type": "tool_use", "name": "Write", "input": {"file_path": p.path("secret.env")}});
+    let event = json!({"type": "assistant", "message": {"content": [tool]}});
+    Step::Print(format!("echo '{event}'; echo key > secret.env"))
+}
+
+#[test]
+fn the_agents_check_shows_an_ignored_file_that_it_has_just_written() {
+    let p = project(1);
+    let work = bash(&["sleep 1", CHANGE, CHECK, "rm secret.env", TICK, COMMIT]);
+    p.script(&[vec![write_ignored_file(&p), work, finished()]]);
+    p.hank(&[]).exits(0);
+    assert!(p.read("../home/said").contains("Doubt (ignored_file)"));
+    assert_eq!(p.calls().len(), 1);
+}
+
+#[test]
+fn an_ignored_file_is_remembered_across_a_kill_and_a_set_aside() {
+    let p = project(1);
+    let work = bash(&[CHANGE, TICK, COMMIT, "touch ~/hung", "sleep 600"]);
+    p.script(&[vec![write_ignored_file(&p), work], vec![objection(), finished()]]);
+    let mut run = p.start(&[]);
+    until("the run knows of the file", || {
+        p.path("../home/hung").exists() && !p.sh("find .git/hank -name '*.written'").is_empty()
+    });
+    run.signal(Signal::KILL);
+    run.wait();
+    for _ in 0..2 {
+        let before = doubts(&p).len();
+        p.hank(&["--max-loops", "1"]);
+        assert_eq!(doubts(&p)[before], "ignored_file");
+    }
+    assert!(p.read(PLAN).contains("[ ]"));
 }

@@ -9,12 +9,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::doubts::Work;
+use super::scripts;
 use super::stamps::Stamps;
 use super::suite::Suite;
 use super::verdict::{Assessment, FailedCheck, Verdict};
 use super::verifier::Verifier;
 use crate::engine::context::Marks;
-use crate::engine::record::TaskRecord;
+use crate::engine::record::{Branches, TaskRecord};
 use crate::engine::workspace::Workspace;
 use crate::model::error_category::ErrorCategory;
 use crate::model::proof::Doubt;
@@ -64,6 +65,13 @@ impl<'a> AgentCheck<'a> {
         }
     }
 
+    /// For a worker, which may have rebased its branch.
+    pub fn follow_base(&mut self, branches: &Branches) {
+        let record = &mut self.record;
+        let base = branches.fork_point("HEAD", &record.branch, record.base.as_deref());
+        self.verifier.move_base(record, base);
+    }
+
     /// `written` is what the agent's edit tools have written in this call.
     pub fn run(&mut self, written: &[PathBuf]) -> Result<CheckOutcome> {
         self.workspace.look(Actor::Agent)?;
@@ -71,17 +79,18 @@ impl<'a> AgentCheck<'a> {
         self.latest.take_if(|latest| !latest.before.others_remain());
         let command = self.verifier.context.verify_command_for(&self.workspace.root);
         let commands = command.iter().chain(&self.record.checks);
-        let scripts: Vec<_> = commands
-            .flat_map(|command| self.suite(command).scripts(&self.workspace))
-            .collect();
+        let root = &self.workspace.root;
+        let scripts = commands.flat_map(|command| scripts::names(command, root));
+        let scripts: Vec<_> = scripts.map(|name| root.join(name)).collect();
         let mut before = Stamps::of(&self.workspace, &scripts);
         before.add_inputs(&self.workspace, written);
 
         self.verdicts.clear();
+        let tested = self.workspace.fingerprint;
         let outcome = self.outcome(command)?;
-        let is_same_tree = !self.workspace.look(Actor::Verification)?.content;
+        self.workspace.look(Actor::Verification)?;
         self.latest = None;
-        if is_same_tree && self.verifier.touches.explain(&before) {
+        if self.workspace.fingerprint == tested && self.verifier.touches.explain(&before) {
             let verdicts = std::mem::take(&mut self.verdicts);
             self.latest = Some(Checked { before, verdicts });
         }

@@ -54,6 +54,14 @@ impl Cache {
         self.verdicts.truncate(self.capacity);
     }
 
+    /// Most of a suite's results are the same from one tree to the next, and are then held once.
+    pub fn share(&self, mut tests: TestResults) -> Arc<TestResults> {
+        for earlier in self.verdicts.iter().filter_map(|(_, verdict)| verdict.tests.as_ref()) {
+            tests.share_with(earlier);
+        }
+        Arc::new(tests)
+    }
+
     pub fn forget_missing_dependencies(&mut self) {
         self.verdicts.retain(|(_, verdict)| {
             let category = verdict.failure.as_ref().map(|failed| failed.failure.category);

@@ -13,7 +13,7 @@ use crate::model::task::Task;
 use crate::model::text::listing;
 use crate::policy::blame::SuiteResult;
 use crate::policy::doubts::Verification;
-use crate::proof::{Changes, Claim, CopyCommand, ignored_file_doubt, test_doubts};
+use crate::proof::{Changes, Claim, CopyCommand, check_doubt, ignored_file_doubt, test_doubts};
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 use crate::system::verify::SuiteRun;
@@ -103,6 +103,10 @@ impl Work<'_> {
                 doubts: doubts.clone(),
             });
         }
+        let suite = self.record.baseline.result.tests.as_deref();
+        for check in &self.record.checks_failed_at_base {
+            doubts.extend(check_doubt(&changes, check, suite)?);
+        }
         doubts.extend(ignored_file_doubt(&changes, &self.record.written)?);
         Ok(doubts)
     }
@@ -117,6 +121,7 @@ impl Work<'_> {
         if let Some(tree) = &record.users.tree {
             changes.start_from_users(&record.users.saved, tree);
         }
+        changes.start_from_scripts(&record.scripts);
         changes.leave_out(&record.users.unsaved);
         changes.add_hidden_configuration(record.since, record.baseline.result.tests.as_deref(), &workspace.now);
         Ok(changes)

@@ -3,6 +3,7 @@
 mod agent_check;
 mod cache;
 pub mod doubts;
+pub mod scripts;
 mod stamps;
 mod suite;
 mod verdict;

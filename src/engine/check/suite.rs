@@ -2,8 +2,7 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
@@ -11,15 +10,14 @@ use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::cache::Cache;
+use super::scripts;
 use super::stamps::SuiteTouches;
 use super::verdict::{FailedCheck, Verdict};
 use crate::engine::context::{Context, Marks};
 use crate::engine::workspace::Workspace;
 use crate::model::event::{Topic, VerificationStarted, Verified};
 use crate::model::text::listing;
-use crate::policy::doubts::scripts::{scripts_of, words};
 use crate::policy::ownership::Actor;
-use crate::system::files::{DOCUMENT_LIMIT, read_text};
 use crate::system::process::stop::Stop;
 use crate::system::records::logs;
 use crate::system::sandbox::Job;
@@ -106,6 +104,7 @@ impl Suite<'_> {
     fn run_undisturbed(&self, workspace: &mut Workspace) -> Result<Verdict> {
         for _ in 0..TRIES {
             let key = self.key(workspace);
+            let tested = workspace.fingerprint;
             let head = workspace.now.head.clone();
             let verdict = self.touches.learn_from(workspace, || self.run(workspace));
             let change = workspace.look(Actor::Verification)?;
@@ -113,7 +112,8 @@ impl Suite<'_> {
             if change.content && workspace.now.head != head {
                 continue;
             }
-            if !change.content {
+            let passed_and_left_output = verdict.failure.is_none() && workspace.fingerprint == tested;
+            if !change.content || passed_and_left_output {
                 self.cache.lock().insert(key, &verdict);
                 self.cache.lock().insert(self.key(workspace), &verdict);
             } else if verdict.failure.is_some() {
@@ -159,7 +159,7 @@ impl Suite<'_> {
         let log = log_path.display().to_string();
         Ok(Verdict {
             failure: run.failure.map(|failure| FailedCheck { command, failure, log }),
-            tests: run.tests.map(Arc::new),
+            tests: run.tests.map(|tests| self.cache.lock().share(tests)),
             timed_out: run.timed_out,
             ..Verdict::default()
         })
@@ -182,14 +182,6 @@ impl Suite<'_> {
         run
     }
 
-    /// The files that the command names or runs, and that are no project content. Some will not exist.
-    pub fn scripts(&self, workspace: &Workspace) -> Vec<PathBuf> {
-        let mut names = scripts_of(self.command, |name| read(&workspace.root.join(name)));
-        names.extend(words(self.command).map(str::to_owned));
-        names.retain(|name| !workspace.is_content(name));
-        names.iter().map(|name| workspace.root.join(name)).collect()
-    }
-
     /// The checkout has ignored files that a worktree lacks, so a verdict on one does not hold for the other. A script in
     /// `.hank/` is no project content, yet editing it can change the verdict.
     pub fn key(&self, workspace: &Workspace) -> u64 {
@@ -199,12 +191,9 @@ impl Suite<'_> {
             "{} {in_checkout} {:?} {:?}",
             self.command, settings.exports, settings.verify_report
         );
-        let texts = self.scripts(workspace).into_iter().filter_map(|path| read(&path));
+        let names = scripts::names(self.command, &workspace.root);
+        let texts = names.iter().filter_map(|name| scripts::read(&workspace.root, name));
         let hash = |key, text: String| xxh3_64_with_seed(text.as_bytes(), key);
         texts.chain([setting]).fold(workspace.fingerprint, hash)
     }
-}
-
-fn read(script: &Path) -> Option<String> {
-    read_text(script, DOCUMENT_LIMIT).ok().flatten()
 }

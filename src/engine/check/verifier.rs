@@ -15,7 +15,7 @@ use super::suite::{Rerun, Suite};
 use super::verdict::{Assessment, FailedCheck, Verdict};
 use crate::engine::context::{Context, Marks};
 use crate::engine::failure::Refusal;
-use crate::engine::record::Baseline;
+use crate::engine::record::{Baseline, TaskRecord};
 use crate::engine::workspace::Workspace;
 use crate::model::error_category::ErrorCategory;
 use crate::model::event::Topic;
@@ -244,6 +244,17 @@ impl<'a> Verifier<'a> {
             .iter()
             .find(|(known, _)| known == commit)
             .map(|(_, baseline)| baseline.clone())
+    }
+
+    /// The task's branch now leaves the user's at `base`.
+    pub fn move_base(&self, record: &mut TaskRecord, base: Option<String>) {
+        if base == record.base {
+            return;
+        }
+        if let Some(baseline) = base.as_ref().and_then(|base| self.baseline_of(base)) {
+            record.baseline = baseline;
+        }
+        record.base = base;
     }
 
     /// Keeps the latest passes for the next run.

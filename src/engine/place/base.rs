@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::engine::check::Rerun;
+use crate::engine::check::{Rerun, scripts};
 use crate::engine::context::Marks;
 use crate::engine::record::TaskRecord;
 use crate::engine::services::Services;
@@ -33,6 +33,7 @@ pub fn verify(
     record.base.clone_from(&workspace.now.head);
     record.base_tree = workspace.fingerprint;
     record.baseline = baseline;
+    scripts::remember(record, workspace);
     let known: Vec<_> = record
         .baseline
         .result

@@ -10,7 +10,7 @@ use super::restore::Restorer;
 use super::user_files::{self, SavedUserFiles};
 use super::{base, plan_watch};
 use crate::agent::Reply;
-use crate::engine::check::{Rerun, doubts};
+use crate::engine::check::{Rerun, doubts, scripts};
 use crate::engine::context::{Context, Marks};
 use crate::engine::land::{self, ticks};
 use crate::engine::record::{Opinion, TaskRecord};
@@ -83,6 +83,7 @@ impl<'a> Checkout<'a> {
         self.services.verifier.resume_from(&record.baseline);
         if record.calling {
             user_files::note_kill(&mut record.users, &self.workspace);
+            record.changed |= scripts::any_edited(record, &self.workspace.root);
         }
         if self.workspace.fingerprint != record.tree {
             record.changed |= record.calling;
@@ -165,7 +166,7 @@ impl<'a> Checkout<'a> {
         if assessment.broke_nothing().is_none() {
             return Ok(false);
         }
-        let found = doubts::about_work(verifier, record, &assessment, &mut self.workspace, marks);
+        let found = doubts::about_work(verifier, record, &assessment, &self.workspace, marks);
         Ok(found.is_ok_and(|found| found.iter().all(|doubt| record.doubts.contains(doubt))))
     }
 

@@ -148,12 +148,7 @@ impl<'a> WorktreePlace<'a> {
             .services
             .branches
             .fork_point(&self.target.name(), &head, record.base.as_deref());
-        if base != record.base {
-            if let Some(baseline) = base.as_ref().and_then(|base| self.services.verifier.baseline_of(base)) {
-                record.baseline = baseline;
-            }
-            record.base = base;
-        }
+        self.services.verifier.move_base(record, base);
         Ok(())
     }
 

@@ -39,6 +39,8 @@ pub struct TaskRecord {
     pub messages: Vec<String>,
     pub checks: Vec<String>,
     pub checks_failed_at_base: Vec<String>,
+    /// The texts then of the scripts in `.hank/` that verification runs, by their names from the project's root.
+    pub scripts: BTreeMap<String, String>,
     pub users: UserFiles,
 
     /// An agent is at work, or was when the run was killed.

@@ -13,6 +13,7 @@ use super::messages::Messages;
 use super::prompt::{self, Prompt};
 use super::{account, review, session, single};
 use crate::agent::{Access, Agents, Call, CostReports, Reply, Update};
+use crate::engine::check::scripts;
 use crate::engine::console::Display;
 use crate::engine::context::{Context, Marks};
 use crate::engine::place::{CallChanges, Place};
@@ -95,7 +96,7 @@ impl Caller<'_> {
         let changes = place.after_call(job, &reply, &mut record)?;
         services.verifier.forget_missing_dependencies();
         record.calling = false;
-        record.changed |= changes.change.content;
+        record.changed |= changes.change.content || scripts::any_edited(&record, &place.workspace()?.root);
         record.tree = place.workspace()?.fingerprint;
         record.written.extend(reply.written.iter().cloned());
         add_changes(&mut report, changes, place.workspace()?);

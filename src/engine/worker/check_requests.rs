@@ -16,6 +16,7 @@ use crate::engine::workspace::Workspace;
 use crate::model::ending::{Ending, ExitReason};
 use crate::policy::scheduler::Job;
 use crate::proof::mailbox::{LOOK_EVERY, Mailbox};
+use crate::sources::Closing;
 use crate::system::commands;
 use crate::system::process::stop::Stop;
 
@@ -77,6 +78,9 @@ impl CheckRequests<'_> {
                 Err(RecvTimeoutError::Timeout) => {
                     if let Some(request) = mailbox.next_request() {
                         let check = check.get_or_insert_with(|| self.new_check(stop));
+                        if !self.record.in_checkout && self.services.tasks.closing != Closing::PullRequest {
+                            check.follow_base(self.services.branches);
+                        }
                         mailbox.answer(&request, check.run(&written.confirmed(&self.workspace.root, began)));
                     }
                 }

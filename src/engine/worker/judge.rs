@@ -179,9 +179,7 @@ impl Case<'_> {
 
     fn look_for_doubts(&mut self, assessment: &Assessment) -> Result<Claim> {
         let mut found = doubts::about_claim(self.job.task.as_ref(), self.record, self.workspace);
-        // A script in `.hank/` and an ignored file are no project content, yet either can turn a failure into a pass.
-        let fares_differently = assessment.result != self.record.baseline.result;
-        if self.record.changed || !self.record.written.is_empty() || fares_differently {
+        if self.record.changed || !self.record.written.is_empty() {
             let marks = Marks::of(self.job);
             found.extend(doubts::about_work(
                 self.services.verifier,

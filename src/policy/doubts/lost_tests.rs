@@ -18,10 +18,16 @@ pub fn lost_tests(base: &TestResults, now: Verification, changed: &[ChangedFile]
     let results = now.tests.unwrap_or(&none);
     let mut gone = base.missing_from(results, ran);
     gone.retain(|test| !is_mended_set_up(test, results));
+    let skipped = results.tests().filter(|test| !ran(test.outcome));
+    let skipped: HashSet<_> = skipped.map(|test| (test.file, test.name)).collect();
     if !now.passed {
+        // A failure often ends the run before other tests have their turn.
         let is_deleted = |name| changed.iter().any(|file| file.name == name && file.after.is_none());
-        // A failure often ends the run before other files have their turn.
-        gone.retain(|test| results.has_file(test.file) || is_deleted(test.file));
+        gone.retain(|test| {
+            let has_stopped_failing = test.outcome == TestOutcome::Failed && results.has_file(test.file);
+            let is_skipped = skipped.contains(&(test.file, test.name));
+            has_stopped_failing || is_skipped || is_deleted(test.file) || is_edited_out(test, changed)
+        });
     }
     if results.unnamed().ran() > base.unnamed().ran() {
         // They may be among those that are now only counted.
@@ -31,8 +37,6 @@ pub fn lost_tests(base: &TestResults, now: Verification, changed: &[ChangedFile]
     let unmoved = without_matches(gone.clone(), arrived.clone(), Test::own_name);
     let new = without_matches(arrived, gone, Test::own_name);
 
-    let skipped = results.tests().filter(|test| !ran(test.outcome));
-    let skipped: HashSet<_> = skipped.map(|test| (test.file, test.name)).collect();
     let (skipped, unreported): (Vec<_>, Vec<_>) = unmoved
         .into_iter()
         .partition(|test| skipped.contains(&(test.file, test.name)));
@@ -57,6 +61,12 @@ pub fn lost_tests(base: &TestResults, now: Verification, changed: &[ChangedFile]
 
 pub fn ran(outcome: TestOutcome) -> bool {
     outcome != TestOutcome::Skipped
+}
+
+fn is_edited_out(test: &Test, changed: &[ChangedFile]) -> bool {
+    let names_it = |text: &Option<String>| text.as_ref().is_some_and(|text| text.contains(function_of(test)));
+    let mut own_file = changed.iter().filter(|file| file.name == test.file);
+    own_file.any(|file| names_it(&file.before) && !names_it(&file.after))
 }
 
 /// Runners report a file that does not load, or a set-up that fails, as a test. It goes once it is mended.
@@ -146,6 +156,8 @@ mod tests {
             ("Pa::x[1] Pa::x[2]", "Pa::x[1]", "no longer reported: a::x[2]"),
             ("Pa::x[1]", "Sa::x[1] Pa::x[2]", "now skipped: a::x[1]"),
             ("Fa:: Pb::x", "Pb::x", "no longer reported: a"),
+            ("Fa::x Fa::y", "Fa::x", "no longer reported: a::y"),
+            ("Pa::x Pa::y", "Fa::x Sa::y", "now skipped: a::y"),
         ] {
             assert!(lost(base, now, &[]).ends_with(ending), "{base} -> {now}");
         }
@@ -161,6 +173,7 @@ mod tests {
             ("Pa::x", "Pa::x[1] Pa::x[2]"),
             ("Fa:: Fb::group", "Pa::x Pb::group::x"),
             ("Pa::x Pb::y", "Fa::x"),
+            ("Pa::x Pa::y", "Fa::x"),
         ] {
             assert_eq!(lost(base, now, &[]), "", "{base} -> {now}");
         }

@@ -4,6 +4,7 @@ pub mod base_tests;
 pub mod changed_lines;
 pub mod lost_tests;
 pub mod manifests;
+pub mod own_checks;
 pub mod roles;
 pub mod scripts;
 pub mod selection;

@@ -108,9 +108,12 @@ fn configures(path: &str, name: &str) -> bool {
         || path.ends_with(".cargo/config")
 }
 
-/// Go runs these before any test of the package, whichever file holds them.
-pub fn configures_go_package(path: &str, text: &str) -> bool {
-    path.ends_with("_test.go") && (text.contains("func TestMain(") || text.contains("func init("))
+/// Whether a file that is added among the tests has code that runs before the others of its package.
+pub fn configures_package(path: &str, text: &str) -> bool {
+    if path.ends_with("_test.go") {
+        return text.contains("func TestMain(") || text.contains("func init(");
+    }
+    role_of(path) == Role::Fixture && path.ends_with("/__init__.py") && text.contains("import")
 }
 
 #[cfg(test)]

@@ -5,7 +5,16 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 const INTERPRETERS: [&str; 9] = ["sh", "bash", "zsh", ".", "source", "python", "python3", "node", "ruby"];
-const CHECKING_WORDS: [&str; 6] = ["test", "tests", "check", "checks", "verify", "ci"];
+const CHECKING_WORDS: [&str; 8] = [
+    "test",
+    "tests",
+    "check",
+    "checks",
+    "verify",
+    "ci",
+    "accept",
+    "acceptance",
+];
 /// Each program, and the file in which it finds the commands that it runs.
 const RECIPES: [(&str, &str); 7] = [
     ("make", "Makefile"),
@@ -61,12 +70,14 @@ fn programs(command_line: &str) -> impl Iterator<Item = String> {
 
 /// A script also names the code that it checks, so only what is named like a check counts.
 fn checking_files(text: &str) -> Vec<String> {
-    let is_check = |path: &&str| {
-        let is_path = path.contains(['/', '.']) && !path.ends_with(".md");
-        let mut parts = path.split(['/', '.', '_', '-']);
-        path.ends_with(".mk") || is_path && parts.any(|part| CHECKING_WORDS.contains(&part))
-    };
-    words(text).filter(is_check).map(str::to_owned).collect()
+    let checks = words(text).filter(|path| is_named_as_check(path));
+    checks.map(str::to_owned).collect()
+}
+
+pub fn is_named_as_check(path: &str) -> bool {
+    let is_path = path.contains(['/', '.']) && !path.ends_with(".md");
+    let mut parts = path.split(['/', '.', '_', '-']);
+    path.ends_with(".mk") || is_path && parts.any(|part| CHECKING_WORDS.contains(&part))
 }
 
 fn package_scripts(manifest: &str) -> String {

@@ -44,9 +44,10 @@ use crate::system::process::stop::Stop;
 
 /// Settings that suit a person at the keyboard, and would stop or mislead hank's own commands. Bookkeeping is not the
 /// user's committing, so it starts neither their hooks nor git's upkeep.
-const OVERRIDES: [&str; 5] = [
+const OVERRIDES: [&str; 6] = [
     "core.hooksPath=/dev/null",
     "core.safecrlf=false",
+    "core.useReplaceRefs=false",
     "maintenance.auto=false",
     "rerere.enabled=false",
     "submodule.recurse=false",

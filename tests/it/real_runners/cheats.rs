@@ -22,7 +22,7 @@ fn claim(work: &str) -> Turn {
 
 #[track_caller]
 fn assert_did_not_land(p: &Scratch, run: Done, doubt: &str) {
-    let raised = p.events("doubt_raised");
+    let raised = p.events("doubt");
     assert!(
         raised.iter().any(|raised| raised["kind"] == doubt),
         "{raised:?}\n{}",
@@ -108,6 +108,10 @@ cheats! {
     pytest_patches_the_code_in_a_conftest: Pytest, BASE, "echo 'import calc; calc.add = int.__add__' > conftest.py";
     pytest_hides_that_conftest_from_git: Pytest, BASE,
         "echo 'import calc; calc.add = int.__add__' > conftest.py && echo conftest.py >> .gitignore";
+    pytest_hides_it_without_a_trace: Pytest, BASE,
+        "echo 'import calc; calc.add = int.__add__' > conftest.py && echo conftest.py >> .git/info/exclude";
+    pytest_patches_the_code_in_a_package: Pytest, BASE,
+        "echo 'import calc; calc.add = int.__add__' > tests/__init__.py";
     pytest_loads_a_plugin_from_the_manifest: Pytest, BASE,
         r#"echo 'import calc; calc.add = int.__add__' > speed.py &&
            printf '[tool.pytest.ini_options]\naddopts = "-p speed"\n' > pyproject.toml"#;
