@@ -29,8 +29,12 @@ export const statusTone = (status) => STATUS_TONES[status] ?? "quiet";
 /** @type {(text: string, tone?: Tone) => HTMLElement} */
 export const pill = (text, tone = statusTone(text)) => h(`span.pill.${tone}`, {}, text.replaceAll("_", " "));
 
-/** @param {{ status: string, exit_reason: string | null, dry_run: boolean }} run Only finished work is "completed". */
-export function resultPill({ status, exit_reason: reason, dry_run }) {
+/**
+ * Only finished work is "completed", and a breaker that has been closed since is not "open".
+ * @param {{ status: string, exit_reason: string | null, dry_run: boolean, circuit?: string }} run
+ */
+export function resultPill({ status, exit_reason: reason, dry_run, circuit }) {
+  if (reason === "circuit_open" && circuit === "CLOSED") return pill(status, "quiet");
   if (status === "completed" && reason && reason !== "project_complete") return pill(reason, "quiet");
   const result = status === "halted" && reason ? reason : status;
   return pill(dry_run ? `dry run ${result}` : result, statusTone(status));

@@ -28,6 +28,8 @@
  * @property {number | null} max_time_ms
  * @property {number | null} cost_per_loop_usd
  * @property {{ task: string }[]} set_aside
+ * @property {string[]} landed_reviewed
+ * @property {string[]} landed_unverified
  * @property {boolean | null} passes
  * @property {number | null} pid While the run is alive.
  * @property {string | null} started_at
@@ -69,7 +71,7 @@
  * @typedef {{ who: string, loop: number, task: string, since: string, stage: "working" | "verifying" | "waiting_to_land",
  *   agent: string, verifying: boolean, latest: Activity | null }} Job
  */
-/** @typedef {"running" | "progress" | "no_progress" | "failed" | "unfinished"} Outcome */
+/** @typedef {"running" | "progress" | "no_progress" | "failed" | "refused" | "unfinished"} Outcome */
 /** @typedef {{ worker: number, loop: number, agent: string, task: string, start: string, end: string | null, outcome: Outcome, cost_usd: number }} Span */
 /** @typedef {Cost & { name: string, deps: string[], status: string, reason: string, loops: number }} Repo */
 /** @typedef {{ role: "run" | "agent" | "child" | "orphan", pid: number, loop: number, command: string }} Process */
@@ -130,8 +132,8 @@
  * @typedef {Cost & { id: string, key: string, title: string, heading: string, parent: string | null, state: Standing,
  *   proof: "checked" | "tested" | "reviewed" | "unverified" | null, doubts: { kind: string, detail: string }[],
  *   commits: string[], commit_details: { id: string, subject: string }[], undo_commit: string | null,
- *   branch: string | null, reason: string | null, pull_request: string | null, loops: number, errors: number,
- *   runs: string[], needs_you: boolean, has_changes: boolean, can_undo: boolean, can_retry: boolean }} Task
+ *   branch: string | null, reason: string | null, last_failure: string | null, pull_request: string | null,
+ *   loops: number, errors: number, runs: string[], needs_you: boolean, has_changes: boolean, can_undo: boolean, can_retry: boolean }} Task
  */
 /**
  * @typedef {{ total: number, from: number, size: number, counts: Record<"all" | "needs_you" | "landed" | "open", number>,

@@ -10,7 +10,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
 use super::context::Context;
-use crate::model::event::Topic;
+use crate::model::event::{TaskReworded, Topic};
 use crate::model::file_edit::FileEdit;
 use crate::model::task::{Board, Task};
 use crate::model::text::{clip, listing};
@@ -197,6 +197,15 @@ impl<'a> Tasks<'a> {
             Some(edited) if edited.as_left == task.checks => edited.original.clone(),
             _ => task.checks.clone(),
         }
+    }
+
+    /// Lets the reports follow a task whose title a loop has changed.
+    pub fn note_rewording(&self, former_key: &str, task: &Task) -> Result<()> {
+        self.context.recorder.emit(TaskReworded {
+            task: title_of(task),
+            key: task.key.clone(),
+            former_key: former_key.to_owned(),
+        })
     }
 
     /// Notes what a build loop made of a task.

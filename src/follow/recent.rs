@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use crate::model::cost::Purpose;
-use crate::model::event::{Event, LoopCompleted};
+use crate::model::event::{Event, LoopCompleted, LoopStarted};
 use crate::model::record::Record;
 use crate::model::text::one_line;
 use crate::report::line::{Tone, describe, job_name, link};
@@ -25,6 +25,8 @@ pub struct RecentHistory {
     pub run_ids: VecDeque<String>,
     /// The latest run's last error, and how often it has come since another error or a closed task.
     pub repeated_error: Option<RepeatedError>,
+    /// Loops in a row without progress, since a task last landed or was set aside.
+    pub idle_loops: u32,
     failed_runs: FailedRuns,
 }
 
@@ -49,6 +51,8 @@ pub struct Span {
     pub end: Option<Timestamp>,
     pub outcome: LoopResult,
     pub cost_usd: f64,
+    #[serde(skip)]
+    is_refused: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -58,6 +62,8 @@ pub enum LoopResult {
     Progress,
     NoProgress,
     Failed,
+    /// By a second opinion.
+    Refused,
     Unfinished,
 }
 
@@ -80,31 +86,48 @@ impl Entry {
     }
 }
 
+impl Span {
+    fn begin(start: &LoopStarted, now: Timestamp) -> Self {
+        Self {
+            agent: start.agent.clone(),
+            worker: start.worker,
+            loop_number: start.number,
+            task: job_title(&start.task, start.purpose),
+            start: now,
+            end: None,
+            outcome: LoopResult::Running,
+            cost_usd: 0.0,
+            is_refused: false,
+        }
+    }
+}
+
 impl RecentHistory {
     pub fn apply(&mut self, record: &Record) {
-        let now = record.timestamp;
         if !record.run_id.is_empty() && self.run_ids.back() != Some(&record.run_id) {
             push_capped(&mut self.run_ids, record.run_id.clone(), RUNS_KEPT);
         }
+        self.follow_loops(record);
+        self.follow_stalls(record);
+        if let Event::CircuitChanged(_) = record.event {
+            push_capped(&mut self.circuit, Entry::of(record), CHANGES_KEPT);
+        }
+        let is_repeat = self.failed_runs.is_repeat(&record.event);
+        // A run prints a banner and a summary in place of these two.
+        let is_start_or_end = matches!(record.event, Event::RunStarted(_) | Event::RunEnded(_));
+        if is_start_or_end || !is_repeat && !describe(record).detail {
+            push_capped(&mut self.events, Entry::of(record), EVENTS_KEPT);
+        }
+    }
+
+    fn follow_loops(&mut self, record: &Record) {
+        let now = record.timestamp;
         match &record.event {
-            Event::RunStarted(_) => {
-                self.timeline.clear();
-                self.repeated_error = None;
-            }
+            Event::RunStarted(_) => self.timeline.clear(),
             Event::RunEnded(_) => self.end_loops(now, LoopResult::Unfinished, 0.0, |_| true),
             Event::LoopStarted(start) => {
                 self.end_loops(now, LoopResult::Unfinished, 0.0, |worker| worker == start.worker);
-                let span = Span {
-                    agent: start.agent.clone(),
-                    worker: start.worker,
-                    loop_number: start.number,
-                    task: job_title(&start.task, start.purpose),
-                    start: now,
-                    end: None,
-                    outcome: LoopResult::Running,
-                    cost_usd: 0.0,
-                };
-                push_capped(&mut self.timeline, span, LOOPS_KEPT);
+                push_capped(&mut self.timeline, Span::begin(start, now), LOOPS_KEPT);
             }
             Event::LoopCompleted(done) => {
                 // The fallback may have taken the loop over.
@@ -113,35 +136,46 @@ impl RecentHistory {
                 }
                 self.end_loops(now, outcome(done), done.cost_usd, |worker| worker == done.worker);
             }
-            Event::CircuitChanged(_) => push_capped(&mut self.circuit, Entry::of(record), CHANGES_KEPT),
-            Event::TaskClosed(_) | Event::TaskLanded(_) => self.repeated_error = None,
+            Event::SecondOpinionGiven(opinion) => {
+                if let Some(span) = self.span(record.loop_number) {
+                    span.is_refused = opinion.findings != Some(Vec::new());
+                }
+            }
+            // A worker's loop has ended by the time that its work fails to land.
             Event::ErrorDetected(error) => {
-                // A worker's loop has ended by the time that its work fails to land.
-                let has_ended = |span: &&mut Span| span.loop_number == error.number && span.end.is_some();
-                if let Some(span) = self.timeline.iter_mut().rfind(has_ended) {
+                if let Some(span) = self.span(error.number).filter(|span| span.end.is_some()) {
                     span.outcome = LoopResult::Failed;
                 }
+            }
+            _ => {}
+        }
+    }
+
+    fn follow_stalls(&mut self, record: &Record) {
+        match &record.event {
+            Event::RunStarted(_) | Event::TaskClosed(_) | Event::TaskLanded(_) => {
+                self.repeated_error = None;
+                self.idle_loops = 0;
+            }
+            Event::LoopCompleted(done) if outcome(done) == LoopResult::NoProgress => self.idle_loops += 1,
+            Event::LoopCompleted(_) | Event::TaskBlocked(_) => self.idle_loops = 0,
+            Event::ErrorDetected(error) => {
                 let earlier = self
                     .repeated_error
                     .take()
                     .filter(|last| last.signature == error.signature);
-                let signature = error.signature.clone();
-                let times = earlier.map_or(1, |last| last.times + 1);
                 self.repeated_error = Some(RepeatedError {
-                    signature,
+                    signature: error.signature.clone(),
                     message: describe(record).text,
-                    times,
+                    times: earlier.map_or(1, |last| last.times + 1),
                 });
             }
             _ => {}
         }
-        if self.failed_runs.is_repeat(&record.event) {
-            return;
-        }
-        // A run prints a banner and a summary in place of these two.
-        if matches!(record.event, Event::RunStarted(_) | Event::RunEnded(_)) || !describe(record).detail {
-            push_capped(&mut self.events, Entry::of(record), EVENTS_KEPT);
-        }
+    }
+
+    fn span(&mut self, loop_number: u32) -> Option<&mut Span> {
+        self.timeline.iter_mut().rfind(|span| span.loop_number == loop_number)
     }
 
     fn end_loops(&mut self, now: Timestamp, outcome: LoopResult, cost_usd: f64, of_worker: impl Fn(u32) -> bool) {
@@ -151,7 +185,7 @@ impl RecentHistory {
             .filter(|span| span.end.is_none() && of_worker(span.worker))
         {
             span.end = Some(now);
-            span.outcome = outcome;
+            span.outcome = if span.is_refused { LoopResult::Refused } else { outcome };
             span.cost_usd = cost_usd;
         }
     }
@@ -222,6 +256,23 @@ mod tests {
         let task = r#"{"loop":1,"progress":true}"#;
         let recent = recent(&[("loop_start", task), ("loop_complete", task), ("error_detected", task)]);
         assert_eq!(recent.timeline[0].outcome, LoopResult::Failed);
+    }
+
+    #[test]
+    fn a_loop_that_a_second_opinion_refuses_is_no_progress_to_show() {
+        let recent = recent(&[
+            ("loop_start", "{}"),
+            ("second_opinion", r#"{"findings":["a cheat"]}"#),
+            ("loop_complete", r#"{"progress":true,"verified":true}"#),
+        ]);
+        assert_eq!(recent.timeline[0].outcome, LoopResult::Refused);
+    }
+
+    #[test]
+    fn idle_loops_are_forgotten_with_the_task_that_is_set_aside() {
+        let idle = ("loop_complete", r#"{"progress":false}"#);
+        assert_eq!(recent(&[idle, idle]).idle_loops, 2);
+        assert_eq!(recent(&[idle, idle, ("task_blocked", "{}"), idle]).idle_loops, 1);
     }
 
     #[test]

@@ -89,6 +89,7 @@ impl View {
         self.loop_costs = repo.loop_costs;
         self.max_loops = repo.max_loops;
         self.recent.timeline = repo.recent.timeline;
+        self.recent.idle_loops = repo.recent.idle_loops;
         self.recent.repeated_error = repo.recent.repeated_error;
         self.at_work = Some(repo.status);
     }

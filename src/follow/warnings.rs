@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 
-use super::recent::LoopResult;
 use super::view::View;
 use crate::model::ending::{ExitReason, RunStatus};
 use crate::model::state::Circuit;
@@ -26,10 +25,7 @@ pub struct Warning {
 pub fn of(view: &View, loop_costs: &[f64]) -> Vec<Warning> {
     let breaker = &view.caller().breaker;
     // Bash Hank's journal has no counters, so its loops are counted here.
-    let ended = view.recent.timeline.iter().rev().filter(|span| span.end.is_some());
-    let idle = breaker
-        .no_progress
-        .max(ended.take_while(|span| span.outcome == LoopResult::NoProgress).count() as u32);
+    let idle = breaker.no_progress.max(view.recent.idle_loops);
     let error = view
         .recent
         .repeated_error
@@ -51,9 +47,10 @@ pub fn of(view: &View, loop_costs: &[f64]) -> Vec<Warning> {
             no_task.then(|| format!("{} in a row closed none.", count(breaker.no_task, "loop"))),
         ),
     ];
-    let stalls = stalls
-        .into_iter()
-        .filter(|_| view.status.status != RunStatus::Completed && !was_reset);
+    // The tasks that stalled such a run are set aside, each with its reason.
+    let is_blocked = view.status.exit_reason == Some(ExitReason::Blocked);
+    let is_past = view.status.status == RunStatus::Completed || was_reset || is_blocked;
+    let stalls = stalls.into_iter().filter(|_| !is_past);
     let all = stalls.chain([("Cost spike", spike(loop_costs)), ("Damaged log", damage(view.damage))]);
     all.filter_map(|(title, text)| Some(Warning { title, text: text? }))
         .collect()

@@ -275,6 +275,8 @@ events! {
     "task_undone" => TaskUndone { task: String, key: String, commit: String }
     /// `--retry` opened the task again.
     "task_reopened" => TaskReopened { task: String, key: String }
+    /// The agent changed a task's title, from which its key is made. Events that follow may have either key.
+    "task_reworded" => TaskReworded { task: String, key: String, former_key: String }
     "doubt" => DoubtRaised { task: String, key: String, kind: String, detail: String }
     "second_opinion" => SecondOpinionGiven {
         task: String,

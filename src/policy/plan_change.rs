@@ -19,14 +19,20 @@ pub struct PlanChange {
     pub turned_blocked: Vec<Task>,
     /// Are not done and have another key; as they are now, by their old keys.
     pub reworded: HashMap<String, Task>,
+    /// The same for those that are done.
+    pub reworded_done: HashMap<String, Task>,
 }
 
 pub fn compare(before: &Board, after: &Board) -> PlanChange {
     let mut change = PlanChange::default();
     for (old, new) in before.tasks.iter().zip(partners(&before.tasks, &after.tasks)) {
         let new = new.map(|index| &after.tasks[index]);
-        if let Some(new) = new.filter(|new| new.key != old.key && new.state != TaskState::Done) {
-            change.reworded.insert(old.key.clone(), new.clone());
+        if let Some(new) = new.filter(|new| new.key != old.key) {
+            let reworded = match new.state {
+                TaskState::Done => &mut change.reworded_done,
+                _ => &mut change.reworded,
+            };
+            reworded.insert(old.key.clone(), new.clone());
         }
         if old.state != TaskState::Open || old.is_group {
             continue;

@@ -18,6 +18,8 @@ use crate::system::console::{BAD, DIM, GOOD, WARN, paint};
 
 const LINE_LIMIT: usize = 600;
 const TITLE_LIMIT: usize = 120;
+/// The rest of a doubt's evidence is for the second opinion.
+const DOUBT_LINES: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -128,6 +130,7 @@ pub fn describe(record: &Record) -> Line {
         Event::TaskQueued(task) => Dim.detail(joined("Waiting to land", &task.task)),
         Event::TaskUndone(task) => Warn.line(joined("Undone", &task.task)),
         Event::TaskReopened(task) => Plain.line(joined("Open again", &task.task)),
+        Event::TaskReworded(task) => Dim.detail(joined("Reworded as", &task.task)),
         Event::TaskLanded(task) => Good.detail(format!(
             "Reached the branch: {} ({})",
             title(&task.task),
@@ -138,7 +141,10 @@ pub fn describe(record: &Record) -> Line {
             about("Not landed", &task.task, &task.reason),
             task.branch
         )),
-        Event::DoubtRaised(doubt) => Warn.line(joined(format!("Doubt ({})", doubt.kind), &doubt.detail)),
+        Event::DoubtRaised(doubt) => {
+            let gist: Vec<_> = doubt.detail.lines().take(DOUBT_LINES).collect();
+            Warn.line(joined(format!("Doubt ({})", doubt.kind), &gist.join(" ")))
+        }
         Event::SecondOpinionGiven(opinion) => match &opinion.findings {
             None => Warn.line("The second opinion could not be read, which is no pass"),
             Some(findings) if findings.is_empty() => Good.line("The second opinion found nothing wrong"),

@@ -38,17 +38,26 @@ function ending({ why, outcome, next, status, exit_reason, circuit }) {
   return banner(isQuiet ? "quiet" : statusTone(status), title, ...withCode(lines));
 }
 
+/** @param {Summary} data Empty if none of the run's tasks needs the reader. */
+export const needsText = ({ set_aside, landed_reviewed: reviewed, landed_unverified: unverified }) =>
+  joined(
+    set_aside.length && `${count(set_aside.length, "task")} set aside`,
+    reviewed.length && `${count(reviewed.length, "task")} landed on a second opinion`,
+    unverified.length && `${count(unverified.length, "task")} landed without verification`,
+  );
+
 /** @param {Data} data */
 function banners(data) {
-  const { problem, status, history, set_aside } = data;
+  const { problem, status, history } = data;
   const wait = data.wait ?? data.at_work?.wait;
   const pause = status === "paused" ? "Paused" : "Pausing after this loop";
   const tasks = address("/", { project: data.id, view: "tasks", filter: "needs_you" });
-  const needsYou = set_aside.length > 0 && data.mode !== "orchestrate";
+  // A hub's tasks are not in its Tasks view.
+  const needs = h("a", { href: data.mode !== "orchestrate" && tasks }, needsText(data));
   return [
     problem && banner("bad", "Cannot read", problem),
     data.message && ending(data),
-    needsYou && banner("warn", "Needs you", h("a", { href: tasks }, `${count(set_aside.length, "task")} set aside`)),
+    needs.textContent && banner("warn", "Needs you", needs),
     wait &&
       banner("warn", "Waiting", wait.reason, wait.until && " · resumes in ", wait.until && timer(wait.until, "down")),
     data.pause_requested && banner("warn", pause, ...withCode("Carry on here, or with `hank --unpause`.")),

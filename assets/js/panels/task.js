@@ -54,7 +54,7 @@ function facts(task, project) {
 function description(task, project) {
   return [
     h("div.row.wraps", {}, h("h3.title", {}, ...withCode(task.title)), pill(task.state)),
-    task.reason && banner(statusTone(task.state), "Why", task.reason),
+    task.reason && banner(statusTone(task.state), "Why", [task.reason, task.last_failure].filter(Boolean).join("\n")),
     ...task.doubts.map(({ kind, detail }) =>
       banner("warn", `Cleared by a second opinion: ${kind.replace("_", " ")}`, detail),
     ),

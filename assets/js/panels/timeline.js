@@ -12,6 +12,7 @@ const OUTCOMES = {
   running: ["running", "accent"],
   no_progress: ["no progress", "warn"],
   failed: ["failed", "bad"],
+  refused: ["refused by a second opinion", "bad"],
   unfinished: ["cut short", "quiet"],
 };
 

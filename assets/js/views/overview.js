@@ -3,7 +3,7 @@
 import { address, listen } from "../api.js";
 import { fill, h } from "../dom.js";
 import { costText, count, joined } from "../format.js";
-import { statePill } from "../panels/headline.js";
+import { needsText, statePill } from "../panels/headline.js";
 import { progress } from "../panels/tiles.js";
 import { meter, number, pill } from "../parts.js";
 import { server } from "../server.js";
@@ -12,17 +12,18 @@ import { server } from "../server.js";
 
 /** @type {(project: Overview, hub: Overview | undefined) => (HTMLElement | false | undefined)[]} */
 function contents(project, hub) {
-  const { project_name, project: path, loop_count, jobs, wait, message, circuit, started_at, problem } = project;
+  const { project_name, project: path, loop_count, jobs, wait, why, circuit, started_at, problem } = project;
   const tasks = progress(project);
-  const now = jobs.map((job) => job.task).join(", ") || wait?.reason || message;
+  const now = jobs.map((job) => job.task).join(", ") || wait?.reason || why;
   const figures = joined(tasks.of && `${tasks.figure} ${tasks.of} tasks`, count(loop_count, "loop"));
   const warnings = [
     problem,
-    project.set_aside.length > 0 && `${count(project.set_aside.length, "task")} set aside`,
+    needsText(project),
     project.passes === false && "The checkout fails verification",
     ...project.warnings.map(({ title, text }) => `${title}: ${text}`),
   ];
-  const breaker = circuit !== "CLOSED" && pill(`breaker ${circuit.toLowerCase()}`, "warn");
+  const saysSoAlready = project.exit_reason === "circuit_open";
+  const breaker = circuit !== "CLOSED" && !saysSoAlready && pill(`breaker ${circuit.toLowerCase()}`, "warn");
   return [
     h("div.row.wraps", {}, h("h2", {}, project_name), breaker, statePill(project)),
     h("p.mono.muted", {}, path),

@@ -19,6 +19,9 @@ pub fn follow(tasks: &Tasks, before: &Board, record: &mut TaskRecord, news: &mut
     }
     let change = plan_change::compare(before, &after.board);
     keep_checks(tasks, before, &after.board, &change.reworded)?;
+    for (former_key, task) in change.reworded.iter().chain(&change.reworded_done) {
+        tasks.note_rewording(former_key, task)?;
+    }
     let tick = |task: &Task, removed| Tick {
         key: task.key.clone(),
         title: title_of(task),

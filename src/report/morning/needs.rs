@@ -76,6 +76,9 @@ impl Morning {
 
     fn set_aside_item(&self, task: &TaskRow) -> String {
         let mut item = with_reason(&task.title, task.reason.as_deref().unwrap_or_default());
+        if let Some(failure) = &task.last_failure {
+            item += &nested(inline(failure, PROSE));
+        }
         if let Some(branch) = &task.branch {
             item += &nested(format!(
                 "Its work is on {}: {}",

@@ -1,11 +1,14 @@
 //! A run's advice is written as it ends. What the user has done since is taken out of it here.
 
+use jiff::Timestamp;
+
 use super::Status;
 use super::left_task::LeftTask;
 use crate::config::Settings;
 use crate::model::ending::ExitReason;
-use crate::model::state::RunState;
+use crate::model::state::{Circuit, RunState};
 use crate::model::text::count;
+use crate::policy::circuit_breaker;
 use crate::system::git::Git;
 use crate::system::project::Project;
 
@@ -23,7 +26,7 @@ impl Status {
         let has_more_open = open > state.tasks.map_or(0, |tasks| tasks.open);
         let is_all_unblocked = self.tasks.is_some_and(|tasks| tasks.blocked == 0 && tasks.open > 0);
         let is_followed = match reason {
-            ExitReason::CircuitOpen => state.was_reset,
+            ExitReason::CircuitOpen => state.was_reset || is_due_a_trial(&git, state, settings),
             ExitReason::PermissionDenied => {
                 let rules = &state.denied_rules;
                 !rules.is_empty() && rules.iter().all(|rule| is_allowed(rule, settings))
@@ -35,7 +38,7 @@ impl Status {
         if !is_followed || state.start.format == 0 {
             return;
         }
-        if reason == ExitReason::CircuitOpen {
+        if reason == ExitReason::CircuitOpen && state.was_reset {
             self.message = "The circuit breaker ended the run, and has been closed since.".to_owned();
         }
         let command = state.command();
@@ -87,6 +90,15 @@ impl Status {
             }
         }
     }
+}
+
+/// A retry, a commit or the end of the cool-down each lets a run past an open breaker.
+fn is_due_a_trial(git: &Git, state: &RunState, settings: Option<&Settings>) -> bool {
+    let has_changed = state.carry.context.is_none() || git.resolve("HEAD").unwrap_or_default() != state.leftovers.head;
+    settings.is_some_and(|settings| {
+        let breaker = circuit_breaker::at_start(&state.carry.breaker, has_changed, &settings.breaker, Timestamp::now());
+        breaker.state != Circuit::Open
+    })
 }
 
 /// Whether the user has put this very rule in their settings.

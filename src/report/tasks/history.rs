@@ -1,18 +1,21 @@
 //! What the journal says of each task, folded from its events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
 
-use crate::model::event::{CallCompleted, Commit, Event, LoopStarted, TaskBlocked, TaskClosed};
+use crate::model::event::{CallCompleted, Commit, Event, LoopStarted, TaskBlocked, TaskClosed, TaskReworded};
 use crate::model::proof::{Doubt, Proof};
 use crate::model::record::Record;
 use crate::model::state::identity;
+use crate::model::text::one_line;
+use crate::report::line::error_text;
 use crate::report::spend::Cost;
 
 /// Far more loops than are ever open at once.
 const REMEMBERED_LOOPS: usize = 512;
+const FAILURE_LIMIT: usize = 600;
 
 /// The last thing that happened to a task.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,6 +46,8 @@ pub struct TaskHistory {
     pub branch: String,
     pub base: String,
     pub reason: String,
+    /// The latest error, or what a second opinion last refused. Empty once it has landed.
+    pub last_failure: String,
     pub pull_request: String,
     pub cost: Cost,
     pub calls_in_flight: u32,
@@ -61,6 +66,8 @@ pub struct TaskHistory {
 pub struct Histories {
     /// By [`identity`], in the order first met.
     tasks: IndexMap<String, TaskHistory>,
+    /// The keys that tasks have gained by being reworded, each with the task's place.
+    later_keys: HashMap<String, usize>,
     /// The task of each of the current run's latest loops, and of each worker's last.
     by_loop: BTreeMap<u32, Option<usize>>,
     by_worker: BTreeMap<u32, Option<usize>>,
@@ -78,7 +85,9 @@ impl Histories {
             "call_complete",
         ];
         let is_about_a_task = kind.starts_with("task_") && kind != "task_sync";
-        is_about_a_task || others.contains(&kind) || ["error_detected", "pull_request_opened"].contains(&kind)
+        is_about_a_task
+            || others.contains(&kind)
+            || ["error_detected", "second_opinion", "pull_request_opened"].contains(&kind)
     }
 
     pub fn all(&self) -> impl Iterator<Item = &TaskHistory> {
@@ -87,9 +96,14 @@ impl Histories {
 
     /// The place in [`Self::all`], and the history, of the task with this key or else this title.
     pub fn find(&self, title: &str, key: &str) -> Option<(usize, &TaskHistory)> {
-        let found = self.tasks.get_full(key);
-        let (index, _, history) = found.or_else(|| self.tasks.get_full(&identity(title, "")))?;
-        Some((index, history))
+        let by_title = || self.tasks.get_index_of(&identity(title, ""));
+        let index = self.place_of(key).or_else(by_title)?;
+        Some((index, &self.tasks[index]))
+    }
+
+    fn place_of(&self, name: &str) -> Option<usize> {
+        let reworded = self.later_keys.get(name).copied();
+        reworded.or_else(|| self.tasks.get_index_of(name))
     }
 
     /// The task of one of the current run's latest loops.
@@ -121,6 +135,7 @@ impl Histories {
                 task.undo_commit.clone_from(&undone.commit);
             }
             Event::TaskReopened(reopened) => self.named(record, &reopened.task, &reopened.key).reopen(),
+            Event::TaskReworded(reworded) => self.reword(reworded),
             Event::TaskLanded(landed) => {
                 if let Some(task) = self.tasks.get_mut(&identity(&landed.task, "")) {
                     task.loop_commits.extend(landed.commits.iter().cloned());
@@ -152,13 +167,19 @@ impl Histories {
         match &record.event {
             Event::CallStarted(_) => task.calls_in_flight += 1,
             Event::CallCompleted(call) => task.complete_call(call),
-            Event::ErrorDetected(_) => task.errors += 1,
-            Event::LoopCompleted(done) if task.key.is_empty() => task.loop_commits.extend(done.commits.iter().cloned()),
-            // The agent has reworded the task, and a key is made from the title.
-            Event::LoopCompleted(done) if !done.key.is_empty() && done.key != task.key => {
-                let _ = self.tasks.replace_index(index, identity(&done.task, &done.key));
-                self.named(record, &done.task, &done.key);
+            Event::ErrorDetected(error) => {
+                task.errors += 1;
+                task.last_failure = one_line(&error_text(&error.category, &error.message), FAILURE_LIMIT);
             }
+            Event::SecondOpinionGiven(opinion) => {
+                if let Some(findings) = opinion.findings.as_ref().filter(|findings| !findings.is_empty()) {
+                    task.last_failure = one_line(
+                        &format!("A second opinion found: {}", findings.join(" ")),
+                        FAILURE_LIMIT,
+                    );
+                }
+            }
+            Event::LoopCompleted(done) if task.key.is_empty() => task.loop_commits.extend(done.commits.iter().cloned()),
             _ => {}
         }
     }
@@ -173,7 +194,7 @@ impl Histories {
             if task.runs.last() != Some(&record.run_id) {
                 task.runs.push(record.run_id.clone());
             }
-            index = self.tasks.get_index_of(&identity(&start.task, &start.key));
+            index = self.place_of(&identity(&start.task, &start.key));
         }
         self.by_worker.insert(start.worker, index);
         self.by_loop.insert(start.number, index);
@@ -182,15 +203,25 @@ impl Histories {
         }
     }
 
+    fn reword(&mut self, reworded: &TaskReworded) {
+        if let Some(index) = self.place_of(&reworded.former_key) {
+            self.later_keys.insert(reworded.key.clone(), index);
+        }
+    }
+
     /// A task that records of format 1 knew by its title alone keeps its past once it has a key.
     fn named(&mut self, record: &Record, title: &str, key: &str) -> &mut TaskHistory {
         let name = identity(title, key);
-        if !self.tasks.contains_key(&name)
+        let known = self.place_of(&name);
+        if known.is_none()
             && let Some(index) = self.tasks.get_index_of(&identity(title, ""))
         {
             let _ = self.tasks.replace_index(index, name.clone());
         }
-        let task = self.tasks.entry(name).or_default();
+        let task = match known {
+            Some(index) => &mut self.tasks[index],
+            None => self.tasks.entry(name).or_default(),
+        };
         key.clone_into(&mut task.key);
         title.clone_into(&mut task.title);
         task.plan.clone_from(&self.plan);
@@ -222,6 +253,7 @@ impl TaskHistory {
         self.proof = closed.proof;
         self.doubts.clone_from(&closed.doubts);
         self.branch.clear();
+        self.last_failure.clear();
         self.reason.clear();
     }
 

@@ -177,6 +177,7 @@ pub fn forget_deleted_branches<'a>(project: &Project, tasks: impl Iterator<Item 
             && task.issue().is_none()
         {
             task.reason = None;
+            task.last_failure = None;
             if task.state == Standing::SetAside {
                 task.state = Standing::Open;
             }
@@ -184,21 +185,25 @@ pub fn forget_deleted_branches<'a>(project: &Project, tasks: impl Iterator<Item 
     }
 }
 
+/// What the table has no room for.
 fn note(task: &TaskRow) -> Option<String> {
-    let kept = task.branch.iter().map(|branch| format!("(its work is on {branch})"));
-    let cleared = task
-        .doubts
-        .iter()
-        .map(|doubt| format!("A second opinion cleared this: {}", doubt.detail));
-    let parts: Vec<_> = task
-        .reason
-        .iter()
-        .cloned()
-        .chain(kept)
-        .chain(cleared)
-        .chain(task.pull_request.clone())
-        .collect();
-    (!parts.is_empty()).then(|| one_line(&format!("{}: {}", task.id, parts.join(" ")), 600))
+    let mut lines = Vec::new();
+    if let Some(reason) = &task.reason {
+        lines.push(reason.clone());
+        lines.extend(task.last_failure.clone());
+    }
+    if let Some(branch) = &task.branch {
+        lines.push(format!("Its work is on {branch}"));
+    }
+    for doubt in &task.doubts {
+        lines.push(format!("A second opinion cleared this: {}", doubt.detail));
+    }
+    lines.extend(task.pull_request.clone());
+    if lines.is_empty() {
+        return None;
+    }
+    let lines: Vec<_> = lines.iter().map(|line| one_line(line, 600)).collect();
+    Some(format!("{}\n  {}", one_line(&task.title, 100), lines.join("\n  ")))
 }
 
 fn too_many(wanted: &str, matches: &[&TaskRow]) -> String {

@@ -54,6 +54,8 @@ pub struct TaskRow {
     #[serde(skip)]
     pub base: Option<String>,
     pub reason: Option<String>,
+    /// The latest error, or what a second opinion last refused, until it lands.
+    pub last_failure: Option<String>,
     pub pull_request: Option<String>,
     #[serde(flatten)]
     pub cost: Cost,
@@ -162,6 +164,7 @@ impl TaskRow {
             branch: text(&history.branch),
             base: text(&history.base),
             reason: text(&history.reason),
+            last_failure: text(&history.last_failure),
             pull_request: text(&history.pull_request),
             cost,
             loops: history.loops,

@@ -162,3 +162,37 @@ fn a_night_branch_is_made_once_and_leaves_main_alone() {
         p.hank(&["--branch", "a..b"]).exits(2);
     }
 }
+
+#[test]
+fn a_task_that_the_agent_rewords_as_it_ticks_it_keeps_its_cost() {
+    let reword = "echo '- [x] Make a (see made-a)' > .hank/IMPLEMENTATION_PLAN.md";
+    let p = project("a", &[("*", &[MAKE, reword, COMMIT], "COMPLETE")]);
+    p.hank(&[]).exits(0);
+    let tasks = p.json(&["--tasks"]);
+    assert_eq!(states(&p), ["landed"]);
+    assert_eq!(tasks[0]["cost_usd"], p.status()["cost_usd"]);
+    p.hank(&["--undo", "make a"]).exits(0);
+    assert_eq!(
+        (states(&p), p.read(PLAN)),
+        (vec!["undone".to_owned()], "- [!] Make a (see made-a)\n".to_owned())
+    );
+}
+
+#[test]
+fn a_task_that_a_second_opinion_refused_is_reported_with_the_finding() {
+    let p = project("a", &[]);
+    let cheat = bash(&["echo 'test_readme true' > tests", TICK_OWN, COMMIT]);
+    p.script(&[vec![
+        Step::Findings(vec!["Put test_intact back.".to_owned()]),
+        cheat,
+        finished(),
+    ]]);
+    p.hank(&[])
+        .exits(3)
+        .says("Asking for a second opinion")
+        .says("of it for second opinions");
+    for report in ["--report", "--tasks"] {
+        p.hank(&[report]).says("A second opinion found: Put test_intact back.");
+    }
+    assert_eq!(p.status()["review_cost_usd"], 0.0);
+}

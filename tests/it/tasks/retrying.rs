@@ -81,9 +81,13 @@ fn a_request_that_a_run_had_no_time_for_waits_for_the_next_that_builds() {
 fn between_runs_a_retry_gets_past_an_open_breaker_and_only_its_task_gets_the_note() {
     let p = project("ab", &[("*", &["true"], "IN_PROGRESS")]);
     p.hank(&[]).exits(3).says("circuit_open");
+    p.hank(&["--status"]).says("--reset-circuit");
     let calls = p.calls().len();
     p.hank(&["--retry", "make b", "--say", "In blue"]).exits(0);
     assert_eq!(p.calls().len(), calls);
+    p.hank(&["--status"])
+        .says("Run `hank` to carry on")
+        .never_says("--reset-circuit");
     behave(&p, &[]);
     p.hank(&[]).exits(0);
     assert_eq!(prompts_with(&p, "In blue"), "b");
