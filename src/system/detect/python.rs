@@ -1,5 +1,6 @@
 //! Python, with uv, poetry, a virtual environment or nothing.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use super::folder::{Folder, read};
@@ -24,9 +25,9 @@ pub fn detect(folder: &Folder) -> Option<Part> {
     }
     let project: toml::Table = folder.read("pyproject.toml").parse().unwrap_or_default();
     let tool = |name: &str| project.get("tool").and_then(|tools| tools.get(name));
-    let environment = [".venv", "venv"]
+    let environment = [".venv", "venv", "env"]
         .into_iter()
-        .find(|name| folder.path.join(name).join("bin").is_dir());
+        .find(|name| folder.path.join(name).join("bin/python").symlink_metadata().is_ok());
     let manager = match () {
         () if folder.inherited("uv.lock").is_some() => Some("uv"),
         () if folder.has("poetry.lock") || tool("poetry").is_some() => Some("poetry"),
@@ -64,7 +65,42 @@ pub fn detect(folder: &Folder) -> Option<Part> {
 }
 
 fn is_test_file(name: &str) -> bool {
-    name.ends_with(".py") && (name.starts_with("test_") || name.ends_with("_test.py") || name == "tests.py")
+    is_collected_by_pytest(name) || name == "tests.py"
+}
+
+fn is_collected_by_pytest(name: &str) -> bool {
+    name.ends_with(".py") && (name.starts_with("test_") || name.ends_with("_test.py"))
+}
+
+/// A `test.py` is as often a script for trying things out, so it counts only if it holds tests.
+fn test_files(folder: &Folder) -> Vec<PathBuf> {
+    let holds_tests = |path: &PathBuf| {
+        if !path.ends_with("test.py") {
+            return true;
+        }
+        let source = read(path);
+        source.contains("TestCase") || source.contains("\ndef test_")
+    };
+    let named = folder.find(|name| is_test_file(name) || name == "test.py");
+    named.filter(holds_tests).take(TESTS_READ).collect()
+}
+
+/// Where pytest would find none of the files by itself, it is given their names.
+fn pytest_command(folder: &Folder, pytest: String, tests: &[PathBuf]) -> Option<String> {
+    let is_collected = |path: &PathBuf| {
+        path.file_name()
+            .and_then(OsStr::to_str)
+            .is_some_and(is_collected_by_pytest)
+    };
+    if tests.iter().any(is_collected) || MANIFESTS.iter().any(|name| folder.read(name).contains("python_files")) {
+        return Some(pytest);
+    }
+    let mut command = pytest;
+    for path in tests {
+        let name = path.strip_prefix(&folder.path).ok()?.to_str()?;
+        command += &format!(" {}", shlex::try_quote(name).ok()?);
+    }
+    Some(command)
 }
 
 /// Tests and no manifest, as a small project starts. Beside another toolchain's manifest they are only its scripts.
@@ -87,7 +123,7 @@ fn is_bare_project(folder: &Folder) -> bool {
 
 /// pytest runs every kind of test, but may not be installed where nothing asks for it.
 fn test_command(folder: &Folder, python: &str, pytest: String) -> Option<String> {
-    let tests: Vec<PathBuf> = folder.find(is_test_file).take(TESTS_READ).collect();
+    let tests = test_files(folder);
     let first = tests.first()?.parent()?.strip_prefix(&folder.path).ok()?;
     let is_unittest = |path: &PathBuf| {
         let source = read(path);
@@ -100,7 +136,7 @@ fn test_command(folder: &Folder, python: &str, pytest: String) -> Option<String>
         || folder.has("conftest.py")
         || MANIFESTS.iter().any(|name| folder.read(name).contains("pytest"));
     if asks_for_pytest || !tests.iter().all(is_unittest) {
-        return Some(pytest);
+        return pytest_command(folder, pytest, &tests);
     }
     // Discovery enters only packages, and passes when it finds nothing.
     let is_reached = |path: &PathBuf| {
@@ -117,6 +153,6 @@ fn test_command(folder: &Folder, python: &str, pytest: String) -> Option<String>
             shlex::try_quote(first.to_str()?).ok()?
         )
     } else {
-        pytest
+        pytest_command(folder, pytest, &tests)?
     })
 }

@@ -78,6 +78,21 @@ fn python_projects_use_their_environment() {
         ".venv/bin/python -m pytest",
     );
     verifies(&["calc.py", "test_calc.py"], "python3 -m pytest");
+    verifies(&["setup.py", "test.py=print(1)"], "");
+    verifies(
+        &[
+            "setup.py",
+            "env/bin/python",
+            "env/lib/test_b.py",
+            "env/pyvenv.cfg",
+            &format!("test.py={UNITTEST}"),
+        ],
+        "env/bin/python -m unittest discover",
+    );
+    verifies(
+        &["tox.ini=pytest", &format!("test.py={UNITTEST}")],
+        "python3 -m pytest test.py",
+    );
     verifies(
         &[&format!("tests/test_a.py={UNITTEST}")],
         "python3 -m unittest discover -s tests",
