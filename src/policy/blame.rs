@@ -52,6 +52,15 @@ pub fn standing(now: &SuiteResult, base: &SuiteResult) -> Standing {
     }
 }
 
+/// Where the base had failures of its own, the tests that passed there and no longer do. Otherwise none, since the
+/// failure then speaks for itself.
+pub fn broken_beside_old_failures(now: &SuiteResult, base: &SuiteResult) -> Vec<String> {
+    match (&now.tests, &base.tests) {
+        (Some(now), Some(base)) if base.counts().failed > 0 => now.broken_since(base),
+        _ => Vec::new(),
+    }
+}
+
 /// Some runners give only a count of the tests that pass.
 fn has_named_passes(result: &SuiteResult) -> bool {
     result

@@ -3,6 +3,7 @@
 mod agent_check;
 mod cache;
 pub mod doubts;
+mod first_base;
 pub mod scripts;
 mod stamps;
 mod suite;

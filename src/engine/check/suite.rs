@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::cache::Cache;
+use super::first_base::FirstBase;
 use super::scripts;
 use super::stamps::SuiteTouches;
 use super::verdict::{FailedCheck, Verdict};
@@ -37,6 +38,7 @@ pub struct Suite<'a> {
     pub context: &'a Context,
     pub cache: &'a Mutex<Cache>,
     pub touches: &'a SuiteTouches,
+    pub first_base: &'a FirstBase,
     pub command: &'a str,
     /// It is a task's own check, not the verify command.
     pub own_check: bool,
@@ -146,23 +148,28 @@ impl Suite<'_> {
         context.recorder.emit_in(loop_number, start)?;
         let (log, log_path) = logs::create(&context.project, logs::VERIFY_LOG, &format!("loop{loop_number}"))?;
         let run = self.run_in(&workspace.root, &[], &log)?;
-        let verified = Verified {
-            worker,
-            command: command.clone(),
-            passed: run.failure.is_none(),
-            duration_ms: started.elapsed().as_millis() as u64,
-            log: context.project.relative(&log_path).display().to_string(),
-            tests: run.tests.as_ref().map(|tests| tests.counts()),
-            own_check: self.own_check,
-        };
-        context.recorder.emit_in(loop_number, verified)?;
-        let log = log_path.display().to_string();
-        Ok(Verdict {
-            failure: run.failure.map(|failure| FailedCheck { command, failure, log }),
+        let verdict = Verdict {
+            failure: run.failure.map(|failure| FailedCheck {
+                command: command.clone(),
+                failure,
+                log: log_path.display().to_string(),
+            }),
             tests: run.tests.map(|tests| self.cache.lock().share(tests)),
             timed_out: run.timed_out,
             ..Verdict::default()
-        })
+        };
+        let is_excused = !self.own_check && !self.first_base.result_of(&verdict).failed;
+        let verified = Verified {
+            worker,
+            command,
+            passed: verdict.failure.is_none() || is_excused,
+            duration_ms: started.elapsed().as_millis() as u64,
+            log: context.project.relative(&log_path).display().to_string(),
+            tests: verdict.tests.as_ref().map(|tests| tests.counts()),
+            own_check: self.own_check,
+        };
+        context.recorder.emit_in(loop_number, verified)?;
+        Ok(verdict)
     }
 
     /// Runs the command and records nothing. Whatever it leaves running is ended.

@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -10,6 +9,7 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 use super::cache::Cache;
+use super::first_base::FirstBase;
 use super::stamps::SuiteTouches;
 use super::suite::{Rerun, Suite};
 use super::verdict::{Assessment, FailedCheck, Verdict};
@@ -17,7 +17,6 @@ use crate::engine::context::{Context, Marks};
 use crate::engine::failure::Refusal;
 use crate::engine::record::{Baseline, TaskRecord};
 use crate::engine::workspace::Workspace;
-use crate::model::error_category::ErrorCategory;
 use crate::model::event::Topic;
 use crate::model::state::RunState;
 use crate::policy::blame::{self, Standing, SuiteResult};
@@ -34,8 +33,7 @@ pub struct Verifier<'a> {
     pub(super) touches: SuiteTouches,
     /// Where the base's tests are run, by the root of the workspace that each is a copy of.
     pub(super) copies: Mutex<HashMap<PathBuf, ProjectCopy>>,
-    /// The first base that the run verified.
-    start: OnceLock<Baseline>,
+    first_base: FirstBase,
     /// The user's latest commits that were verified in a worktree, newest first.
     commits: Mutex<VecDeque<(String, Baseline)>>,
     /// The command was detected at the start, and has never passed here.
@@ -54,7 +52,7 @@ impl<'a> Verifier<'a> {
             cache: Mutex::new(Cache::open(file, previous.ending.is_some(), settings.workers)),
             touches: SuiteTouches::default(),
             copies: Mutex::default(),
-            start: OnceLock::new(),
+            first_base: FirstBase::new(settings.known_failures),
             commits: Mutex::default(),
             unproven: (unproven && !settings.known_failures).into(),
             was_stopped: false.into(),
@@ -68,11 +66,11 @@ impl<'a> Verifier<'a> {
         };
         let verdict = self
             .suite(&command, marks)
-            .verdict(workspace, |verdict| self.result_of(verdict).failed)?;
-        if self.start.get().is_none() {
+            .verdict(workspace, |verdict| self.first_base.result_of(verdict).failed)?;
+        if self.first_base.get().is_none() {
             self.begin_with(&command, &verdict)?;
         }
-        let result = self.result_of(&verdict);
+        let result = self.first_base.result_of(&verdict);
         if !result.failed {
             self.unproven.store(false, Ordering::Relaxed);
         }
@@ -110,7 +108,7 @@ impl<'a> Verifier<'a> {
 
     /// For a run that starts in the middle of a task, whose base cannot be verified again.
     pub fn resume_from(&self, baseline: &Baseline) {
-        let _ = self.start.set(baseline.clone());
+        self.first_base.set(baseline.clone());
     }
 
     fn begin_with(&self, command: &str, verdict: &Verdict) -> Result<()> {
@@ -118,7 +116,7 @@ impl<'a> Verifier<'a> {
             failed: verdict.failure.is_some(),
             tests: verdict.tests.clone(),
         };
-        let _ = self.start.set(Baseline {
+        self.first_base.set(Baseline {
             command: Some(command.to_owned()),
             result,
         });
@@ -130,7 +128,7 @@ impl<'a> Verifier<'a> {
             self.context.recorder.notice(Topic::Warning, message)?;
         }
         match &verdict.failure {
-            Some(failed) if self.context.settings.known_failures && self.result_of(verdict).failed => {
+            Some(failed) if self.context.settings.known_failures && self.first_base.result_of(verdict).failed => {
                 let refusal = Refusal {
                     message: format!(
                         "--known-failures needs each test's result, with at least one test that passes, and \
@@ -148,7 +146,7 @@ impl<'a> Verifier<'a> {
 
     /// The run's first base. Until there is one, a base that passes.
     pub fn start(&self) -> Baseline {
-        self.start.get().cloned().unwrap_or_default()
+        self.first_base.get().cloned().unwrap_or_default()
     }
 
     pub fn assess(&self, workspace: &mut Workspace, base: &Baseline, rerun: Rerun, marks: Marks) -> Result<Assessment> {
@@ -267,29 +265,12 @@ impl<'a> Verifier<'a> {
             context: self.context,
             cache: &self.cache,
             touches: &self.touches,
+            first_base: &self.first_base,
             command,
             own_check: false,
             marks,
             stop: &self.context.stop,
             timeout: self.context.settings.verify_timeout,
-        }
-    }
-
-    /// With `--known-failures`, a run in which only those fail is a pass.
-    fn result_of(&self, verdict: &Verdict) -> SuiteResult {
-        let known = self.start.get().and_then(|start| start.result.tests.as_ref());
-        let is_excused = |failed: &FailedCheck| {
-            let only_tests_failed = !verdict.timed_out && failed.failure.category != ErrorCategory::BuildError;
-            let as_known = verdict
-                .tests
-                .as_ref()
-                .zip(known)
-                .is_some_and(|(now, known)| blame::fails_only_as_known(now, known));
-            self.context.settings.known_failures && only_tests_failed && as_known
-        };
-        SuiteResult {
-            failed: verdict.failure.as_ref().is_some_and(|failed| !is_excused(failed)),
-            tests: verdict.tests.clone(),
         }
     }
 
@@ -301,16 +282,25 @@ impl<'a> Verifier<'a> {
         } else {
             &passing
         };
-        blame::standing(&self.result_of(verdict), base)
+        blame::standing(&self.first_base.result_of(verdict), base)
     }
 
     pub(super) fn assessment(&self, command: Option<String>, verdict: Verdict, base: &Baseline) -> Assessment {
         let standing = self.standing(command.as_deref().unwrap_or_default(), &verdict, base);
+        let result = self.first_base.result_of(&verdict);
+        let mut failure = verdict.failure.filter(|_| standing != Standing::Passes);
+        if let Some(failed) = &mut failure
+            && standing == Standing::Broken
+        {
+            failed
+                .failure
+                .name_broken(&blame::broken_beside_old_failures(&result, &base.result));
+        }
         Assessment {
             standing,
             command,
-            result: self.result_of(&verdict),
-            failure: verdict.failure.filter(|_| standing != Standing::Passes),
+            result,
+            failure,
         }
     }
 }

@@ -57,6 +57,20 @@ impl Failure {
         }
         self.test = Some(first);
     }
+
+    /// Leads with the tests that a task broke, where others were failing already.
+    pub fn name_broken(&mut self, broken: &[String]) {
+        let Some(first) = broken.iter().min() else { return };
+        let names = listing(broken, MOST_NAMES);
+        self.headline = one_line(&format!("{first} no longer passes"), 200);
+        self.signature = digest(format!("{} {names}", self.signature));
+        self.excerpt = format!(
+            "Passed before the task, and now fail or do not run: {}\n\n{}",
+            start(&names, NAMES_BYTES),
+            self.excerpt
+        );
+        self.test = Some(first.clone());
+    }
 }
 
 /// Reads output of any length in flat memory.

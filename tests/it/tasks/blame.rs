@@ -133,3 +133,21 @@ fn work_that_did_not_land_does_not_choose_the_verify_command() {
     p.hank(WORKERS).exits(3);
     assert_eq!(ticked(&p), "b");
 }
+
+#[test]
+fn beside_known_failures_the_agent_and_the_user_are_told_what_the_task_broke() {
+    let p = project("ab", &[BREAKS]);
+    add_test(&p, "test_ancient false");
+    p.hank(&["--known-failures", "--max-loops", "3"]).exits(4);
+    assert!(p.calls()[2].prompt.contains("test_intact no longer passes"));
+    let passed: Vec<_> = p
+        .events("verification")
+        .iter()
+        .map(|run| run["passed"] == true)
+        .collect();
+    assert_eq!(
+        passed[..4],
+        [false, false, true, false],
+        "the base twice, then each task"
+    );
+}
