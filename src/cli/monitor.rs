@@ -13,7 +13,7 @@ use crate::system::project::lock;
 const FLAGS_UNUSED: &str = "A run was already going on, so your other flags were not used.";
 
 pub fn run(cli: &Cli) -> Result<ExitCode> {
-    let project = super::run::project_for(cli)?;
+    let project = super::here::project_for(cli)?;
     // Asked first: a run must not be started, and paid for, behind an error.
     monitor::terminal::require()?;
     let already_running = lock::holder(&project).is_some();

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::args::{Cli, SettingArgs};
 use super::detach::{self, Started};
-use super::here::current_project;
+use super::here::project_for;
 use super::settings;
 use super::usage::usage_error;
 use crate::agent;
@@ -79,15 +79,6 @@ pub fn import(project: &Project, document: &Path) -> Result<Ending> {
         switches: Switches::default(),
     };
     Ok(engine::run(locked, request, &signals::stop_on_signals()?)?.ending)
-}
-
-/// With `--goal` or `--plan`, a repository that is no project yet will do.
-pub fn project_for(cli: &Cli) -> Result<Project> {
-    if cli.run.goal.is_none() && cli.run.plan.is_none() {
-        return current_project();
-    }
-    let here = std::env::current_dir()?;
-    Project::find_optional(&here)?.map_or_else(|| Project::at(&Project::at(&here)?.work_tree), Ok)
 }
 
 fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request> {

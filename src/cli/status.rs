@@ -6,7 +6,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use super::args::Cli;
-use super::run::project_for;
+use super::here::project_for;
 use super::show::show;
 use crate::model::ending::RunStatus;
 use crate::report::logs::Damage;
@@ -28,6 +28,12 @@ pub fn run(cli: &Cli) -> Result<ExitCode> {
         && let Some(advice) = task_files::advice(&project)
     {
         status.next = advice;
+    }
+    if let Some(plan) = cli.run.plan.as_ref().filter(|_| status.status == RunStatus::Idle) {
+        status.next = format!(
+            "Run `hank --plan {}` to start.",
+            shlex::try_quote(&plan.to_string_lossy())?
+        );
     }
     if let Some(problem) = &status.unreadable_plan {
         console::warn(problem);

@@ -194,6 +194,12 @@ fn a_named_plan_needs_no_set_up() {
     p.hank(&["--status", "--plan", "specs/tea/tasks.md"])
         .exits(0)
         .says("1 open");
+    p.hank(&[]).exits(1).says("hank --plan specs/tea/tasks.md");
+    for report in ["--tasks", "--report", "--doctor"] {
+        p.hank(&[report, "--plan", "specs/tea/tasks.md"])
+            .never_says("no hank project");
+    }
+    assert_eq!(p.sh("git status --porcelain --ignored"), "");
     p.hank(&["--plan", "specs/tea/tasks.md"]).exits(0);
     assert_eq!(p.status()["tasks"]["done"], 1);
 }

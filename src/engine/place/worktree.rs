@@ -114,6 +114,11 @@ impl<'a> WorktreePlace<'a> {
         )?);
         self.resume_work(job, &branch)?;
         notes.push(EARLIER_WORK.to_owned());
+        if self.publishes() {
+            // Another runner may have worked on the branch since.
+            let tree = self.prepared.workspace()?.fingerprint;
+            earlier.take_if(|earlier| earlier.tree != tree);
+        }
         let was_killed = earlier
             .as_ref()
             .is_some_and(|earlier| earlier.unjudged && !earlier.has_old_tick);
@@ -152,22 +157,17 @@ impl<'a> WorktreePlace<'a> {
         Ok(())
     }
 
-    /// The source keeps the branch, and a second try goes on from it.
-    fn leave_to_source(&self, leaving: &Leaving, record: TaskRecord) -> Kept {
-        let records = self.services.records;
-        if *leaving == Leaving::AwaitsSecondTry {
-            records.hold(&record);
-        } else {
-            records.forget(&record.key);
-        }
+    /// The source keeps the branch, and the next try goes on from it.
+    fn leave_to_source(&self, mut record: TaskRecord) -> Result<Kept> {
         let tip = self.target.git.resolve(&format!("refs/heads/{}", record.branch));
-        match (record.base, tip) {
-            (Some(base), Some(tip)) if base != tip => Kept::OnBranch {
-                branch: record.branch,
-                base,
-            },
-            _ => Kept::Nowhere,
-        }
+        let Some(base) = record.base.clone().filter(|base| tip.is_some_and(|tip| tip != *base)) else {
+            self.services.records.forget(&record.key);
+            return Ok(Kept::Nowhere);
+        };
+        record.calling = false;
+        self.services.records.save(&record)?;
+        let branch = record.branch;
+        Ok(Kept::OnBranch { branch, base })
     }
 
     fn publish(&mut self, job: &Job, record: TaskRecord) -> Result<LandingResult> {
@@ -259,10 +259,10 @@ impl Place for WorktreePlace<'_> {
         Ok(LandingResult::Queued)
     }
 
-    fn put_away(&mut self, _job: &Job, leaving: &Leaving, record: TaskRecord) -> Result<Kept> {
+    fn put_away(&mut self, _job: &Job, _leaving: &Leaving, record: TaskRecord) -> Result<Kept> {
         self.prepared.park()?;
         if self.publishes() {
-            return Ok(self.leave_to_source(leaving, record));
+            return self.leave_to_source(record);
         }
         land::leave_on_branch(self.services, record)
     }

@@ -22,7 +22,10 @@ use crate::system::sandbox;
 
 /// One problem hides no other, where the other can still be checked.
 pub fn examine(here: &Path, flags: &[(&'static str, String)], plan: Option<&Path>) -> Vec<Check> {
-    let found = Project::find(here);
+    let found = match plan {
+        Some(_) => Project::find_or_top(here),
+        None => Project::find(here),
+    };
     let root = found.as_ref().map_or(here, |project| &project.root);
     let config = settings::load(root, flags);
     let fallback =

@@ -51,6 +51,14 @@ impl Project {
         })
     }
 
+    /// The nearest project, or else the one that the top of the work tree would be once set up.
+    pub fn find_or_top(start: &Path) -> Result<Self> {
+        match Self::find_optional(start)? {
+            Some(project) => Ok(project),
+            None => Self::at(&Self::at(start)?.work_tree),
+        }
+    }
+
     /// Like [`Self::find`], but a git repository without a project is `None`.
     pub fn find_optional(start: &Path) -> Result<Option<Self>> {
         let here = Self::at(start)?;

@@ -197,9 +197,7 @@ fn an_issue_with_nothing_to_propose_is_left_for_a_person() {
     github.file("Two", &["hank"]);
     let stuck = vec![bash(&[SOLVE, COMMIT]), blocked("no key")];
     scratch.script(&[vec![finished()], no_findings(), stuck]);
-    run(&scratch, &["--pr"])
-        .exits(3)
-        .says("no key (its work is on hank/issue-2)");
+    run(&scratch, &["--pr"]).exits(3).says("no key (on hank/issue-2)");
     assert!(
         github.pull_requests().is_empty()
             && (1..=2).all(|number| github.issue(number).labels == ["hank", "hank:blocked"])

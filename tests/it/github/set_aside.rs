@@ -17,7 +17,7 @@ fn an_issue_that_keeps_failing_gets_a_second_try_and_is_then_blocked_while_the_n
         scratch.set("CB_SAME_ERROR_THRESHOLD", 2);
         let work = for_issue(1, "echo $HANK_LOOP >> broken", SOLVE);
         scratch.script(&[vec![work, bash(&[COMMIT]), finished()]]);
-        run(&scratch, mode).exits(3).says("its work is on hank/");
+        run(&scratch, mode).exits(3).says("(on hank/");
 
         let calls = scratch.calls();
         let second_try = calls.iter().find(|call| call.prompt.contains("second try")).unwrap();
@@ -84,4 +84,34 @@ fn a_slow_push_for_one_issue_does_not_keep_another_from_its_next_loop() {
         .exits(0)
         .never_says("refused");
     assert_eq!(github.pull_requests().len(), 2);
+}
+
+#[test]
+fn the_next_run_is_told_how_an_issue_failed_unless_another_runner_has_gone_on_with_it() {
+    for has_gone_on in [false, true] {
+        let (mut scratch, _github) = project_with_origin();
+        scratch.set("VERIFY_COMMAND", "test ! -f broken || { echo THE-$((6 * 7)); exit 1; }");
+        scratch.set("MAX_LOOPS", 1);
+        scratch.script(&[vec![bash(&["echo $HANK_RUN > broken", COMMIT]), finished()]]);
+        run(&scratch, &["--pr"]).exits(4);
+        if has_gone_on {
+            run_other(&scratch).exits(4);
+        }
+        run(&scratch, &["--pr"]).exits(4);
+        assert_eq!(scratch.calls().last().unwrap().prompt.contains("THE-42"), !has_gone_on);
+    }
+}
+
+#[test]
+fn a_run_that_ends_at_a_limit_says_that_an_outcome_is_unsent() {
+    let (scratch, github) = project();
+    github.file("One", &["hank"]);
+    github.file("Two", &["hank"]);
+    github.fail("PATCH /issues/1$", 503, usize::MAX);
+    run(&scratch, &["--max-loops", "1"])
+        .exits(4)
+        .says("yet to be told about #1");
+    github.hub().faults.clear();
+    run(&scratch, &[]).exits(0);
+    assert_eq!((github.closed().len(), scratch.calls().len()), (2, 2));
 }
