@@ -126,10 +126,11 @@ impl Watched {
     fn join_tasks(&mut self) {
         let is_alive = self.status.as_ref().is_some_and(|status| status.pid.is_some());
         let present = Present::new(&self.project, is_alive.then_some(&self.state));
-        let joined = Joined::new(&self.plan.board, &self.histories, &present);
+        let board = self.state.without_claim(&self.plan.board);
+        let joined = Joined::new(&board, &self.histories, &present);
         let others = joined.others(&self.histories, &present, &self.choice);
         let mut tasks = joined.in_plan;
-        for (row, task) in tasks.iter_mut().zip(&self.plan.board.tasks) {
+        for (row, task) in tasks.iter_mut().zip(&board.tasks) {
             // It may have been set aside longer ago than the end of the journal reaches.
             if row.state == Standing::Open && row.loops == 0 && self.state.has_set_aside(task) {
                 row.state = Standing::SetAside;
@@ -138,7 +139,7 @@ impl Watched {
         if !is_alive {
             forget_deleted_branches(&self.project, tasks.iter_mut());
         }
-        self.rows = plan::rows(&self.plan.board, &tasks);
+        self.rows = plan::rows(&board, &tasks);
         let listed = others.iter().filter(|other| other.is_listed).map(|other| &other.row);
         let stuck = tasks.iter().chain(listed).filter(|task| task.state.is_stuck());
         self.stuck = stuck.take(MOST_STUCK).map(ShownTask::of).collect();

@@ -122,7 +122,7 @@ impl Morning {
             if !plan.is_remote()
                 && let Ok(board) = plan.board(project)
             {
-                this.follow_the_plan(&board);
+                this.follow_the_plan(&state.without_claim(&board));
             }
         }
         this.is_latest = is_latest;

@@ -38,7 +38,7 @@ impl Status {
             status.add_repositories(project, state);
         } else if !plan.is_remote() || state.started_at.is_some() && !recorded {
             match plan.board(project) {
-                Ok(board) => status.count_tasks(board, state),
+                Ok(board) => status.count_tasks(state.without_claim(&board).into_owned(), state),
                 Err(error) => status.unreadable_plan = Some(format!("{error:#}")),
             }
         }

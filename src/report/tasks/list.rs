@@ -58,7 +58,7 @@ impl TaskList {
         })?;
         let is_running = state.ending.is_none() && lock::holder(project) == Some(state.start.pid);
         let present = Present::new(project, is_running.then_some(&state));
-        let joined = Joined::new(&board, &histories, &present);
+        let joined = Joined::new(&state.without_claim(&board), &histories, &present);
         let others = joined.others(&histories, &present, &plan);
         let mut list = Self {
             tasks: joined.in_plan,

@@ -1,5 +1,7 @@
 //! The summary, `--diff`, `--undo` and `--branch`, on real nights.
 
+use rustix::process::Signal;
+
 use super::*;
 
 const STUCK: Behaviour = ("*b", &["touch half", TICK_OWN, COMMIT], "BLOCKED");
@@ -195,4 +197,29 @@ fn a_task_that_a_second_opinion_refused_is_reported_with_the_finding() {
         p.hank(&[report]).says("A second opinion found: Put test_intact back.");
     }
     assert_eq!(p.status()["review_cost_usd"], 0.0);
+}
+
+#[test]
+fn a_tick_that_hank_has_not_accepted_is_not_done_during_a_run_or_after_a_signal() {
+    for signal in [Signal::INT, Signal::KILL] {
+        let p = project(
+            "ab",
+            &[(
+                "*",
+                &[MAKE, TICK_OWN, COMMIT, "touch ~/held", AWAIT_RELEASE],
+                "COMPLETE",
+            )],
+        );
+        let mut run = p.start(&[]);
+        until("the task is ticked", || p.path("../home/held").exists());
+        assert_eq!(states(&p), ["working", "open"]);
+        run.signal(signal);
+        run.wait();
+        assert_eq!(states(&p), ["open", "open"]);
+        assert_eq!(p.status()["tasks"]["done"], 0);
+        p.hank(&["--report"]).says("## Left (2)");
+        behave(&p, &[]);
+        p.hank(&[]).exits(0);
+        assert_eq!(states(&p), ["landed", "landed"]);
+    }
 }
