@@ -133,7 +133,8 @@
  *   proof: "checked" | "tested" | "reviewed" | "unverified" | null, doubts: { kind: string, detail: string }[],
  *   commits: string[], commit_details: { id: string, subject: string }[], undo_commit: string | null,
  *   branch: string | null, reason: string | null, last_failure: string | null, pull_request: string | null,
- *   loops: number, errors: number, runs: string[], needs_you: boolean, has_changes: boolean, can_undo: boolean, can_retry: boolean }} Task
+ *   loops: number, errors: number, refusals: number, runs: string[],
+ *   needs_you: boolean, has_changes: boolean, can_undo: boolean, can_retry: boolean }} Task
  */
 /**
  * @typedef {{ total: number, from: number, size: number, counts: Record<"all" | "needs_you" | "landed" | "open", number>,

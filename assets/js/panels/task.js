@@ -37,6 +37,7 @@ function facts(task, project) {
     ["Under", task.heading && [task.heading]],
     ["Proof", task.proof && [h("strong", {}, task.proof), " ", PROOFS[task.proof]]],
     ["Cost", task.loops > 0 && [joined(costText(task), count(task.loops, "loop"), count(task.errors, "error"))]],
+    ["Refused", task.refusals > 0 && [`${count(task.refusals, "time")}, by a second opinion`]],
     ["Branch", task.branch && [h("code", {}, task.branch)]],
     ["Pull request", task.pull_request && [outsideLink(task.pull_request)]],
     ["Commits", commits.length > 0 && commits],

@@ -48,7 +48,10 @@ impl RunState {
 
     fn close(&mut self, closed: &TaskClosed) {
         self.take_up(&closed.task, &closed.key);
-        self.commits_in_hand.remove(&closed.key);
+        // Its loops may have amended commits, or gone on from those of an earlier run.
+        if let Some(made) = self.commits_in_hand.remove(&closed.key) {
+            self.commits = self.commits - made + closed.commits.len();
+        }
         self.tasks_closed += 1;
         let titles = match closed.proof {
             Some(Proof::Reviewed) => &mut self.leftovers.reviewed,

@@ -1,8 +1,8 @@
 //! Gives each event its line.
 
 use super::figures::{
-    about, call_completed, fields, loop_completed, loop_started, payer, run_started, task_closed, task_sync, title,
-    verified,
+    about, call_completed, doubt_raised, fields, loop_completed, loop_started, payer, run_started, task_closed,
+    task_sync, title, verified,
 };
 use super::tone::{Line, Tone};
 use super::words::{
@@ -13,9 +13,6 @@ use crate::model::event::*;
 use crate::model::record::Record;
 use crate::model::state::Circuit;
 use crate::model::text::{count, dollars, listing};
-
-/// The rest of a doubt's evidence is for the second opinion.
-const DOUBT_LINES: usize = 3;
 
 pub fn describe(record: &Record) -> Line {
     use Tone::{Bad, Dim, Good, Plain, Warn};
@@ -80,10 +77,7 @@ pub fn describe(record: &Record) -> Line {
             about("Not landed", &task.task, &task.reason),
             task.branch
         )),
-        Event::DoubtRaised(doubt) => {
-            let gist: Vec<_> = doubt.detail.lines().take(DOUBT_LINES).collect();
-            Warn.line(joined(format!("Doubt ({})", doubt.kind), &gist.join(" ")))
-        }
+        Event::DoubtRaised(doubt) => Warn.line(doubt_raised(doubt)),
         Event::SecondOpinionGiven(opinion) => match &opinion.findings {
             None => Warn.line("The second opinion could not be read, which is no pass"),
             Some(findings) if findings.is_empty() => Good.line("The second opinion found nothing wrong"),

@@ -6,13 +6,14 @@ use super::tone::{Line, Tone};
 use super::words::{counts_text, job_name, joined};
 use crate::model::cost::Purpose;
 use crate::model::event::{
-    CallCompleted, LoopCompleted, LoopStarted, PayerLearned, RunStarted, TaskClosed, TaskSync, Verified,
+    CallCompleted, DoubtRaised, LoopCompleted, LoopStarted, PayerLearned, RunStarted, TaskClosed, TaskSync, Verified,
 };
 use crate::model::proof::Proof;
 use crate::model::state::Payer;
 use crate::model::text::{count, dollars, elapsed, one_line};
 
 const TITLE_LIMIT: usize = 120;
+const DOUBT_LIMIT: usize = 300;
 
 pub fn about(head: &str, task: &str, reason: &str) -> String {
     joined(
@@ -115,6 +116,16 @@ fn task_closed_in_format_1(closed: &TaskClosed) -> Line {
     } else {
         Tone::Good.line(joined("Done", &closed.task))
     }
+}
+
+/// The evidence may quote a test runner, whose ruled lines mean nothing once they are on one line.
+pub fn doubt_raised(doubt: &DoubtRaised) -> String {
+    let is_rule = |word: &&str| word.len() > 3 && word.chars().all(|letter| "-_=".contains(letter));
+    let words: Vec<_> = doubt.detail.split_whitespace().filter(|word| !is_rule(word)).collect();
+    joined(
+        format!("Doubt ({})", doubt.kind),
+        &one_line(&words.join(" "), DOUBT_LIMIT),
+    )
 }
 
 pub fn call_completed(call: &CallCompleted) -> Line {

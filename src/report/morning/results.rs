@@ -88,6 +88,9 @@ fn landed_item(task: &TaskRow) -> String {
     if task.errors > 0 {
         facts.push(count(task.errors, "error"));
     }
+    if task.refusals > 0 {
+        facts.push(format!("{} by a second opinion", count(task.refusals, "refusal")));
+    }
     facts.push(format!("id {}", code(&task.id, TITLE)));
     let mut item = format!("{} · {}", inline(&task.title, TITLE), facts.join(", "));
     for own in task.commits.iter().take(MOST_COMMITS_A_TASK) {

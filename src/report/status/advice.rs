@@ -25,13 +25,14 @@ impl Status {
         let open = self.tasks.map_or(0, |tasks| tasks.open);
         let has_more_open = open > state.tasks.map_or(0, |tasks| tasks.open);
         let is_all_unblocked = self.tasks.is_some_and(|tasks| tasks.blocked == 0 && tasks.open > 0);
+        let is_answered = is_all_unblocked || has_more_open && self.set_aside.is_empty();
         let is_followed = match reason {
             ExitReason::CircuitOpen => state.was_reset || is_due_a_trial(&git, state, settings),
             ExitReason::PermissionDenied => {
                 let rules = &state.denied_rules;
                 !rules.is_empty() && rules.iter().all(|rule| is_allowed(rule, settings))
             }
-            ExitReason::Blocked => self.mode != "orchestrate" && self.source != "github" && is_all_unblocked,
+            ExitReason::Blocked => self.mode != "orchestrate" && self.source != "github" && is_answered,
             ExitReason::ProjectComplete | ExitReason::NothingToDo => has_more_open,
             _ => false,
         };

@@ -53,6 +53,8 @@ pub struct TaskHistory {
     pub calls_in_flight: u32,
     pub loops: u32,
     pub errors: u32,
+    /// How often a second opinion has refused its work.
+    pub refusals: u32,
     /// The runs that worked on it, oldest first.
     pub runs: Vec<String>,
     /// The plan file of the last of them.
@@ -173,6 +175,7 @@ impl Histories {
             }
             Event::SecondOpinionGiven(opinion) => {
                 if let Some(findings) = opinion.findings.as_ref().filter(|findings| !findings.is_empty()) {
+                    task.refusals += 1;
                     task.last_failure = one_line(
                         &format!("A second opinion found: {}", findings.join(" ")),
                         FAILURE_LIMIT,

@@ -61,6 +61,8 @@ pub struct TaskRow {
     pub cost: Cost,
     pub loops: u32,
     pub errors: u32,
+    /// How often a second opinion has refused its work.
+    pub refusals: u32,
     pub runs: Vec<String>,
     pub updated_at: Option<Timestamp>,
 }
@@ -169,6 +171,7 @@ impl TaskRow {
             cost,
             loops: history.loops,
             errors: history.errors,
+            refusals: history.refusals,
             runs: history.runs.clone(),
             updated_at: Some(history.updated_at),
             ..Self::default()

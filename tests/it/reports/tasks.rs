@@ -212,6 +212,12 @@ fn tasks_of_format_1_are_known_by_title_and_keep_their_past_once_they_have_a_key
         [json!(["landed", "landed"]), json!([0.0, 3.0])]
     );
     project.hank(&["--diff", "one"]).says("+one");
+    project.hank(&["--undo", "one"]).exits(0);
+    assert_eq!(
+        column(&project.json(&["--tasks"]), "state"),
+        json!(["undone", "landed"])
+    );
+    assert!(!project.path("one.txt").exists());
 }
 
 #[test]

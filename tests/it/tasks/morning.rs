@@ -66,6 +66,7 @@ fn work_that_a_limit_moves_to_its_branch_is_named_shown_and_not_counted() {
     behave(&p, &[("*b", &["rm broken", MAKE, TICK_OWN, COMMIT], "COMPLETE")]);
     p.hank(&[]).exits(0);
     assert_eq!(changed_files(&p, "make b"), ["made-b"]);
+    assert_eq!(p.status()["commits"], 2);
     p.hank(&["--undo", "make b"]).exits(0);
     assert_eq!(p.sh("git ls-files 'made-*' broken"), "made-a");
 }
@@ -197,6 +198,7 @@ fn a_task_that_a_second_opinion_refused_is_reported_with_the_finding() {
         p.hank(&[report]).says("A second opinion found: Put test_intact back.");
     }
     assert_eq!(p.status()["review_cost_usd"], 0.0);
+    assert_eq!(p.json(&["--tasks"])[0]["refusals"], 2);
 }
 
 #[test]
