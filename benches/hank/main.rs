@@ -28,6 +28,7 @@ mod proof;
 mod reports;
 mod viewers;
 mod workers;
+mod worktrees;
 
 use clap::Parser;
 use clap::builder::PossibleValuesParser;
@@ -37,7 +38,7 @@ use self::table::Table;
 
 type Group = fn(&mut Table, &Peers);
 
-const GROUPS: [(&str, Group); 13] = [
+const GROUPS: [(&str, Group); 15] = [
     ("start", gap::start_up),
     ("gap", gap::between_calls),
     ("memory", memory::under_a_flood),
@@ -49,6 +50,8 @@ const GROUPS: [(&str, Group); 13] = [
     ("plans", plans::run),
     ("github", github::run),
     ("workers", workers::run),
+    ("growth", worktrees::growth),
+    ("ignored", worktrees::ignored_files),
     ("dashboard", viewers::dashboard),
     ("monitor", viewers::monitor),
 ];

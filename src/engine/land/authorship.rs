@@ -32,6 +32,14 @@ impl Reflog {
             .collect()
     }
 
+    /// Whether the agent made this commit during the task, as opposed to coming upon it on another branch.
+    pub fn agent_made(&self, commit: &str) -> bool {
+        self.0.iter().any(|entry| {
+            let subject = entry.identity.split_once(' ').map_or("", |(_, subject)| subject);
+            entry.commit == commit && entry.action == format!("{AGENT_ACTION}: {subject}")
+        })
+    }
+
     /// Whether nobody else has moved `HEAD`.
     pub fn is_all_own(&self, record: &TaskRecord) -> bool {
         let is_own = |entry: &ReflogEntry| {

@@ -17,7 +17,7 @@ use crate::policy::failure::signature;
 use crate::policy::scheduler::{Job, LandingReport, LandingResult, Setback};
 use crate::system::git::Locked;
 use crate::system::git::ignored::Uncopyable;
-use crate::system::git::worktree::{Replayed, submodules};
+use crate::system::git::worktree::{Origin, Replayed, submodules};
 use crate::system::process::stop::Stopped;
 
 /// How often a batch is put together again because the user has committed meanwhile.
@@ -143,13 +143,16 @@ impl<'a> MergeQueue<'a> {
         let mut layers: Vec<Layer> = Vec::new();
         let mut clashing = Vec::new();
         for candidate in batch {
-            let TaskRecord {
-                branch, base: cut_from, ..
-            } = &candidate.record;
-            match self.prepared.worktree.replay(branch, cut_from.as_deref())? {
+            let below = layers.last().map_or(base, |layer| &layer.top).to_owned();
+            let record = &candidate.record;
+            let origin = Origin {
+                base: record.base.as_deref(),
+                dropped_bases: &record.dropped_bases,
+            };
+            match self.prepared.worktree.replay(&below, &record.branch, origin)? {
                 Replayed::Clean => layers.push(Layer {
                     candidate,
-                    below: layers.last().map_or(base, |layer| &layer.top).to_owned(),
+                    below,
                     top: self.prepared.worktree.git.run(["rev-parse", "HEAD"])?,
                 }),
                 Replayed::Conflict(paths) if layers.is_empty() => self.return_conflicted(candidate, &paths)?,
@@ -276,10 +279,15 @@ impl<'a> MergeQueue<'a> {
     fn return_conflicted(&mut self, mut candidate: Candidate, paths: &[String]) -> Result<()> {
         let target = self.target.short_name()?;
         let reason = format!("it conflicts with `{target}` in {}", listing(paths, 10));
+        // A plain rebase would bring back commits that the user has dropped.
+        let onto = match &candidate.record.base {
+            Some(base) if !self.target.has(base) => format!("--onto {target} {base}"),
+            _ => target,
+        };
         let setback = Setback {
             signature: signature(&reason),
             note: format!(
-                "Your commits did not land, as {reason}. Run `git rebase --autostash {target}`, resolve the conflicts so \
+                "Your commits did not land, as {reason}. Run `git rebase --autostash {onto}`, resolve the conflicts so \
                  that both sides' work survives, and offer the task again."
             ),
         };

@@ -23,6 +23,28 @@ pub struct Retreat {
     pub others_paths: HashSet<String>,
 }
 
+/// The tip of the user's branch, which may no longer be checked out. An agent that began a branch of its own can be
+/// brought back, but a switch by the user, or to a branch with other commits, is not hank's to undo.
+pub fn users_tip(workspace: &Workspace, record: &TaskRecord) -> Result<Result<Option<String>, Obstacle>> {
+    let Workspace { git, now, .. } = workspace;
+    if now.branch == record.users_branch {
+        return Ok(Ok(now.head.clone()));
+    }
+    let Some(branch) = &record.users_branch else {
+        return Ok(Err("the checkout has left a detached HEAD".to_owned()));
+    };
+    if let Some(tip) = git.resolve(&format!("refs/heads/{branch}"))
+        && git.is_ancestor(&tip, "HEAD")
+    {
+        let reflog = Reflog::since_start_of(record, git);
+        let ahead = git.run(["rev-list", &format!("{tip}..HEAD"), "--"])?;
+        if reflog.is_all_own(record) && ahead.lines().all(|commit| reflog.agent_made(commit)) {
+            return Ok(Ok(Some(tip)));
+        }
+    }
+    Ok(Err(format!("the checkout has left {branch}")))
+}
+
 /// The task's commits are removed, except those that were pushed or lie under someone else's, which are reverted.
 pub fn plan(workspace: &Workspace, record: &TaskRecord) -> Result<Result<Retreat, Obstacle>> {
     let git = &workspace.git;

@@ -21,7 +21,8 @@ use crate::system::git::{Draft, Git};
 
 /// Gives [`Kept::Stuck`] if the work cannot be moved. Otherwise it is on the task's branch, if there was any.
 pub fn set_aside(services: Services, workspace: &mut Workspace, record: &mut TaskRecord) -> Result<Kept> {
-    if workspace.now.head == record.base && !record.changed {
+    let is_at_base = workspace.now.head == record.base && workspace.now.branch == record.users_branch;
+    if is_at_base && !record.changed {
         return Ok(Kept::Nowhere);
     }
     services.context.wait_for_locks()?;
@@ -39,10 +40,10 @@ pub fn set_aside(services: Services, workspace: &mut Workspace, record: &mut Tas
 fn move_out(services: Services, workspace: &mut Workspace, record: &mut TaskRecord) -> Result<Result<(), Obstacle>> {
     let git = workspace.git.clone();
     abort_operation(services, workspace)?;
-    if workspace.now.branch != record.users_branch {
-        let branch = record.users_branch.as_deref().unwrap_or("a detached HEAD");
-        return Ok(Err(format!("the checkout has left {branch}")));
-    }
+    let users_tip = match retreat::users_tip(workspace, record)? {
+        Ok(tip) => tip,
+        Err(obstacle) => return Ok(Err(obstacle)),
+    };
     let retreat = match retreat::plan(workspace, record)? {
         Ok(retreat) => retreat,
         Err(obstacle) => return Ok(Err(obstacle)),
@@ -67,7 +68,12 @@ fn move_out(services: Services, workspace: &mut Workspace, record: &mut TaskReco
         )));
     }
     git.change_index(&[committed, undo.clone()].concat())?;
-    git.move_head(head.as_deref(), retreat.head.as_deref(), "hank: set a task aside")?;
+    if let Some(branch) = &record.users_branch
+        && workspace.now.branch != record.users_branch
+    {
+        git.run(["symbolic-ref", "HEAD", &format!("refs/heads/{branch}")])?;
+    }
+    git.move_head(users_tip.as_deref(), retreat.head.as_deref(), "hank: set a task aside")?;
     put_back_index(workspace, record, &retreat)?;
     repositories::set_aside(services, workspace, &record.branch, &undo)?;
     scripts::put_back(services.context, record, &workspace.root)?;

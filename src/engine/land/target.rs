@@ -34,6 +34,10 @@ impl Target {
             .with_context(|| format!("{} is gone", self.name()))
     }
 
+    pub fn has(&self, commit: &str) -> bool {
+        self.git.is_ancestor(commit, &self.name())
+    }
+
     /// git itself refuses if this would overwrite anything that the user has not committed.
     pub fn fast_forward(&self, commit: &str) -> Result<()> {
         let name = self.branch.as_deref().unwrap_or("a detached HEAD");

@@ -153,6 +153,12 @@ impl<'a> WorktreePlace<'a> {
             .services
             .branches
             .fork_point(&self.target.name(), &head, record.base.as_deref());
+        if let Some(old) = &record.base
+            && base != record.base
+            && !self.target.has(old)
+        {
+            record.dropped_bases.push(old.clone());
+        }
         self.services.verifier.move_base(record, base);
         Ok(())
     }

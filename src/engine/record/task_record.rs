@@ -31,7 +31,9 @@ pub struct TaskRecord {
 
     /// The commit that it started from. `None` before the first commit.
     pub base: Option<String>,
-    /// The fingerprint of the project content then.
+    /// Its earlier bases that the user has since amended or dropped.
+    pub dropped_bases: Vec<String>,
+    /// The fingerprint of the project content at its base.
     pub base_tree: u64,
     pub baseline: Baseline,
     /// The task as it was first handed out, and what the user has said since.
@@ -166,6 +168,7 @@ impl TaskRecord {
 
     /// Takes over what still holds of an earlier record, whose work has been brought back. Returns its failure.
     pub fn inherit(&mut self, earlier: Self) -> Option<String> {
+        self.dropped_bases = earlier.dropped_bases;
         self.brief = earlier.brief;
         self.messages = earlier.messages;
         self.written = earlier.written;

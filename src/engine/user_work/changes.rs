@@ -87,7 +87,7 @@ impl<'a> UserChanges<'a> {
             let file = &workspace.now.dirty[name];
             self.known.insert(name.to_owned(), file.hash);
             self.at_start.remove(name);
-            if file.untracked || workspace.ownership.users.contains(name) {
+            if !workspace.ownership.left.contains(name) {
                 self.later.insert(name.to_owned(), file.hash);
             }
         }

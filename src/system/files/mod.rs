@@ -4,6 +4,7 @@ pub mod blocks;
 pub mod lines;
 pub mod plan_text;
 pub mod scratch_folder;
+pub mod tree;
 
 use std::io::{ErrorKind, Read, Write};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};

@@ -8,6 +8,8 @@ use std::sync::Once;
 
 use tempfile::TempDir;
 
+use super::tree;
+
 const PREFIX: &str = "hank-";
 /// Locked for as long as the folder is in use.
 const LOCK: &str = "hank-scratch.lock";
@@ -42,10 +44,17 @@ impl ScratchFolder {
     }
 }
 
+impl Drop for ScratchFolder {
+    /// It may hold a copy of all the project's dependencies.
+    fn drop(&mut self) {
+        let _ = tree::remove(self.path());
+    }
+}
+
 fn remove_abandoned(parent: &Path) {
     for entry in std::fs::read_dir(parent).into_iter().flatten().flatten() {
         if entry.file_name().to_string_lossy().starts_with(PREFIX) && is_abandoned(&entry.path()) {
-            let _ = std::fs::remove_dir_all(entry.path());
+            let _ = tree::remove(&entry.path());
         }
     }
 }

@@ -7,3 +7,4 @@ pub mod guarded_log;
 pub mod journal;
 pub mod logs;
 pub mod recorder;
+mod spare;

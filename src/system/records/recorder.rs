@@ -14,6 +14,7 @@ use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 use crate::system::records::guarded_log::GuardedLog;
 use crate::system::records::journal::{self, CHECKPOINT_EVERY};
+use crate::system::records::spare::SpareRoom;
 
 type Show = Box<dyn Fn(&Record, &RunState) + Send>;
 
@@ -24,6 +25,7 @@ pub struct Recorder(Arc<Mutex<Inner>>);
 struct Inner {
     journal: GuardedLog,
     costs: GuardedLog,
+    spare: SpareRoom,
     state: RunState,
     events: usize,
     show: Show,
@@ -39,6 +41,7 @@ impl Recorder {
         Ok(Self(Arc::new(Mutex::new(Inner {
             journal,
             costs,
+            spare: SpareRoom::take(project),
             state,
             events: 0,
             show: Box::new(show),
@@ -82,7 +85,8 @@ impl Recorder {
     }
 
     pub fn log_cost(&self, row: &CostRow) -> Result<()> {
-        self.lock().costs.append(row)
+        let inner = &mut *self.lock();
+        inner.spare.append(&mut inner.costs, row)
     }
 
     /// Looks at the state. `read` must not record anything.
@@ -127,7 +131,7 @@ impl Inner {
         };
         #[cfg(debug_assertions)]
         super::crash_point::pass();
-        let written = self.journal.append(&record);
+        let written = self.spare.append(&mut self.journal, &record);
         #[cfg(debug_assertions)]
         super::crash_point::pass();
         self.state.apply(&record);

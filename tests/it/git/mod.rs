@@ -5,6 +5,7 @@ mod setting_aside;
 use crate::support::*;
 
 const MAKE: &str = "touch \"made-${HANK_TASK##* }\"";
+const ADD_DEPENDENCY: &str = r#"echo '{"dependencies": {}}' > package.json && npm install"#;
 const WORKERS: [&str; 2] = ["--workers", "2"];
 
 /// Two tasks, and an agent that runs these commands and says that it is done.
@@ -209,13 +210,55 @@ fn a_worktree_that_cannot_be_trusted_is_explained_and_one_worker_goes_on() {
 #[test]
 fn a_new_dependency_is_installed_where_it_is_verified_and_in_the_checkout() {
     let mut p = Scratch::with_plan("- [ ] Make a\n");
-    p.script(&[vec![
-        bash(&[r#"echo '{"dependencies": {}}' > package.json && npm install"#, COMMIT]),
-        finished(),
-    ]]);
+    p.script(&[vec![bash(&[ADD_DEPENDENCY, COMMIT]), finished()]]);
     p.sh("echo node_modules > .gitignore && git add -A && git commit -qm ignore");
     hook(&p, "../bin/npm", "mkdir -p node_modules/dep");
     p.set("VERIFY_COMMAND", "test ! -e package.json || ls node_modules/dep");
     p.hank(&WORKERS).exits(0).says("npm install");
     assert!(p.path("node_modules/dep").exists() && p.calls().len() == 1);
+}
+
+#[test]
+fn a_commit_that_the_user_drops_does_not_come_back_with_a_rebase_or_a_merge() {
+    let user = "(cd ~/../project && git reset -q --hard HEAD^ && touch mine && git add mine && git commit -qm mine)";
+    for (catch_up, calls) in [("git rebase -q main", 1), ("git merge -q --no-edit main", 2)] {
+        let p = Scratch::with_plan("- [ ] Make a\n");
+        p.sh("touch mistake && git add -A && git commit -qm mistake");
+        let as_told = "$(grep -o 'git rebase --autostash[^`]*' $PROMPT_FILE)";
+        p.script(&[
+            vec![bash(&[MAKE, COMMIT, user, catch_up]), finished()],
+            vec![bash(&[as_told]), finished()],
+        ]);
+        p.hank(&WORKERS).exits(0);
+        assert_eq!(p.sh("ls | xargs"), "README.md made-a mine", "{catch_up}");
+        assert_eq!(p.calls().len(), calls, "{catch_up}");
+    }
+}
+
+#[test]
+fn an_install_that_was_stopped_is_finished_by_the_next_run() {
+    let p = Scratch::with_plan("- [ ] Make a\n");
+    p.script(&[vec![bash(&[ADD_DEPENDENCY, COMMIT]), finished()]]);
+    p.sh("echo node_modules > .gitignore && git add -A && git commit -qm ignore");
+    let install = format!("test -d .git || exit 0; test -e ~/released || {{ {HANG}; }}; mkdir -p node_modules/dep");
+    hook(&p, "../bin/npm", &install);
+    let mut run = p.start(&WORKERS);
+    let pids = p.hanging();
+    run.signal(rustix::process::Signal::INT);
+    assert_eq!(run.wait(), Some(130));
+    assert_ended(&pids);
+    p.release();
+    p.hank(&WORKERS).exits(0);
+    assert!(p.path("node_modules/dep").exists());
+}
+
+#[test]
+fn the_users_own_edits_to_the_plan_stay_out_of_a_ticks_commit() {
+    for flags in [&[][..], &WORKERS] {
+        let p = project(&[MAKE, "git add made-* && git commit -qm work"]);
+        p.sh(&format!("echo 'My note.' >> {PLAN}"));
+        p.hank(flags).exits(0);
+        assert_eq!(p.sh(&format!("git show HEAD:{PLAN}")), "- [x] Make a\n- [x] Make b");
+        assert_eq!(p.read(PLAN), "- [x] Make a\n- [x] Make b\nMy note.\n");
+    }
 }

@@ -4,7 +4,7 @@ use super::hook;
 use crate::support::*;
 
 /// All that the user can see of their checkout, apart from hank's own files.
-const STATE: &str = "git rev-parse HEAD; git status --porcelain -uall; git ls-files --stage -v; git stash list
+const STATE: &str = "git rev-parse HEAD; git status --porcelain -b -uall; git ls-files --stage -v; git stash list
     find . -name .git -prune -o -name .hank -prune -o -type f -exec cksum {} + | LC_ALL=C sort";
 /// The project's files alone.
 const FILES: &str = "find . -name .git -prune -o -name .hank -prune -o -type f -exec cksum {} + | LC_ALL=C sort";
@@ -128,6 +128,21 @@ fn an_operation_left_halfway_is_ended() {
             .all();
         assert_eq!(p.sh(STATE), before, "{agent}\n{said}");
     }
+}
+
+#[test]
+fn an_agent_that_began_a_branch_of_its_own_is_brought_back_to_the_users() {
+    let work = "touch b && git add b && git commit -qm second && touch c";
+    let first = "touch a && git add a && git commit -qm first";
+    assert_round_trips(&[
+        ("true", &format!("{first} && git checkout -qb feature && {work}")),
+        ("true", &format!("git checkout -q --detach && {work}")),
+    ]);
+    let p =
+        one_task("git checkout -qb other && touch wip && git add wip && git commit -qm wip && git checkout -q main");
+    let before = p.sh("git rev-parse main");
+    give_up(&p, ".", &format!("git checkout -q other && {work}")).says("has left main");
+    assert_eq!(p.sh("git rev-parse main"), before);
 }
 
 #[test]

@@ -3,15 +3,15 @@
 use std::fs::Metadata;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, utimensat};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::relocation::Relocation;
 use super::selection::holds_packages;
-use crate::system::files::MIB;
+use crate::system::files::{MIB, tree};
 use crate::system::process::stop::Stop;
 
 /// Installers write absolute paths into the files of these folders, and into files whose names begin so.
@@ -42,28 +42,33 @@ pub fn copy(path: &Path, relocation: &Relocation, stop: &Stop) -> Result<()> {
         relocations.insert(0, Relocation::new(&real, &copy));
     }
     let source = fs_err::canonicalize(&original)?;
+    let copy_of = |entry: &DirEntry| -> PathBuf {
+        let inner = entry.path().strip_prefix(&source).unwrap_or(entry.path());
+        copy.join(inner).components().collect()
+    };
     let entries = WalkDir::new(&source).into_iter();
-    for entry in entries.filter_entry(|entry| !entry.path().ends_with("node_modules/.cache")) {
-        stop.check()?;
-        let copied = entry.map_err(io::Error::from).and_then(|entry| {
-            let inner = entry.path().strip_prefix(&source).map_err(io::Error::other)?;
-            let copy: std::path::PathBuf = copy.join(inner).components().collect();
-            copy_entry(entry.path(), &copy, &relocations)
-        });
-        match copied {
-            // The user's tools may be at work in the folder.
-            Err(error) if error.kind() == ErrorKind::NotFound => {}
-            copied => copied?,
+    let entries = entries.filter_entry(|entry| !entry.path().ends_with("node_modules/.cache"));
+    // A folder is made as the walk comes to it, and so before anything in it.
+    let entries = entries.map(|entry| {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            fs_err::create_dir(copy_of(&entry))?;
         }
-    }
-    Ok(())
+        Ok::<_, io::Error>(entry)
+    });
+    tree::side_by_side(entries, |entry| {
+        stop.check()?;
+        match entry.and_then(|entry| copy_entry(entry.path(), &copy_of(&entry), &relocations)) {
+            // The user's tools may be at work in the folder.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+            copied => Ok(copied?),
+        }
+    })
 }
 
+/// Copies a file or a link.
 fn copy_entry(original: &Path, copy: &Path, relocations: &[Relocation]) -> io::Result<()> {
     let metadata = fs_err::symlink_metadata(original)?;
-    if metadata.is_dir() {
-        return fs_err::create_dir(copy);
-    }
     if metadata.is_symlink() {
         let target = fs_err::read_link(original)?;
         let mut moved = relocations[0].link_target(original, &target);

@@ -3,6 +3,7 @@
 mod copies;
 mod park;
 mod plan_moves;
+mod registry;
 mod replay;
 mod setup_files;
 pub mod submodules;
@@ -10,26 +11,22 @@ pub mod submodules;
 mod tests;
 mod unfinished;
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use parking_lot::Mutex;
 
-pub use self::replay::Replayed;
+use self::registry::REGISTRY;
+pub use self::replay::{Origin, Replayed};
 pub use self::setup_files::{HOW_TO_COMPLETE, SETUP_LIMIT};
 pub use self::unfinished::{UNFINISHED, is_unfinished};
 use super::ignored::{IgnoredFiles, reaches_checkout};
 use super::plan_paths::PlanPaths;
 use super::state_folder::state_folder;
 use super::{Git, kept_folders};
-use crate::system::files::write_atomic;
+use crate::system::files::{tree, write_atomic};
 use crate::system::process::child_env::ChildEnv;
 use crate::system::project::Project;
 use crate::system::project::plan_tree::{CHECKLIST, OVERVIEW};
-
-/// git reads every worktree's folder while it adds one, and fails on another that is half made.
-static REGISTRY: Mutex<()> = Mutex::new(());
 
 pub struct Worktree {
     pub git: Git,
@@ -169,24 +166,11 @@ impl Worktree {
         }
         let _alone = REGISTRY.lock();
         // git refuses to remove a worktree that has submodules, but forgets one whose folder is gone.
-        remove_folder(self.git.dir.parent().unwrap_or(&self.git.dir))?;
+        tree::remove(self.git.dir.parent().unwrap_or(&self.git.dir))?;
         let forget = Git::new(&project.work_tree).command(["worktree", "remove", "--force", "--force"]);
         let _ = forget.args([&self.git.dir]).text();
         let _ = std::fs::remove_dir(Self::home(project));
         let _ = std::fs::remove_dir(kept_folders::home(project));
         Ok(())
     }
-}
-
-/// Some tools, such as Go's, make their folders read-only.
-fn remove_folder(folder: &Path) -> Result<()> {
-    if std::fs::remove_dir_all(folder).is_ok() {
-        return Ok(());
-    }
-    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
-        if entry.file_type().is_dir() {
-            let _ = std::fs::set_permissions(entry.path(), PermissionsExt::from_mode(0o700));
-        }
-    }
-    Ok(fs_err::remove_dir_all(folder)?)
 }

@@ -55,7 +55,11 @@ impl Worktree {
         }
         let head = self.commit_unfinished(&snapshot, &work, &branch)?;
         kept_commits.extend(self.keep_leftovers(&rest, &head, &branch)?);
-        let tip = self.move_branch(&branch, &head, &mut kept_commits)?;
+        let tip = if snapshot.branch.as_ref() == Some(&branch) && snapshot.head.as_ref() == Some(&head) {
+            head
+        } else {
+            self.move_branch(&branch, &head, &mut kept_commits)?
+        };
         let kept = kept_folders::free_name(kept_folders::of_branch(&self.project, &branch, &tip));
         for repository in kept_folders::repositories_in(&self.git.dir, &snapshot) {
             if !self.setup_files.iter().any(|made| Path::new(made) == repository) {

@@ -18,11 +18,18 @@ pub enum Replayed {
     Conflict(Vec<String>),
 }
 
+/// What a branch started from. That is not its own work, even if the user has since amended or dropped it.
+#[derive(Clone, Copy, Default)]
+pub struct Origin<'a> {
+    pub base: Option<&'a str>,
+    /// Its earlier bases that the user's branch no longer has.
+    pub dropped_bases: &'a [String],
+}
+
 impl Worktree {
-    /// Puts a branch's commits on top of `HEAD`, one by one and without the kept-out paths. On a conflict, `HEAD` is
-    /// left where it was. What the branch was `cut_from` is not its own, even if the user has since amended or dropped it.
-    pub fn replay(&self, branch: &str, cut_from: Option<&str>) -> Result<Replayed> {
-        let start = self.git.run(["rev-parse", "HEAD"])?;
+    /// Puts a branch's commits on top of `start`, which is `HEAD`, one by one and without the kept-out paths. On a
+    /// conflict, `HEAD` is left where it was.
+    pub fn replay(&self, start: &str, branch: &str, origin: Origin) -> Result<Replayed> {
         let list = [
             "rev-list",
             "--reverse",
@@ -33,12 +40,23 @@ impl Worktree {
         ];
         let range = [format!("HEAD...{branch}")]
             .into_iter()
-            .chain(cut_from.map(|commit| format!("^{commit}")));
+            .chain(origin.base.map(|commit| format!("^{commit}")));
         let listed = self.git.command(list).args(range).text()?;
-        let commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
+        let mut commits: Vec<Vec<_>> = listed.lines().map(|line| line.split(' ').collect()).collect();
+        let copies = self.copies_of_dropped(branch, origin)?;
+        commits.retain(|ids| !copies.iter().any(|copy| copy == ids[0]));
+        let has_merge = commits.iter().any(|ids| ids.len() > 2);
+        if let Some(base) = origin.base
+            && has_merge
+            && !self.git.is_ancestor(base, start)
+        {
+            // Merging the branch would bring back what the user dropped.
+            let dropped = ["diff", "--name-only", "-z", &format!("{start}...{base}"), "--"];
+            return Ok(Replayed::Conflict(self.git.names(dropped)?));
+        }
         // A merge holds resolutions that its parents' commits lack, so such a branch lands as one commit.
         let steps = match commits.iter().find(|ids| ids.len() <= 2) {
-            Some(first) if commits.iter().any(|ids| ids.len() > 2) => {
+            Some(first) if has_merge => {
                 vec![(
                     vec!["merge", "--squash", "--ff", "--no-verify-signatures", branch],
                     first[0],
@@ -70,12 +88,27 @@ impl Worktree {
             let (dropped, conflicts): (Vec<_>, Vec<_>) = conflicts.into_iter().partition(|path| self.keeps_out(path));
             if !conflicts.is_empty() {
                 self.spare_setup_files()?;
-                self.git.run(["reset", "--quiet", "--hard", &start])?;
+                self.git.run(["reset", "--quiet", "--hard", start])?;
                 return Ok(Replayed::Conflict(conflicts));
             }
             self.commit_staged(message_from, staged, dropped, &moves)?;
         }
         Ok(Replayed::Clean)
+    }
+
+    /// A rebase copies the commits under the task's own that the user has dropped, as if they were its own too.
+    fn copies_of_dropped(&self, branch: &str, origin: Origin) -> Result<Vec<String>> {
+        let mut copies = Vec::new();
+        for base in origin.dropped_bases {
+            let listed = self.git.run(["cherry", base, branch])?;
+            copies.extend(
+                listed
+                    .lines()
+                    .filter_map(|line| line.strip_prefix("- "))
+                    .map(str::to_owned),
+            );
+        }
+        Ok(copies)
     }
 
     /// The set-up or verify command may have left a file here that the branch has committed, and git overwrites none.

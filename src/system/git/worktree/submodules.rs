@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::REGISTRY;
+use super::registry::REGISTRY;
 use crate::system::git::Git;
 use crate::system::process::stop::Stopped;
 

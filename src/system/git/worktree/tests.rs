@@ -134,6 +134,6 @@ fn copies_that_only_the_checkout_ignores_never_land() {
     task.sh("ls .env venv/pyvenv.cfg; touch work; git add -A; git commit -qm work");
     task.park_and_remove();
     task.worktree.switch(&task.project, "main^0").unwrap();
-    task.worktree.replay("task", None).unwrap();
+    task.worktree.replay("HEAD", "task", Default::default()).unwrap();
     assert_eq!(task.sh("git ls-files"), "work");
 }
