@@ -63,12 +63,14 @@ pub fn with_setting(text: &str, name: &str, value: &str) -> Result<String, Error
         return Ok(text);
     }
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let gap = if text.is_empty() || text.ends_with('\n') {
-        ""
-    } else {
-        newline
-    };
-    Ok(format!("{text}{gap}{}{newline}", assignment(name, value)))
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push_str(newline);
+    }
+    // A backslash would carry the last line on into the new one.
+    if text.ends_with("\\\n") || text.ends_with("\\\r\n") {
+        text.push_str(newline);
+    }
+    Ok(format!("{text}{}{newline}", assignment(name, value)))
 }
 
 struct Scope<'a> {

@@ -91,6 +91,7 @@ fn setting_a_key_changes_no_other_byte() {
         "\u{feff}export MAX_LOOPS=5 # few\r\nA=1"
     );
     assert_eq!(set("# MAX_LOOPS=1\r\nA=1"), "# MAX_LOOPS=1\r\nA=1\r\nMAX_LOOPS=5\r\n");
+    assert_eq!(set("A=1\\"), "A=1\\\n\nMAX_LOOPS=5\n");
 }
 
 proptest! {
