@@ -12,7 +12,7 @@ fn ruling(rules: &Rules, line: &str) -> Ruling {
     rules.judge(root).rule_on(line, root, &NoMachine)
 }
 
-libfuzzer_sys::fuzz_target!(|line: &str| {
+fn check(line: &str) {
     let mut rules = Rules::default();
     if let Some(refusal) = ruling(&rules, line).refusal()
         && !refusal.rules.is_empty()
@@ -20,4 +20,7 @@ libfuzzer_sys::fuzz_target!(|line: &str| {
         rules.extra_tools = parse_list(&refusal.rules.join(",")).unwrap();
         assert_eq!(ruling(&rules, line), Ruling::Allow);
     }
-});
+}
+
+// hank catches the shell parser's panics, at which libFuzzer's hook would abort. One that escapes still fails.
+libfuzzer_sys::fuzz_target!(init: drop(std::panic::take_hook()), |line: &str| check(line));
