@@ -217,9 +217,10 @@ fn the_bases_tests_and_a_check_outside_a_run_are_confined() {
     p.write("tests/a.sh", "true\n");
     p.sh(COMMIT);
     let _model = sandboxed(&mut p, vec![Reply::bash(&["echo true >> tests/a.sh"])]);
-    let elsewhere = format!("[ $PWD = {} ] || {{ {}; }}", p.root.display(), trespass("base"));
+    let on_new_code_with_old_test = "ls work-* && test $(wc -l < tests/a.sh) = 1";
+    let suite = format!("if {on_new_code_with_old_test}; then {}; fi", trespass("base"));
     p.set("HANK_SANDBOX", true)
-        .set("VERIFY_COMMAND", elsewhere)
+        .set("VERIFY_COMMAND", suite)
         .hank(&[])
         .exits(0);
     assert_confined(&p, "base");
