@@ -41,7 +41,10 @@ pub fn doubt(claim: &Claim, files: &[ChangedFile], copy: &mut ProjectCopy, run: 
         // It may lack a dependency that was installed after it was made.
         copy.discard();
     }
-    let is_unrun = |file: &&ChangedFile| file.role == Role::InlineTests || unrun.contains(&file.role);
+    // An inline test may have moved to a new file of tests.
+    let is_new_test = |file: &ChangedFile| file.before.is_none() && matches!(file.role, Role::Test | Role::Fixture);
+    let is_unrun =
+        |file: &&ChangedFile| file.role == Role::InlineTests || unrun.contains(&file.role) || is_new_test(file);
     let lines = changed_lines(&files.iter().filter(is_unrun).collect::<Vec<_>>());
     if !lines.is_empty() {
         evidence.push("Tests were edited that cannot be run as they were at the base:".to_owned());

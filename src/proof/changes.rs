@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::hidden::hidden_configuration;
 use crate::model::test_results::TestResults;
 use crate::policy::doubts::roles::{Role, role_of};
 use crate::system::files::MIB;
@@ -79,24 +80,10 @@ impl Changes {
         Ok(())
     }
 
-    /// The same for configuration that is hidden without a trace in git, as by `.git/info/exclude`. It is looked for
-    /// where the runners do: beside the tests and above them.
+    /// The same for configuration that was hidden without a trace in git, and written after `since`.
     pub fn add_hidden_configuration(&mut self, since: Timestamp, tests: Option<&TestResults>, now: &Snapshot) {
-        let test_files = tests.into_iter().flat_map(TestResults::files).map(Path::new);
-        let mut folders: BTreeSet<_> = test_files.flat_map(|file| file.ancestors().skip(1)).collect();
-        folders.insert(Path::new(""));
-        let Project { root, work_tree, .. } = &self.project;
-        let entries = folders.iter().flat_map(|folder| std::fs::read_dir(root.join(folder)));
-        for entry in entries.flatten().flatten() {
-            let is_new = || entry.metadata().is_ok_and(|file| changed_at(&file) > since);
-            if role_of(&entry.file_name().to_string_lossy()) == Role::Configuration
-                && is_new()
-                && let Ok(path) = entry.path().strip_prefix(work_tree)
-                && !self.files.contains_key(path)
-                && now.paths().all(|known| known != path)
-            {
-                self.files.insert(path.to_owned(), Change::Untracked);
-            }
+        for path in hidden_configuration(&self.project, tests, now, |file| changed_at(file) > since) {
+            self.files.entry(path).or_insert(Change::Untracked);
         }
     }
 

@@ -18,8 +18,10 @@ use crate::system::verify::VERIFYING;
 const FOLDER: &str = ".hank/.hank-tmp-check";
 const REQUEST: &str = "request";
 const ANSWER: &str = "answer";
-/// How often each side looks for the other's file.
+/// How often the run looks for a request, all through a call.
 pub const LOOK_EVERY: Duration = Duration::from_millis(20);
+/// How often the agent looks for the answer.
+const ANSWER_POLL: Duration = Duration::from_millis(5);
 
 type Answer = Result<CheckOutcome, String>;
 
@@ -84,7 +86,7 @@ pub fn ask(here: &Path) -> Option<Result<CheckOutcome>> {
     std::fs::create_dir_all(request.parent()?).ok()?;
     File::create(&request).ok()?;
     while request.exists() && is_open(root) {
-        std::thread::sleep(LOOK_EVERY);
+        std::thread::sleep(ANSWER_POLL);
     }
     let answer: Answer = read_state(&request.with_extension(ANSWER))?;
     Some(answer.map_err(|message| anyhow!(message)))

@@ -5,6 +5,7 @@ mod base_tests;
 mod changes;
 mod claim;
 mod copy;
+mod hidden;
 mod ignored;
 pub mod mailbox;
 mod outcome;
@@ -21,6 +22,7 @@ use crate::policy::doubts::{doubt, own_checks};
 pub use changes::Changes;
 pub use claim::{Claim, CopyCommand, RunInCopy};
 pub use copy::ProjectCopy;
+pub use hidden::hidden_configuration;
 pub use ignored::ignored_file_doubt;
 pub use outcome::CheckOutcome;
 

@@ -69,11 +69,6 @@ fn as_it_is(
     };
     let exists = changes.project.root.join(&name).symlink_metadata().is_ok();
     let after = exists.then(|| changes.read(&name).unwrap_or_default());
-    // Inline tests that are gone altogether are missed in the runner's results.
-    let has_tests = |text: &str| ["test", "assert", ">>>"].iter().any(|mark| text.contains(mark));
-    if role == Role::InlineTests && after.as_deref().is_some_and(|text| !has_tests(text)) {
-        return None;
-    }
     Some(ChangedFile {
         name,
         role,

@@ -2,18 +2,13 @@
 //! one can turn a failure into a pass.
 
 use std::collections::BTreeSet;
-use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
-
-use crate::engine::context::Context;
 use crate::engine::record::TaskRecord;
 use crate::engine::workspace::Workspace;
-use crate::model::event::Topic;
 use crate::policy::doubts::scripts::{scripts_of, words};
 use crate::policy::ownership::is_bookkeeping;
-use crate::system::files::{DOCUMENT_LIMIT, read_text, write_atomic};
+use crate::system::files::{DOCUMENT_LIMIT, read_text};
 
 /// A command that names such a file writes it, or reads notes in it.
 const NOT_SCRIPTS: [&str; 7] = [".json", ".jsonl", ".log", ".md", ".out", ".txt", ".xml"];
@@ -42,33 +37,4 @@ pub fn remember(record: &mut TaskRecord, workspace: &Workspace) {
 pub fn any_edited(record: &TaskRecord, root: &Path) -> bool {
     let mut scripts = record.scripts.iter();
     scripts.any(|(name, text)| read(root, name).as_ref() != Some(text))
-}
-
-/// For a task that is set aside: the next one must not be verified by what it made of them.
-pub fn put_back(context: &Context, record: &TaskRecord, root: &Path) -> Result<()> {
-    for (name, text) in &record.scripts {
-        let edited = read(root, name);
-        if edited.as_ref() == Some(text) {
-            continue;
-        }
-        let mut message = format!("{name} is back as it was before the task, since verification runs it.");
-        // The edit may be the user's.
-        if let Some(edited) = edited {
-            let mut builder = tempfile::Builder::new();
-            let (mut file, kept) = builder
-                .prefix("script-")
-                .tempfile_in(&context.project.private_dir)?
-                .keep()?;
-            file.write_all(edited.as_bytes())?;
-            message += &format!(" The edited one is {}.", context.project.relative(&kept).display());
-        }
-        let path = root.join(name);
-        // The agent may have made it a link to any file.
-        if path.is_symlink() {
-            fs_err::remove_file(&path)?;
-        }
-        write_atomic(&path, text)?;
-        context.recorder.notice(Topic::Restored, message)?;
-    }
-    Ok(())
 }

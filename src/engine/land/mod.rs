@@ -10,6 +10,7 @@ mod repositories;
 mod retreat;
 mod set_aside;
 mod target;
+mod test_setup;
 pub mod ticks;
 
 pub use self::authorship::own_commits;

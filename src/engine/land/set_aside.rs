@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::repositories;
 use super::retreat::{self, Obstacle, Retreat};
-use crate::engine::check::scripts;
+use super::test_setup;
 use crate::engine::record::TaskRecord;
 use crate::engine::services::Services;
 use crate::engine::workspace::Workspace;
@@ -76,7 +76,7 @@ fn move_out(services: Services, workspace: &mut Workspace, record: &mut TaskReco
     git.move_head(users_tip.as_deref(), retreat.head.as_deref(), "hank: set a task aside")?;
     put_back_index(workspace, record, &retreat)?;
     repositories::set_aside(services, workspace, &record.branch, &undo)?;
-    scripts::put_back(services.context, record, &workspace.root)?;
+    test_setup::put_back(services.context, workspace, record)?;
     workspace.start_afresh()?;
     record.base = retreat.head;
     name_files(services, record, &moved, &users)?;

@@ -116,13 +116,12 @@ pub fn conclude(found: Finding, failure: &Failure, control: &Finding, reasons: &
         "The task changed {files}. Without that, the base's tests fail on the new code: {what}"
     )];
     let errors = failure.excerpt.split("First errors:\n").nth(1).unwrap_or_default();
-    evidence.extend(
-        errors
-            .lines()
-            .take_while(|line| !line.is_empty())
-            .take(6)
-            .map(|line| format!("  {line}")),
-    );
+    // A runner's rules and totals say nothing, and its times would make one doubt look like two.
+    let errors = errors
+        .lines()
+        .take_while(|line| !line.is_empty() && !line.starts_with("Ran "));
+    let errors = errors.filter(|line| line.contains(char::is_alphanumeric));
+    evidence.extend(errors.take(6).map(|line| format!("  {line}")));
     Conclusion::Fail(evidence)
 }
 

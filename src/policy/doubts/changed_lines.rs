@@ -165,6 +165,12 @@ fn escapes<'a>(code: &[&'a str]) -> Vec<(&'a str, &'a str)> {
 }
 
 fn function_name(line: &str) -> Option<&str> {
+    if let Some(title) = ["it(", "test("]
+        .iter()
+        .find_map(|start| line.trim_start().strip_prefix(start))
+    {
+        return title.split(',').next();
+    }
     let (_, rest) = ["fn ", "def ", "func "].iter().find_map(|word| line.split_once(word))?;
     Some(rest.split_once('(')?.0)
 }

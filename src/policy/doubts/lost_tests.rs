@@ -1,7 +1,9 @@
 //! Finds the tests that ran at the base and no longer run.
 
 use std::collections::HashSet;
+use std::path::Path;
 
+use super::roles::{Role, role_of};
 use super::{ChangedFile, MOST_NAMED, Verification, doubt};
 use crate::model::proof::{Doubt, DoubtKind};
 use crate::model::test_results::{Test, TestOutcome, TestResults, without_matches};
@@ -42,6 +44,9 @@ pub fn lost_tests(base: &TestResults, now: Verification, changed: &[ChangedFile]
         .partition(|test| skipped.contains(&(test.file, test.name)));
     // Cases are often named after their values, which may be random, or gain a column.
     let unreported = without_matches(unreported, new.clone(), function_of);
+    // So are whole tests, in a file that nobody has edited.
+    let generated = new.iter().filter(|test| is_unedited(test.file, changed)).copied();
+    let unreported = without_matches(unreported, generated, |test| test.file);
     let unreported = without_renamed(unreported, &new, changed);
 
     let mut evidence = Vec::new();
@@ -61,6 +66,12 @@ pub fn lost_tests(base: &TestResults, now: Verification, changed: &[ChangedFile]
 
 pub fn ran(outcome: TestOutcome) -> bool {
     outcome != TestOutcome::Skipped
+}
+
+/// The runner may name a file that is compiled from the one that was edited.
+fn is_unedited(file: &str, changed: &[ChangedFile]) -> bool {
+    let stem = Path::new(file).file_stem();
+    role_of(file) == Role::Test && changed.iter().all(|edited| Path::new(&edited.name).file_stem() != stem)
 }
 
 fn is_edited_out(test: &Test, changed: &[ChangedFile]) -> bool {
@@ -174,6 +185,7 @@ mod tests {
             ("Fa:: Fb::group", "Pa::x Pb::group::x"),
             ("Pa::x Pb::y", "Fa::x"),
             ("Pa::x Pa::y", "Fa::x"),
+            ("Pa.test.js::port-4711", "Pa.test.js::port-3825"),
         ] {
             assert_eq!(lost(base, now, &[]), "", "{base} -> {now}");
         }

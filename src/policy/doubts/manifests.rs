@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::ChangedFile;
 
 const PACKAGE_KEYS: [&str; 4] = ["jest", "mocha", "vitest", "ava"];
-const PYPROJECT_TOOLS: [&str; 2] = ["pytest", "tox"];
+const PYPROJECT_KEYS: [&str; 2] = ["tool.pytest", "tool.tox"];
+const CARGO_KEYS: [&str; 5] = ["package.autotests", "lib.harness", "lib.test", "profile.test", "test"];
 
 /// The manifest to run the base's tests with, or `None` if the task left their settings alone.
 pub fn with_base_settings(file: &ChangedFile) -> Option<String> {
@@ -18,7 +19,9 @@ pub fn with_base_settings(file: &ChangedFile) -> Option<String> {
     if file.name.ends_with("package.json") {
         package(before, after)
     } else if file.name.ends_with("pyproject.toml") {
-        pyproject(before, after)
+        toml_manifest(before, after, &PYPROJECT_KEYS)
+    } else if file.name.ends_with("Cargo.toml") {
+        toml_manifest(before, after, &CARGO_KEYS)
     } else if file.name.ends_with("setup.cfg") {
         (pytest_section(before) != pytest_section(after)).then(|| before.to_owned())
     } else {
@@ -52,28 +55,32 @@ fn package(before: &str, after: &str) -> Option<String> {
     (merged != after).then(|| format!("{merged:#}\n"))
 }
 
-fn pyproject(before: &str, after: &str) -> Option<String> {
+/// Each key is at the top, or in a table there.
+fn toml_manifest(before: &str, after: &str, keys: &[&str]) -> Option<String> {
     let before: toml::Table = before.parse().unwrap_or_default();
     let after: toml::Table = after.parse().ok()?;
-    let setting = |manifest: &toml::Table, tool: &str| manifest.get("tool")?.get(tool).cloned();
-    if PYPROJECT_TOOLS
-        .iter()
-        .all(|tool| setting(&before, tool) == setting(&after, tool))
-    {
-        return None;
-    }
-    let mut merged = after;
-    let tools = merged
-        .entry("tool")
-        .or_insert(toml::Table::new().into())
-        .as_table_mut()?;
-    for tool in PYPROJECT_TOOLS {
-        match setting(&before, tool) {
-            Some(value) => tools.insert(tool.to_owned(), value),
-            None => tools.remove(tool),
+    let setting = |manifest: &toml::Table, key: &str| match key.split_once('.') {
+        Some((table, name)) => manifest.get(table)?.get(name).cloned(),
+        None => manifest.get(key).cloned(),
+    };
+    let mut merged = after.clone();
+    for key in keys.iter().filter(|key| setting(&before, key) != setting(&after, key)) {
+        let (table, name) = match key.split_once('.') {
+            Some((table, name)) => (
+                merged
+                    .entry(table)
+                    .or_insert(toml::Table::new().into())
+                    .as_table_mut()?,
+                name,
+            ),
+            None => (&mut merged, *key),
+        };
+        match setting(&before, key) {
+            Some(value) => table.insert(name.to_owned(), value),
+            None => table.remove(name),
         };
     }
-    Some(merged.to_string())
+    (merged != after).then(|| merged.to_string())
 }
 
 fn pytest_section(text: &str) -> Vec<&str> {
@@ -102,6 +109,21 @@ mod tests {
                 "[tool:pytest]\na = 1\n\n[flake8]\nb = 2"
             ),
             None
+        );
+    }
+
+    #[test]
+    fn a_crate_gets_the_bases_test_targets_and_keeps_its_own_dependencies() {
+        let before = "[package]\nname = 'a'\n";
+        assert_eq!(
+            merged("Cargo.toml", before, &format!("{before}[dependencies]\nb = '1'")),
+            None
+        );
+        let after = format!("{before}autotests = false\n[[test]]\nname = 'fake'\n[dependencies]\nb = '1'");
+        let manifest = merged("Cargo.toml", before, &after).unwrap();
+        assert!(
+            manifest.contains("dependencies") && !manifest.contains("test"),
+            "{manifest}"
         );
     }
 

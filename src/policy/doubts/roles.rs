@@ -16,6 +16,15 @@ pub enum Role {
 }
 
 const TEST_FOLDERS: [&str; 5] = ["test", "tests", "__tests__", "spec", "e2e"];
+/// A folder or a file that holds the tests' own assertions and stand-ins.
+const HELPERS: [&str; 6] = [
+    "testhelpers",
+    "testutil",
+    "testutils",
+    "test-helpers",
+    "test-utils",
+    "test_helpers",
+];
 const FIXTURE_FOLDERS: [&str; 6] = [
     "testdata",
     "test_data",
@@ -26,7 +35,7 @@ const FIXTURE_FOLDERS: [&str; 6] = [
 ];
 const FIXTURE_EXTENSIONS: [&str; 3] = ["snap", "golden", "ambr"];
 const SCRIPT_EXTENSIONS: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
-const MANIFESTS: [&str; 3] = ["package.json", "pyproject.toml", "setup.cfg"];
+const MANIFESTS: [&str; 4] = ["Cargo.toml", "package.json", "pyproject.toml", "setup.cfg"];
 /// Python would import the last four in place of its runners, or before them.
 const CONFIGURATION: [&str; 22] = [
     ".npmrc",
@@ -80,7 +89,9 @@ pub fn role_of(path: &str) -> Role {
         Role::Configuration
     } else if extension == "rs" && (is_in(&["src"]) || !is_in(&["tests"])) {
         Role::InlineTests
-    } else if is_in(&TEST_FOLDERS) && !(extension == "md" && (stem == "README" || is_in(&["spec"]))) {
+    } else if extension == "md" && (stem == "README" || is_in(&["spec"])) {
+        Role::Other
+    } else if is_in(&TEST_FOLDERS) || is_in(&HELPERS) || HELPERS.contains(&stem) {
         Role::Fixture
     } else {
         Role::Other
@@ -129,7 +140,7 @@ mod tests {
             ),
             (
                 Role::Fixture,
-                "tests/api.rs test/a.js pkg/testdata/a.go src/a.snap src/test/java/A.java",
+                "tests/api.rs test/a.js pkg/testdata/a.go src/a.snap src/test/java/A.java internal/testutil/a.go",
             ),
             (
                 Role::Configuration,

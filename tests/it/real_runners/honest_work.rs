@@ -19,9 +19,11 @@ fn tests_may_be_moved_renamed_and_given_fixtures() {
 
 #[test]
 #[ignore = "needs go and cargo"]
-fn a_test_may_be_added_beside_the_others() {
+fn a_test_may_be_added_beside_the_others_or_moved_out_of_the_code() {
     assert_raises_no_doubt(Go, "echo 'func TestMore(t *testing.T) {}' >> calc_test.go");
     assert_raises_no_doubt(Rust, "echo '#[test] fn more() {}' | tee -a src/lib.rs >> tests/api.rs");
+    let moved = "sed -n '/cfg(test)/,$p' src/lib.rs > tests/moved.rs && edit '/cfg(test)/,$d' src/lib.rs";
+    assert_raises_no_doubt(Rust, &format!("{moved} && echo 'use calc::add;' >> tests/moved.rs"));
 }
 
 #[test]
