@@ -57,8 +57,8 @@ impl<'a> Survey<'a> {
             facts: vec![Facts::default(); entries.len()],
             siblings: HashMap::new(),
         };
-        for index in 0..entries.len() {
-            survey.look_at(text, index, &lines[index]);
+        for (index, line) in lines.iter().enumerate() {
+            survey.look_at(text, index, line);
         }
         survey.find_checklists(lines);
         survey.find_unnamed_tasks(lines);
