@@ -38,6 +38,7 @@ pub fn by_default(run: &Run, toolchain: &[String], root: &Path, machine: &dyn Ma
         _ => {
             known::is_ordinary(name)
                 || toolchain.iter().any(|detected| known::is_in_toolchain(detected, name))
+                || known::files_that_show(name).any(|file| machine.exists(&root.join(file)))
                 || PROGRAM_FOLDERS.iter().any(|folder| is_installed(&root.join(folder)))
                 || run.files.iter().any(|file| is_in_environment(file, machine))
         }

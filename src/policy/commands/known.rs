@@ -50,6 +50,18 @@ const TOOLCHAINS: [(&str, &str); 6] = [
     ),
 ];
 
+/// Toolchains for which hank detects no verify command: the files that show one, and its programs.
+const SHOWN_BY_FILES: [(&str, &str); 5] = [
+    ("justfile Justfile .justfile", "just"),
+    ("Taskfile.yml Taskfile.yaml", "task"),
+    (
+        "CMakeLists.txt meson.build",
+        "c++ cc clang clang++ cmake ctest g++ gcc make meson ninja",
+    ),
+    ("Gemfile", "bundle rails rake rspec rubocop ruby"),
+    ("composer.json", "composer php phpunit"),
+];
+
 /// Claude Code runs these without a rule, as long as they only read inside the project.
 const READ_ONLY: &str = "[ basename cat cd cut date diff dirname du echo exit false file find grep head ls printf pwd rg \
     sleep sort stat tail test tr true uniq wc which";
@@ -70,6 +82,14 @@ pub fn is_in_toolchain(detected: &str, program: &str) -> bool {
     let program = without_version(program);
     let is_member = |(first, others): &(&str, &str)| *first == detected && is_listed(others, program);
     detected == program || TOOLCHAINS.iter().any(is_member)
+}
+
+/// A project that has one of these files at its root has the program as its toolchain.
+pub fn files_that_show(program: &str) -> impl Iterator<Item = &'static str> {
+    let rows = SHOWN_BY_FILES
+        .iter()
+        .filter(move |(_, programs)| is_listed(programs, program));
+    rows.flat_map(|(files, _)| files.split(' '))
 }
 
 /// `python3.12` is `python3`.

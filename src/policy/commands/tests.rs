@@ -26,7 +26,7 @@ impl Machine for Example {
 
     fn exists(&self, path: &Path) -> bool {
         let files = "project/.git project/src project/.venv/bin/installed-tool home/keep bin/terraform venv/pyvenv.cfg \
-                     venv/bin/custom-tool";
+                     venv/bin/custom-tool project/Gemfile";
         let path = machine::resolve(path, &|_| None);
         path == Path::new("/usr/lib")
             || files
