@@ -306,6 +306,12 @@ impl Place for Checkout<'_> {
         if !record.in_checkout {
             return Ok(land::kept_on_branch(services, &record));
         }
+        if record.calling {
+            // An error, such as a full disk, came between the call and the look at what it did.
+            self.workspace.look(Actor::Agent)?;
+            user_files::note_agents(&mut record.users, &self.workspace);
+            record.changed |= self.workspace.fingerprint != record.tree;
+        }
         self.catch_up(&mut record)?;
         match leaving {
             Leaving::RunStopped => return self.leave(&mut record),

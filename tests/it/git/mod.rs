@@ -262,3 +262,14 @@ fn the_users_own_edits_to_the_plan_stay_out_of_a_ticks_commit() {
         assert_eq!(p.read(PLAN), "- [x] Make a\n- [x] Make b\nMy note.\n");
     }
 }
+
+#[test]
+fn work_whose_cost_could_not_be_recorded_is_still_the_agents() {
+    let p = Scratch::with_tasks(1);
+    let obstruct = "rm .hank/cost_log.jsonl && mkdir .hank/cost_log.jsonl";
+    p.script(&[vec![bash(&[MAKE, TICK, COMMIT, obstruct]), finished()]]);
+    p.hank(&[]).exits(1);
+    p.sh("rmdir .hank/cost_log.jsonl");
+    p.hank(&[]).exits(0);
+    assert_eq!(p.calls().len(), 1);
+}
