@@ -10,7 +10,7 @@ use anyhow::Result;
 use super::verdict::Verdict;
 use crate::model::error_category::ErrorCategory;
 use crate::model::test_results::TestResults;
-use crate::system::files::{read_state, write_unflushed};
+use crate::system::files::{read_state, write_state_unflushed};
 
 const PASSES_STORED: usize = 3;
 
@@ -74,6 +74,6 @@ impl Cache {
         let passes = passes
             .take(PASSES_STORED)
             .map(|(key, verdict)| (*key, verdict.tests.clone()));
-        write_unflushed(&self.file, serde_json::to_vec(&passes.collect::<Vec<StoredPass>>())?)
+        write_state_unflushed(&self.file, &passes.collect::<Vec<StoredPass>>())
     }
 }

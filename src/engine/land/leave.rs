@@ -59,6 +59,8 @@ pub fn make_way_for_second_try(
                 .failure
                 .map(|failure| format!("This is how the first try ended.\n\n{failure}")),
         );
+        // The first try may have added to the task in the plan, and must not instruct a reviewer that way.
+        record.brief = first.brief;
         record.messages = first.messages;
     }
     Ok(notes)

@@ -9,7 +9,7 @@ use super::preparation;
 use crate::engine::context::{Context, Marks};
 use crate::model::event::Topic;
 use crate::system::dependencies::installs_since;
-use crate::system::files::write_unflushed;
+use crate::system::files::{read_state, write_state_unflushed};
 use crate::system::git::Git;
 use crate::system::process::stop::Stopped;
 
@@ -27,7 +27,7 @@ pub fn hold(context: &Context) -> Held {
     let guard = IN_CHECKOUT.read();
     let head = Git::new(&context.project.work_tree).resolve("HEAD");
     Held {
-        commit: std::fs::read_to_string(note(context)).ok().or(head),
+        commit: read_state(&note(context)).or(head),
         _guard: guard,
     }
 }
@@ -37,11 +37,11 @@ pub fn before_landing(context: &Context, commit: &str) -> Result<()> {
     if note(context).exists() {
         return Ok(());
     }
-    write_unflushed(&note(context), commit)
+    write_state_unflushed(&note(context), &commit)
 }
 
 pub fn install_in_checkout(context: &Context) -> Result<()> {
-    let Ok(installed) = std::fs::read_to_string(note(context)) else {
+    let Some(installed) = read_state::<String>(&note(context)) else {
         return Ok(());
     };
     install(context, Marks::default(), &context.project.root, &installed)?;

@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use super::task_record::TaskRecord;
 use crate::model::text::digest;
-use crate::system::files::{read_state, write_unflushed};
+use crate::system::files::{read_state, write_state_unflushed};
 use crate::system::project::Project;
 
 /// Beside a record, the files that its agent was asked to write, each ended by a zero.
@@ -59,7 +59,7 @@ impl TaskRecords {
 
     pub fn save(&self, record: &TaskRecord) -> Result<()> {
         self.hold(record);
-        write_unflushed(&self.file(&record.key), serde_json::to_vec(record)?)
+        write_state_unflushed(&self.file(&record.key), record)
     }
 
     /// The record learns what a call wrote only when the call ends, which a kill would prevent.

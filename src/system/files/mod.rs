@@ -128,13 +128,14 @@ pub fn user_state_dir() -> PathBuf {
 }
 
 /// Whole or not at all if hank is killed, but not flushed: for what is written between every two calls.
-pub fn write_unflushed(path: &Path, content: impl AsRef<[u8]>) -> Result<()> {
+pub fn write_state_unflushed(path: &Path, state: &impl serde::Serialize) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let folder = path.parent().unwrap_or(path);
         std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().prefix(".hank-tmp-").tempfile_in(folder)?;
-        file.write_all(content.as_ref())?;
-        file.persist(path)?;
+        let file = tempfile::Builder::new().prefix(".hank-tmp-").tempfile_in(folder)?;
+        let mut writer = std::io::BufWriter::new(file);
+        serde_json::to_writer(&mut writer, state)?;
+        writer.into_inner()?.persist(path)?;
         Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
