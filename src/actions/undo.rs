@@ -62,7 +62,7 @@ impl Undo<'_> {
         let mark = if tasks.plan.is_remote() {
             "Its issue is as it was."
         } else {
-            "It is marked [!] in the plan."
+            "The plan now has it as blocked."
         };
         Ok(format!(
             "Undid {name} in commit {} ({}). {} {mark} To have it done again: `hank --retry {} --say \"…\"`",

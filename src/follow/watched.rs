@@ -119,7 +119,12 @@ impl Watched {
     fn stamp_other_files(&self) -> Stamp {
         let project = &self.project;
         let index = self.state.ending.is_some().then(|| project.git_dir().join("index"));
-        let own = [project.cost_log(), project.hankrc(), project.repos_file()];
+        let own = [
+            project.cost_log(),
+            project.hankrc(),
+            project.repos_file(),
+            Control::of(project).retries_folder(),
+        ];
         Stamp::of(own.into_iter().chain(index))
     }
 
@@ -132,7 +137,11 @@ impl Watched {
         let mut tasks = joined.in_plan;
         for (row, task) in tasks.iter_mut().zip(&board.tasks) {
             // It may have been set aside longer ago than the end of the journal reaches.
-            if row.state == Standing::Open && row.loops == 0 && self.state.has_set_aside(task) {
+            if row.state == Standing::Open
+                && row.loops == 0
+                && self.state.has_set_aside(task)
+                && !present.is_retried(&task.key)
+            {
                 row.state = Standing::SetAside;
             }
         }

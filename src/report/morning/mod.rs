@@ -26,6 +26,7 @@ use super::spend::{Cost, Spend};
 use super::status::{Status, advice};
 use super::tasks::forget_deleted_branches;
 use super::tasks::history::Histories;
+use super::tasks::join::Present;
 use super::tasks::row::{Standing, TaskRow};
 use crate::model::cost::Tokens;
 use crate::model::ending::{ExitReason, RunStatus};
@@ -118,7 +119,9 @@ impl Morning {
             this.add_cost_rows(project, run)?;
         } else if is_latest {
             forget_deleted_branches(project, this.set_aside.iter_mut());
-            this.set_aside.retain(|task| task.state == Standing::SetAside);
+            let present = Present::new(project, None);
+            this.set_aside
+                .retain(|task| task.state == Standing::SetAside && !present.is_retried(&task.key));
             if !plan.is_remote()
                 && let Ok(board) = plan.board(project)
             {

@@ -12,6 +12,7 @@ use crate::report::logs::costs;
 use crate::report::plan::PlanChoice;
 use crate::report::run::{bash_hank_id, cost_period};
 use crate::report::spend::Spend;
+use crate::report::tasks::join::Present;
 use crate::system::project::{Project, settings};
 use crate::system::records::journal;
 
@@ -34,11 +35,13 @@ impl Status {
         if state.started_at.is_none() {
             status.source.clone_from(&plan.source);
         }
+        let present = Present::new(project, None);
+        status.set_aside.retain(|task| !present.is_retried(&task.key));
         if status.mode == "orchestrate" {
             status.add_repositories(project, state);
         } else if !plan.is_remote() || state.started_at.is_some() && !recorded {
             match plan.board(project) {
-                Ok(board) => status.count_tasks(state.without_claim(&board).into_owned(), state),
+                Ok(board) => status.count_tasks(state.without_claim(&board).into_owned(), state, &present),
                 Err(error) => status.unreadable_plan = Some(format!("{error:#}")),
             }
         }
@@ -61,14 +64,16 @@ impl Status {
         status
     }
 
-    fn count_tasks(&mut self, mut board: Board, state: &RunState) {
+    fn count_tasks(&mut self, mut board: Board, state: &RunState, present: &Present) {
         self.plan_format.clone_from(&board.format);
         let is_left = |key: &str| board.find(key).is_some_and(|task| task.state != TaskState::Done);
         self.set_aside.retain(|task| is_left(&task.key));
         self.not_landed
             .retain(|task| task.task.is_empty() || is_left(&task.key));
         for task in &mut board.tasks {
-            if task.state == TaskState::Open && state.has_set_aside(task) {
+            if present.is_retried(&task.key) {
+                task.state = TaskState::Open;
+            } else if task.state == TaskState::Open && state.has_set_aside(task) {
                 task.state = TaskState::Blocked;
             }
         }

@@ -37,13 +37,17 @@ impl Present {
         }
     }
 
+    pub fn is_retried(&self, key: &str) -> bool {
+        self.retried.contains(key)
+    }
+
     fn apply_to(&self, row: &mut TaskRow, calls_in_flight: u32) {
         let by_title = || row.state == Standing::Open && self.in_hand.contains(&identity(&row.title, ""));
         if !self.in_hand.is_empty() && (self.in_hand.contains(&row.key) || by_title()) {
             row.state = Standing::Working;
             // A call that is going on has no cost yet, which is not the same as a cost that was lost.
             row.cost.unknown_cost_calls -= calls_in_flight;
-        } else if self.retried.contains(&row.key) {
+        } else if self.is_retried(&row.key) {
             row.state = Standing::Open;
             row.proof = None;
             row.reason = None;
