@@ -46,6 +46,8 @@ pub struct Watched {
     /// Making this reads other files, so it is kept until one of them, or the run, has changed.
     status: Option<Status>,
     stamp: Stamp,
+    /// How many requests of `--retry` have yet to be taken up.
+    retries: usize,
     live_log: Tail,
     activity: VecDeque<Activity>,
     choice: PlanChoice,
@@ -70,6 +72,7 @@ impl Watched {
             holder: None,
             status: None,
             stamp: Stamp::default(),
+            retries: 0,
             live_log: Tail::new(project.live_log(), ACTIVITY_KEPT),
             activity: VecDeque::new(),
             choice: PlanChoice::default(),
@@ -99,6 +102,8 @@ impl Watched {
         let mut changed = self.status.is_none() || holder != self.holder || stamp != self.stamp;
         self.holder = holder;
         self.stamp = stamp;
+        let retries = Control::of(&self.project).retries().len();
+        changed |= std::mem::replace(&mut self.retries, retries) != retries;
         changed |= self.follow_repos();
         if changed {
             self.choice = PlanChoice::of_run(&self.project, &self.state.start);
@@ -119,12 +124,7 @@ impl Watched {
     fn stamp_other_files(&self) -> Stamp {
         let project = &self.project;
         let index = self.state.ending.is_some().then(|| project.git_dir().join("index"));
-        let own = [
-            project.cost_log(),
-            project.hankrc(),
-            project.repos_file(),
-            Control::of(project).retries_folder(),
-        ];
+        let own = [project.cost_log(), project.hankrc(), project.repos_file()];
         Stamp::of(own.into_iter().chain(index))
     }
 

@@ -65,6 +65,27 @@ test("a diff stays text with its long files folded, and an undo is made or says 
   assert.equal(scratch.sh("shop", "git ls-files '*.txt'; git status --porcelain"), "long.txt\n");
 });
 
+test("a task that is retried during a call is shown as open at once, and the same run takes it up", async (t) => {
+  const scratch = new Scratch(t);
+  scratch.project("shop", "- [ ] Take payments\n- [ ] Show the total\n");
+  scratch.script([
+    [status("BLOCKED", "Which currency?")],
+    finishing("until test -f ../go; do sleep 0.05; done && touch total"),
+    finishing("touch pay"),
+  ]);
+  const run = scratch.hank("shop");
+  const { url, origin } = await scratch.dashboard(["shop"]);
+  const live = await scratch.open(origin);
+  await shows(panel(live, "Working on"), "Show the total");
+  const page = await scratch.open(url);
+  await page.getByRole("link", { name: "1 task set aside" }).click();
+  await button(panel(page, "Task"), "Retry").click();
+  await panel(live, "Plan").getByText("set aside").waitFor({ state: "detached" });
+  scratch.write("go", "");
+  assert.equal(await run.exited, 0);
+  await shows(panel(page, "Task").locator(".pill"), "landed");
+});
+
 test("a long plan is paged, searched and filtered", async (t) => {
   const scratch = new Scratch(t);
   const boxes = Array.from(

@@ -305,16 +305,8 @@ fn describe(services: Services, checkout: &mut Checkout, before: &Before, outcom
         context.recorder.notice(Topic::UserChanges, message)?;
     }
     outcome.uncommitted = workspace.uncommitted().into_iter().take(NAMES_KEPT).collect();
-    if let Some(assessment) = verifier
-        .known(workspace, &verifier.start())
-        .filter(|_| context.mission.builds())
-    {
-        outcome.passes = assessment.verified();
-        let failing = assessment.result.tests.iter().flat_map(|tests| tests.failed());
-        outcome.known_failures = failing
-            .take(NAMES_KEPT)
-            .filter(|_| outcome.passes == Some(true))
-            .collect();
+    if context.mission.builds() {
+        describe_verdict(verifier, workspace, outcome);
     }
     let reported = user_work.report(workspace);
     if let Err(error) = reported.and_then(|()| edited_tests::report(services, workspace, before.head.as_deref())) {
@@ -322,4 +314,25 @@ fn describe(services: Services, checkout: &mut Checkout, before: &Before, outcom
         context.recorder.notice(Topic::Warning, message)?;
     }
     Ok(())
+}
+
+/// From what is known already. With workers, that may be only the merge queue's verdict on the same commit.
+fn describe_verdict(verifier: &Verifier, workspace: &Workspace, outcome: &mut RunEnded) {
+    let is_clean = workspace.ownership.users.is_empty() && workspace.ownership.left.is_empty();
+    let of_commit = workspace.now.head.as_ref().and_then(|head| verifier.baseline_of(head));
+    let tests = match (verifier.known(workspace, &verifier.start()), of_commit) {
+        (Some(assessment), _) => {
+            outcome.passes = assessment.verified();
+            assessment.result.tests
+        }
+        (None, Some(landed)) if is_clean && landed.command.is_some() && !landed.result.failed => {
+            outcome.passes = Some(true);
+            landed.result.tests
+        }
+        (None, _) => return,
+    };
+    if outcome.passes == Some(true) {
+        let failing = tests.iter().flat_map(|tests| tests.failed());
+        outcome.known_failures = failing.take(NAMES_KEPT).collect();
+    }
 }

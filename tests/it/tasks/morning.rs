@@ -225,3 +225,14 @@ fn a_tick_that_hank_has_not_accepted_is_not_done_during_a_run_or_after_a_signal(
         assert_eq!(states(&p), ["landed", "landed"]);
     }
 }
+
+#[test]
+fn a_run_that_ends_at_a_limit_says_that_what_landed_passes() {
+    for mode in [SERIAL, WORKERS] {
+        let p = project("abc", &[]);
+        p.hank(&[mode, &["--max-loops", "2"]].concat())
+            .exits(4)
+            .says("2 tasks landed, 1 open")
+            .says("main passes verification");
+    }
+}
