@@ -73,9 +73,9 @@ impl Assessment {
     }
 
     /// Enough to move the user's branch, or to complete a run. The tree is then fit to be a base.
-    pub fn into_pass(self) -> Result<(Passed, Baseline), FailedCheck> {
+    pub fn into_pass(self) -> Result<(Passed, Baseline), Box<FailedCheck>> {
         if let Some(failed) = self.failure {
-            return Err(failed);
+            return Err(Box::new(failed));
         }
         let passed = self.token();
         let Self { command, result, .. } = self;

@@ -113,7 +113,7 @@ impl<'a> MergeQueue<'a> {
                 return Ok(());
             }
             let trouble = match self.verify(&layers)? {
-                Err(failed) => Trouble::Fails(Box::new(failed)),
+                Err(failed) => Trouble::Fails(failed),
                 Ok(_) if self.drop_withdrawn(&mut batch)? || self.target.head()? != base => continue,
                 Ok((passed, baseline)) => match self.fast_forward(&layers, &passed)? {
                     Ok(()) => {
@@ -162,7 +162,7 @@ impl<'a> MergeQueue<'a> {
         Ok((layers, clashing))
     }
 
-    fn verify(&mut self, layers: &[Layer]) -> Result<Result<(Passed, Baseline), FailedCheck>> {
+    fn verify(&mut self, layers: &[Layer]) -> Result<Result<(Passed, Baseline), Box<FailedCheck>>> {
         let verifier = self.services.verifier;
         let marks = Marks::default();
         let base = verifier
@@ -188,7 +188,7 @@ impl<'a> MergeQueue<'a> {
             .flat_map(|layer| layer.candidate.record.checks.clone())
             .collect();
         let failing = verifier.failing_check(self.prepared.workspace()?, &checks, Rerun::Once, marks)?;
-        Ok(failing.map_or(Ok(passed), Err))
+        Ok(failing.map_or(Ok(passed), |failed| Err(Box::new(failed))))
     }
 
     /// The user may have ticked, deleted or closed a task while it was being verified. Returns whether they had.
