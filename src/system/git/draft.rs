@@ -62,19 +62,6 @@ impl<'a> Draft<'a> {
         Ok(())
     }
 
-    /// Takes a patch back, merging it with what has changed since. Returns the files in which the two conflict.
-    pub fn unapply(&self, patch: Vec<u8>) -> Result<Vec<String>> {
-        let apply = self.command(&["apply", "--cached", "--3way", "--reverse", "--whitespace=nowarn"]);
-        let Err(refusal) = apply.input(patch).text() else {
-            return Ok(Vec::new());
-        };
-        let unmerged = self.command(&["ls-files", "--unmerged", "-z"]).text()?;
-        let entries = unmerged.split('\0').filter_map(|entry| entry.split_once('\t'));
-        let mut paths: Vec<_> = entries.map(|(_, path)| path.to_owned()).collect();
-        paths.dedup();
-        if paths.is_empty() { Err(refusal) } else { Ok(paths) }
-    }
-
     /// Returns the commit's id.
     pub fn commit(&self, message: &str, parent: Option<&str>) -> Result<String> {
         let tree = self.tree()?;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::Git;
 use super::draft::Draft;
@@ -26,25 +26,21 @@ impl Revert {
     pub fn prepare(project: &Project, ranges: &[CommitRange], left_out: &[String]) -> Result<Self> {
         let git = Git::new(&project.work_tree);
         if let Some(operation) = operation_in_progress(&git.dir) {
-            anyhow::bail!("a `git {operation}` is in progress. Finish or abort it first");
+            bail!("a `git {operation}` is in progress. Finish or abort it first");
         }
         let head = git.resolve("HEAD").context("this branch has no commit")?;
-        let draft = Draft::of_commit(&git, &head)?;
+        let mut tree = git.tree_or_empty(Some(&head))?;
         for range in ranges.iter().rev() {
-            let options = ["--binary", "--full-index", "--no-renames", "--unified=3"];
-            let patch = Git::new(&project.root).patch(range, &options, left_out)?;
-            if patch.is_empty() {
-                continue;
-            }
-            let conflicts = draft.unapply(patch).context("later changes conflict with it")?;
-            ensure!(
-                conflicts.is_empty(),
-                "later changes conflict with it, in {}",
-                listing(&conflicts, 10)
-            );
+            let listed = Git::new(&project.root).patch(range, &["--name-only", "-z", "--no-renames"], left_out)?;
+            let wanted: HashSet<_> = listed.split(|&byte| byte == 0).collect();
+            let mut changes = git.tree_changes(&range.to, &range.from)?;
+            changes.retain(|change| wanted.contains(change.path.as_os_str().as_encoded_bytes()));
+            tree = match git.merge_changes(&tree, &range.to, changes)? {
+                Ok(merged) => merged,
+                Err(conflicts) => bail!("later changes conflict with it, in {}", listing(&conflicts, 10)),
+            };
         }
-        let reverted = draft.commit("Revert", Some(&head))?;
-        drop(draft);
+        let reverted = Draft::of_commit(&git, &tree)?.commit("Revert", Some(&head))?;
         let changed = git.command(["diff-tree", "-r", "-z", "--name-only", "--no-renames", &head, &reverted]);
         let paths = changed.paths()?;
         let this = Self {

@@ -72,3 +72,15 @@ fn a_fast_forward_is_one_whatever_the_merge_options() {
         assert_eq!(repo.git.resolve("main"), repo.git.resolve("task"), "{options}");
     }
 }
+
+#[test]
+fn a_file_and_a_folder_of_one_name_conflict() {
+    let repo = Scratch::with("");
+    repo.sh("git checkout -qb file; touch a; git add -A; git commit -qm file
+        git checkout -qb folder main; mkdir a; touch a/b; git add -A; git commit -qm folder");
+    for (ours, theirs, conflict) in [("file", "folder", "a/b"), ("folder", "file", "a")] {
+        let changes = repo.git.tree_changes("main", theirs).unwrap();
+        let merged = repo.git.merge_changes(ours, "main", changes).unwrap();
+        assert_eq!(merged, Err(vec![conflict.to_owned()]));
+    }
+}

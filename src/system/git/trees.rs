@@ -109,9 +109,17 @@ impl Git {
     ) -> Result<Result<String, Vec<String>>> {
         let since = self.tree_changes(base, tree)?;
         let ours: HashMap<_, _> = since.iter().map(|change| (&change.path, &change.to)).collect();
+        // A new file must not take the place of a folder that has gained files since, nor the other way round.
+        let present = since.iter().filter(|change| change.to.is_some());
+        let files: HashSet<_> = present.map(|change| change.path.as_path()).collect();
+        let folders: HashSet<_> = files.iter().flat_map(|path| path.ancestors().skip(1)).collect();
         let mut merged = Vec::new();
         let mut conflicts = Vec::new();
         for mut change in changes {
+            let is_under_a_file = change.path.ancestors().skip(1).any(|above| files.contains(above));
+            if change.to.is_some() && (is_under_a_file || folders.contains(change.path.as_path())) {
+                conflicts.push(change.name());
+            }
             if let Some(&ours) = ours.get(&change.path).filter(|&&ours| *ours != change.to) {
                 match (ours, &change.from, &change.to) {
                     (Some(ours), Some(base), Some(theirs)) => match self.merge_entries(ours, base, theirs) {
