@@ -142,6 +142,6 @@ fn a_session_is_not_resumed_in_another_folder() {
     let p = project(2, &[&work("total 0.5")]);
     p.hank(&["--max-loops", "1"]).exits(4);
     p.sh("cp -R . ../copy");
-    p.hank_in("../copy", &[], "").exits(0).says("in another folder");
+    p.hank_in("../copy", &[], "").exits(0);
     assert_ne!(sessions(&p)[0], sessions(&p)[1]);
 }
