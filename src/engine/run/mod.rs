@@ -1,6 +1,9 @@
 //! A run from start to end: checks on its input, recovery, its first event, the work, and its last event.
 
 mod agent_lines;
+mod carried_over;
+mod clear_up;
+mod describe;
 mod edited_tests;
 mod finish;
 mod housekeeping;
