@@ -81,7 +81,7 @@ fn run_all<'a>(
                         running.insert(&project.work_tree);
                         let reports = reports.clone();
                         scope.spawn(move || {
-                            reports.send((repo, project, run_one(hub, repo, project, &news, configure)))
+                            let _ = reports.send((repo, project, run_one(hub, repo, project, &news, configure)));
                         });
                     }
                 }

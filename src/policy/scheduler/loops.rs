@@ -173,7 +173,8 @@ pub fn closed_nothing(state: &mut State, index: usize) {
     }
     // hank itself cut the call, at its share of the budget.
     let was_cut = ended.fault == Some(Fault::BudgetShare) && !ended.novel;
-    if !was_cut && !(ended.outage && state.ending.is_some()) {
+    let ends_the_run = ended.outage && state.ending.is_some();
+    if !was_cut && !ends_the_run {
         let seen = state.stalls.summarise(&ended, state.board.counted);
         count_failure(state, index, &seen);
     }
