@@ -132,7 +132,7 @@ jobs:
           REV: ${{ steps.version.outputs.build }}
         run: |
           rustup toolchain install stable --profile minimal
-          cargo +stable install --locked --git "$HANK_GIT_URL" --rev "$REV" hank
+          cargo +stable install --locked --git "$HANK_GIT_URL" --rev "$REV" hank-loop
 
       - name: Install Claude Code
         run: npm install --global @anthropic-ai/claude-code
