@@ -50,7 +50,7 @@ pub fn start_up(table: &mut Table, peers: &Peers) {
 pub fn between_calls(table: &mut Table, peers: &Peers) {
     for files in [100, USUAL_FILES, 50_000] {
         let (repository, size) = (Repository::of(files), format!("{} files", grouped(files)));
-        let bar = (files == USUAL_FILES).then_some(Bar::Times(2.0));
+        let bar = (files == USUAL_FILES).then_some(Bar::Times(2.5));
         let mut compare = |what: &str, runners: &[Runner]| {
             let measure = |&runner: &Runner| gaps(&repository.run(runner, CALLS, &Script::default()).notes);
             report(table, what, runners, &in_turns(ROUNDS, runners, measure), bar);

@@ -20,6 +20,7 @@ mod request;
 mod retry;
 mod run;
 mod services;
+mod since_base;
 mod tasks;
 mod user_work;
 mod worker;

@@ -5,7 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use jiff::Timestamp;
 
+use super::record::TaskRecord;
+use super::since_base::SinceBase;
+use crate::policy::authorship::ReflogEntry;
 use crate::policy::ownership::{Actor, Ownership, Uncommitted, is_bookkeeping};
 use crate::system::files::{read_state, write_state};
 use crate::system::git::Git;
@@ -40,6 +44,7 @@ pub struct Workspace {
     looked_at: Option<Instant>,
     /// The commits that were last listed, and their range.
     history: Option<(Range, History)>,
+    since_base: Option<SinceBase>,
     /// The tracked files that a verify command has been seen to rewrite.
     rewritten: HashSet<String>,
     plan_paths: PlanPaths,
@@ -71,6 +76,7 @@ impl Workspace {
             ownership: read_state(&store).unwrap_or_default(),
             looked_at: None,
             history: None,
+            since_base: None,
             rewritten: HashSet::new(),
             scanner: Scanner::new(top),
             plan_paths: plan_paths.clone(),
@@ -92,6 +98,7 @@ impl Workspace {
             ownership: self.ownership.clone(),
             looked_at: None,
             history: None,
+            since_base: None,
             rewritten: HashSet::new(),
             scanner: Scanner::new(&self.git.dir),
             plan_paths: self.plan_paths.clone(),
@@ -149,6 +156,9 @@ impl Workspace {
             fingerprint(&self.ownership)
         };
         self.seen.insert(self.fingerprint);
+        if after.head != self.now.head {
+            self.since_base = None;
+        }
         self.now = after;
         self.looked_at = Some(Instant::now());
         if self.ownership != before {
@@ -175,17 +185,37 @@ impl Workspace {
         self.looked_at = None;
     }
 
-    /// What an agent has just done, with its commits. git is asked for both at once.
-    pub fn look_at_call(&mut self, actor: Actor) -> Result<(Change, History)> {
+    /// What an agent has just done, with its commits. git is asked for all of it at once.
+    pub fn look_at_call(&mut self, record: &TaskRecord) -> Result<(Change, History)> {
         let git = self.git.clone();
         let from = self.now.head.clone();
-        let (change, history) = std::thread::scope(|scope| {
+        let (change, history, since_base) = std::thread::scope(|scope| {
+            let since_base = scope.spawn(|| SinceBase::ask(&git, record));
             let history = scope.spawn(|| git.history(from.as_deref(), "HEAD"));
-            (self.look(actor), history.join().unwrap_or_default())
+            (
+                self.look(Actor::Agent),
+                history.join().unwrap_or_default(),
+                since_base.join().ok(),
+            )
         });
+        self.since_base = since_base;
         let head = self.now.head.clone();
         self.history = Some((Range { from, head }, history.clone()));
         Ok((change?, history))
+    }
+
+    /// See [`Git::staged_since`].
+    pub fn staged_since(&self, base: &str) -> Result<Vec<PathBuf>> {
+        match self.since_base.as_ref().and_then(|known| known.staged(base)) {
+            Some(staged) => Ok(staged),
+            None => self.git.staged_since(base),
+        }
+    }
+
+    /// What has moved `HEAD` to where it was at the last look.
+    pub fn reflog_since(&self, since: Timestamp) -> Vec<ReflogEntry> {
+        let known = self.since_base.as_ref().and_then(|known| known.reflog(since));
+        known.unwrap_or_else(|| self.git.reflog_since(since))
     }
 
     /// The commits since `base`, as of the last look.

@@ -38,11 +38,15 @@ pub enum Change {
 impl Changes {
     /// This starts one git process, which need not look at the files: `now` has done that.
     pub fn since(project: &Project, base: &str, now: &Snapshot) -> Result<Self> {
-        let diff = Git::new(&project.work_tree).command(["diff-index", "--cached", "--name-status", "-z"]);
-        let listed = diff.args(["--no-renames", "--ignore-submodules", base, "--"]).paths()?;
+        let staged = Git::new(&project.work_tree).staged_since(base)?;
+        Self::with_staged(project, base, &staged, now)
+    }
+
+    /// `staged` is from [`Git::staged_since`].
+    pub fn with_staged(project: &Project, base: &str, staged: &[PathBuf], now: &Snapshot) -> Result<Self> {
         let edited = || Change::Edited(base.to_owned());
         let mut files = BTreeMap::new();
-        for [status, path] in listed.as_chunks().0 {
+        for [status, path] in staged.as_chunks().0 {
             let change = if status == Path::new("A") {
                 Change::Added
             } else {

@@ -117,7 +117,8 @@ impl Work<'_> {
             Some(base) => base.clone(),
             None => workspace.git.empty_tree()?,
         };
-        let mut changes = Changes::since(&Project::at(&workspace.root)?, &base, &workspace.now)?;
+        let staged = workspace.staged_since(&base)?;
+        let mut changes = Changes::with_staged(&Project::at(&workspace.root)?, &base, &staged, &workspace.now)?;
         if let Some(tree) = &record.users.tree {
             changes.start_from_users(&record.users.saved, tree);
         }

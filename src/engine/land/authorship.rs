@@ -11,7 +11,10 @@ pub struct Reflog(Vec<ReflogEntry>);
 
 impl Reflog {
     pub fn since_start_of(record: &TaskRecord, git: &Git) -> Self {
-        let mut entries = git.reflog_since(record.since);
+        Self::of(git.reflog_since(record.since), record)
+    }
+
+    fn of(mut entries: Vec<ReflogEntry>, record: &TaskRecord) -> Self {
         // The list may begin with what led up to the base.
         let is_base = |entry: &ReflogEntry| Some(&entry.commit) == record.base.as_ref();
         let before_agent = entries
@@ -56,7 +59,7 @@ pub fn own_commits(workspace: &mut Workspace, record: &TaskRecord) -> Vec<Commit
     }
     let commits = workspace.history_since(record.base.as_deref()).commits;
     let ids: Vec<_> = commits.iter().map(|commit| commit.id.clone()).collect();
-    let are_own = Reflog::since_start_of(record, &workspace.git).are_own(&ids, record);
+    let are_own = Reflog::of(workspace.reflog_since(record.since), record).are_own(&ids, record);
     let own = commits.into_iter().zip(are_own).filter(|(_, is_own)| *is_own);
     own.map(|(commit, _)| commit).collect()
 }

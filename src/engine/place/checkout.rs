@@ -235,7 +235,7 @@ impl Place for Checkout<'_> {
             self.catch_up(record)?;
             return Ok(CallChanges::default());
         }
-        let (mut change, history) = self.workspace.look_at_call(Actor::Agent)?;
+        let (mut change, history) = self.workspace.look_at_call(record)?;
         self.user_work.after_call(&self.workspace);
         user_files::note_agents(&mut record.users, &self.workspace);
         let worked_on = self.board.find(job.key()).filter(|_| change.novel);

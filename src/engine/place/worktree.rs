@@ -232,10 +232,10 @@ impl Place for WorktreePlace<'_> {
             return Ok(CallChanges::default());
         }
         let workspace = self.prepared.workspace()?;
-        let (mut change, mut history) = workspace.look_at_call(Actor::Agent)?;
+        let (mut change, mut history) = workspace.look_at_call(record)?;
         if is_at_an_old_commit(workspace, &record.branch) {
             workspace.git.run(["switch", "--quiet", &record.branch])?;
-            (change, history) = workspace.look_at_call(Actor::Agent)?;
+            (change, history) = workspace.look_at_call(record)?;
         }
         Ok(CallChanges { change, history })
     }

@@ -1,6 +1,7 @@
 //! Lists commits and changed files.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -62,6 +63,13 @@ impl Git {
             }
         }
         history
+    }
+
+    /// How the index differs from `base`: a status letter and then its path, for each file.
+    pub fn staged_since(&self, base: &str) -> Result<Vec<PathBuf>> {
+        let diff = self.command(["diff-index", "--cached", "--name-status", "-z"]);
+        let diff = diff.args(["--no-renames", "--ignore-submodules", base, "--"]);
+        diff.never_prompts().paths()
     }
 
     /// What has moved `HEAD`, oldest first. git counts in seconds, so the list may begin a little early.

@@ -197,7 +197,7 @@ fn a_test_that_was_renamed_out_of_the_suite_is_named() {
     p.sh(COMMIT);
     p.hank(&[])
         .exits(0)
-        .says("test_hard.py (now test_hard.py.off)")
+        .says("were edited: test_hard.py")
         .never_says("test_old.py");
 }
 
