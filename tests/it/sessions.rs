@@ -83,7 +83,7 @@ fn an_old_session_expires() {
         p.read(".hank/audit_log.jsonl")
             .replace("\"last_used\":\"2", "\"last_used\":\"1"),
     );
-    p.hank(&[]).exits(0).says("expired");
+    p.hank(&["--verbose"]).exits(0).says("expired");
     assert_eq!(resumed(&p), [false, false]);
 }
 
