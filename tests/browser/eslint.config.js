@@ -11,5 +11,6 @@ export default [
     languageOptions: { globals: { ...globals.browser, uPlot: "readonly" } },
     rules: { "no-restricted-properties": ["error", ...MARKUP_SINKS.map((property) => ({ property }))] },
   },
+  { files: ["templates/runners/*.cjs"], languageOptions: { globals: globals.node } },
   { files: ["tests/browser/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];
