@@ -19,7 +19,7 @@ struct Job {
 }
 
 #[derive(Clone, Copy)]
-enum Crew<'a> {
+enum Contender<'a> {
     /// A `claude` for each task, all at once, each in a clone that is ready for it.
     Bare,
     Hank {
@@ -37,11 +37,11 @@ pub fn run(table: &mut Table, peers: &Peers) {
         each: Duration::from_secs(3),
         verify: "true",
     };
-    let crews: Vec<_> = [Crew::Bare, Crew::Hank { workers: 6 }]
+    let contenders: Vec<_> = [Contender::Bare, Contender::Hank { workers: 6 }]
         .into_iter()
-        .chain(peers.runners().map(Crew::Peer))
+        .chain(peers.runners().map(Contender::Peer))
         .collect();
-    let times = in_turns(5, &crews, |&crew| [job.done_by(crew)]);
+    let times = in_turns(5, &contenders, |&contender| [job.done_by(contender)]);
     let six = || Seconds.row("hank, six 3 s tasks on six workers", times[1]);
     table.add(six().against("six bare `claude`", times[0]).bar(Bar::Times(1.2)));
     for (peer, &figure) in peers.runners().zip(&times[2..]) {
@@ -53,25 +53,25 @@ pub fn run(table: &mut Table, peers: &Peers) {
         each: Duration::from_secs(6),
         verify: "sleep 2",
     };
-    let [serial, four] = [1, 4].map(|workers| job.done_by(Crew::Hank { workers }));
+    let [serial, four] = [1, 4].map(|workers| job.done_by(Contender::Hank { workers }));
     let row = Seconds.row("hank, eight 6 s tasks on four workers, 2 s to verify", four);
     table.add(row.against("one worker", serial).bar(Bar::Faster(3.0)));
 }
 
 impl Job {
-    fn done_by(self, crew: Crew) -> f64 {
-        let (mut scratch, _model) = self.project(crew);
+    fn done_by(self, contender: Contender) -> f64 {
+        let (mut scratch, _model) = self.project(contender);
         let mut said = String::new();
-        let (taken, committed) = match crew {
-            Crew::Bare => (
+        let (taken, committed) = match contender {
+            Contender::Bare => (
                 self.bare(&scratch),
                 "for clone in ../clone-*; do git -C $clone ls-files; done",
             ),
-            Crew::Hank { workers } => {
+            Contender::Hank { workers } => {
                 let args = ["--workers", &workers.to_string(), "--verify", self.verify];
                 (time(scratch.command(HANK, &args).stderr(Stdio::null())), "git ls-files")
             }
-            Crew::Peer(peer) => {
+            Contender::Peer(peer) => {
                 peer.set_up(&mut scratch, self.tasks, self.tasks);
                 let taken = seconds(|| said = Done::of(&mut scratch.command("sh", &["-c", peer.command]), "").all());
                 (taken, "git log --branches --format= --name-only | sort -u")
@@ -86,13 +86,13 @@ impl Job {
         taken
     }
 
-    fn project(self, crew: Crew) -> (Scratch, Model) {
-        let says = if let Crew::Peer(peer) = crew {
+    fn project(self, contender: Contender) -> (Scratch, Model) {
+        let says = if let Contender::Peer(peer) = contender {
             Some(peer.says.to_owned())
         } else {
             None
         };
-        let serial = matches!(crew, Crew::Hank { workers: 1 });
+        let serial = matches!(contender, Contender::Hank { workers: 1 });
         real_cli::project(self.tasks, move |prompt| {
             let change = format!("echo done > work-{}.txt", prompt.number);
             let work = Reply::bash(&[&change, if serial { TICK } else { "true" }, COMMIT]);

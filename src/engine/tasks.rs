@@ -21,7 +21,7 @@ use crate::system::git::Git;
 use crate::system::project::backup::Backup;
 
 /// How long a task in hand waits for a source that is busy with another, before its next loop goes ahead without it.
-const PATIENCE: Duration = Duration::from_secs(2);
+const LONGEST_WAIT: Duration = Duration::from_secs(2);
 
 pub struct Tasks<'a> {
     context: &'a Context,
@@ -150,7 +150,7 @@ impl<'a> Tasks<'a> {
             return self.source().brief(None);
         };
         let known = self.briefs.lock().get(&task.key).cloned();
-        let brief = match (self.source.try_lock_for(PATIENCE), known) {
+        let brief = match (self.source.try_lock_for(LONGEST_WAIT), known) {
             (Some(mut source), _) => source.brief(Some(task))?,
             (None, Some(known)) => known,
             (None, None) => self.source().brief(Some(task))?,
@@ -161,7 +161,7 @@ impl<'a> Tasks<'a> {
 
     /// Tells the source of a loop that left the task open. If it is busy, the next report covers this loop too.
     pub fn report(&self, task: &Task, work: &Work) -> Result<()> {
-        match self.source.try_lock_for(PATIENCE) {
+        match self.source.try_lock_for(LONGEST_WAIT) {
             Some(mut source) => source.report(task, work),
             None => Ok(()),
         }

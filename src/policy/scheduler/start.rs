@@ -19,7 +19,7 @@ use crate::policy::roles;
 /// After this long the board is read again, so that an idle worker finds a task that was added meanwhile.
 const FRESH_FOR: Duration = Duration::from_secs(20);
 /// How long the tasks in hand wait for the issues to be read again.
-const PATIENCE: Duration = Duration::from_secs(10);
+const LONGEST_WAIT: Duration = Duration::from_secs(10);
 /// The user may untick a task to have it done again. A tick that goes more often than that is being wiped.
 const MOST_CLOSINGS: u32 = 2;
 
@@ -81,7 +81,7 @@ pub fn go_on_without_board(state: &mut State) {
     if !is_remote || state.chore != Some(Chore::ReadBoard) || state.pause != Pause::No {
         return;
     }
-    let due = later(state.chore_began_at, PATIENCE);
+    let due = later(state.chore_began_at, LONGEST_WAIT);
     if state.now < due {
         state.wake_by(due);
         return;
