@@ -29,7 +29,7 @@ pub fn switch(cli: &Cli, project: &Project, name: &str) -> Result<()> {
     if git.branch().as_deref() == Some(name) {
         return Ok(());
     }
-    let is_new = git.resolve(&format!("refs/heads/{name}")).is_none();
+    let is_new = git.branch_tip(name).is_none();
     let switch = git.with_hooks(["switch", "--quiet", "--no-guess", "--no-overwrite-ignore"]);
     let switched = switch.args(is_new.then_some("--create")).args([name]).text();
     switched.with_context(|| format!("cannot switch to the branch {shown}"))?;

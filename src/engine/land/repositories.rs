@@ -29,7 +29,7 @@ pub fn set_aside(services: Services, workspace: &Workspace, branch: &str, undo: 
     let kept = kept_folders::free_name(kept_folders::of_branch(&services.context.project, branch, &tip));
     for path in paths {
         let repository = git.dir.join(path);
-        let moved = if git.resolve(&format!("HEAD:{}", path.display())).is_some() {
+        let moved = if git.has_path("HEAD", &path.to_string_lossy()) {
             kept_folders::take_edits(&repository, &kept.join(path)).and_then(|()| check_out(git, path))
         } else if ignored.contains(path) {
             Ok(())

@@ -33,7 +33,7 @@ pub fn users_tip(workspace: &Workspace, record: &TaskRecord) -> Result<Result<Op
     let Some(branch) = &record.users_branch else {
         return Ok(Err("the checkout has left a detached HEAD".to_owned()));
     };
-    if let Some(tip) = git.resolve(&format!("refs/heads/{branch}"))
+    if let Some(tip) = git.branch_tip(branch)
         && git.is_ancestor(&tip, "HEAD")
     {
         let reflog = Reflog::since_start_of(record, git);

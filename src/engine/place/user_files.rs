@@ -23,7 +23,6 @@ impl SavedUserFiles {
         let index_entries = now.staged(&workspace.ownership.users);
         if hashes(workspace) != self.files.hashes || index_entries != self.index_entries {
             self.files = UserFiles::default();
-            self.files.base.clone_from(&now.head);
             add(&mut self.files, workspace)?;
             let names = self.files.saved.clone();
             let tree = git.staged_tree(now, &names)?;

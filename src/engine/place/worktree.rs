@@ -52,7 +52,7 @@ impl<'a> WorktreePlace<'a> {
         let (base, tip) = match (claim, branches.tip(&record.branch)) {
             (Claim::OnBranch { name, base }, _) => {
                 record.branch = name;
-                let tip = self.target.git.resolve(&format!("refs/heads/{}", record.branch));
+                let tip = self.target.git.branch_tip(&record.branch);
                 (Some(base), tip)
             }
             (_, Some(tip)) => {
@@ -165,7 +165,7 @@ impl<'a> WorktreePlace<'a> {
 
     /// The source keeps the branch, and the next try goes on from it.
     fn leave_to_source(&self, mut record: TaskRecord) -> Result<Kept> {
-        let tip = self.target.git.resolve(&format!("refs/heads/{}", record.branch));
+        let tip = self.target.git.branch_tip(&record.branch);
         let Some(base) = record.base.clone().filter(|base| tip.is_some_and(|tip| tip != *base)) else {
             self.services.records.forget(&record.key);
             return Ok(Kept::Nowhere);

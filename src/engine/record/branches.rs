@@ -75,7 +75,7 @@ impl Branches {
     /// `None` if there is no such task branch.
     pub fn tip(&self, branch: &str) -> Option<String> {
         let is_known = self.known.lock().contains(branch);
-        is_known.then(|| self.git.resolve(&format!("refs/heads/{branch}")))?
+        is_known.then(|| self.git.branch_tip(branch))?
     }
 
     /// Loses no commit that the branch held before.

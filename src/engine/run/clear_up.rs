@@ -22,10 +22,8 @@ pub fn clear_up(resources: &Resources, services: Services) -> Result<()> {
     let mut kept = services.branches.delete_empty()?;
     for record in services.records.all() {
         // The branch of an issue's pull request is its source's, and not among these.
-        let has_branch = || {
-            let name = format!("refs/heads/{}", record.branch);
-            kept.contains(&record.branch) || Git::new(&context.project.root).resolve(&name).is_some()
-        };
+        let has_branch =
+            || kept.contains(&record.branch) || Git::new(&context.project.root).branch_tip(&record.branch).is_some();
         if !record.in_checkout && record.landed.is_none() && !has_branch() {
             services.records.forget(&record.key);
         }

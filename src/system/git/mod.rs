@@ -115,6 +115,11 @@ impl Git {
             .ok()
     }
 
+    /// A tag of the same name is not taken for the branch.
+    pub fn branch_tip(&self, branch: &str) -> Option<String> {
+        self.resolve(&format!("refs/heads/{branch}"))
+    }
+
     pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> bool {
         let question = self.command(["merge-base", "--is-ancestor", ancestor, descendant]);
         question.never_prompts().text().is_ok()

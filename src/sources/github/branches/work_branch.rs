@@ -42,7 +42,7 @@ impl WorkBranch {
     }
 
     pub fn local_tip(&self, git: &Git) -> Option<String> {
-        git.resolve(&format!("refs/heads/{}", self.name))
+        git.branch_tip(&self.name)
     }
 
     /// The local branch as far as it may be pushed, if that is beyond the base. hank's commit of unfinished work has
