@@ -17,6 +17,8 @@ mod tests {
     use std::io::Read;
     use std::process::{Command, Stdio};
 
+    use process_wrap::std::{CommandWrap, ProcessSession};
+
     use super::*;
     use crate::system::process::mark::{LOOP_VARIABLE, Marked, RUN_VARIABLE};
 
@@ -28,8 +30,10 @@ mod tests {
         let mut command = Command::new("sh");
         command.args(["-c", "echo; read line"]);
         command.envs([(RUN_VARIABLE, run_id.as_str()), (LOOP_VARIABLE, "7")]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        // The session that the tests run in may have no leader, as in a container.
+        let mut child = CommandWrap::from(command).wrap(ProcessSession).spawn().unwrap();
+        child.stdout().take().unwrap().read_exact(&mut [0]).unwrap();
         let found = [
             native.of(&run_id, Some(7)),
             portable.of(&run_id, None),
@@ -41,7 +45,6 @@ mod tests {
 
         let pid = child.id();
         let parent = std::process::id();
-        let session = rustix::process::getsid(None).unwrap().as_raw_nonzero().get() as u32;
         let command = "sh -c echo; read line".to_owned();
         let expected = Marked {
             pid,
@@ -54,7 +57,7 @@ mod tests {
         assert!(marked.iter().all(|found| found.contains(&expected)));
         for alive in kin {
             let child = alive.iter().find(|process| process.pid == pid).unwrap();
-            assert_eq!([child.parent, child.session], [parent, session]);
+            assert_eq!([child.parent, child.session], [parent, pid]);
         }
     }
 }
