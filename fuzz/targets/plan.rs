@@ -6,12 +6,14 @@ use hank::model::plan::{self, Syntax};
 use hank::model::task::TaskState;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    for task in plan::parse(text).tasks.iter().take(8) {
-        for state in [TaskState::Done, TaskState::Blocked, TaskState::Open] {
-            if let Ok(splices) = Syntax::Markdown.set_state(text, task, state) {
-                let edited = apply_to_text(text, splices);
-                plan::parse(&edited);
-                let _ = Syntax::Markdown.reopen(&edited, std::slice::from_ref(&task.key), text);
+    for syntax in [Syntax::Markdown, Syntax::PlanMode] {
+        let Ok(reading) = syntax.read(text, &[]) else { continue };
+        for item in reading.items.iter().take(8) {
+            for state in [TaskState::Done, TaskState::Blocked, TaskState::Open] {
+                if let Ok(splices) = syntax.set_state(text, &item.task, state) {
+                    let edited = apply_to_text(text, splices);
+                    let _ = syntax.reopen(&edited, std::slice::from_ref(&item.task.key), text);
+                }
             }
         }
     }

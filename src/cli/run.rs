@@ -110,7 +110,6 @@ fn request(cli: &Cli, project: &Project, flags: &SettingArgs) -> Result<Request>
         review: run.review,
         pull_requests: run.pr,
         watch: run.watch,
-        sandbox: settings.sandbox,
         live: run.live,
         accept_settings: run.accept_settings,
         flags: super::run_flags::of(run, flags),

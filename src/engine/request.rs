@@ -33,7 +33,6 @@ pub struct Switches {
     pub review: bool,
     pub pull_requests: bool,
     pub watch: bool,
-    pub sandbox: bool,
     pub live: bool,
     pub accept_settings: bool,
     /// As the user typed them, for advice to repeat.

@@ -46,6 +46,8 @@ pub struct Task {
     pub may_change_nothing: bool,
     /// It has no box for the agent to tick, as with a status or a story in JSON.
     pub is_marked_by_hank: bool,
+    /// It stands for all of a plan that is written as prose. Its span is only the heading that bears its mark.
+    pub is_whole_plan: bool,
     /// It is only a name for the tasks after it, as 2 is for 2.1 and 2.2, so its tick claims no work.
     pub is_group: bool,
     /// It is open, and says nothing beyond the tasks that make it up, which are finished.
@@ -109,5 +111,12 @@ impl Board {
 
     pub fn find(&self, key: &str) -> Option<&Task> {
         self.tasks.iter().find(|task| task.key == key)
+    }
+
+    /// How many of a task's steps and nested tasks are left to do.
+    pub fn open_parts(&self, key: &str) -> usize {
+        let is_nested = |task: &&Task| self.ancestors(task).any(|above| above.key == key);
+        let steps = self.find(key).map_or(0, |task| task.open_steps);
+        steps + self.in_state(TaskState::Open).filter(is_nested).count()
     }
 }

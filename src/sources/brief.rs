@@ -49,19 +49,21 @@ pub fn describe(task: &Task, text: &str, file: &Path) -> String {
     )
 }
 
+/// The text of a task that stands for its whole plan.
+pub fn whole_plan(task: &Task, text: &str, file: &Path) -> String {
+    let job = if task.may_change_nothing {
+        "Its numbered steps have been worked on one by one. Do whatever else it asks for, and check the result as it \
+         says. If nothing is left to do, change nothing."
+    } else {
+        "Carry out all of it, and check the result as it says."
+    };
+    format!("The whole of {}. {job}\n\n{}", file.display(), excerpt(text, file))
+}
+
 /// What a plan says outside its tasks, such as its goal and its constraints. Ticks do not change it.
 pub fn around_tasks(board: &Board, text: &str, file: &Path) -> Option<String> {
-    let mut spans: Vec<_> = board.tasks.iter().map(|task| task.span.clone()).collect();
-    spans.sort_by_key(|span| span.start);
-    let mut rest = String::new();
-    let mut from = 0;
-    for span in spans.into_iter().chain(std::iter::once(text.len()..text.len())) {
-        let between = text.get(from..span.start).unwrap_or_default();
-        if between.contains(char::is_alphanumeric) {
-            rest.push_str(between);
-        }
-        from = from.max(span.end);
-    }
+    let parts = board.tasks.iter().filter(|task| !task.is_whole_plan);
+    let rest = plan::outside(text, parts.map(|task| task.span.clone()));
     (!plan::is_stub(&rest)).then(|| {
         format!(
             "The plan, {}, without its tasks:\n\n{}",

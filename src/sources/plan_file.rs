@@ -61,13 +61,18 @@ impl PlanFile {
         if let Some(text) = this.read()? {
             this.take(text)?;
         }
-        if this.syntax != Syntax::Markdown && !this.board.counted && !may_be_missing {
+        if this.syntax.is_json() && !this.board.counted && !may_be_missing {
             bail!(
                 "{} holds no tasks. Add some, or add `--mode plan` to have them written.",
                 this.path.display()
             );
         }
         Ok(this)
+    }
+
+    /// Whether the file says how far the work has got. Plan mode's prose reads the same once it has been carried out.
+    pub fn shows_progress(&self) -> bool {
+        self.syntax != Syntax::PlanMode || plan::parse(&self.text).counted
     }
 
     pub fn into_board(self) -> Board {
@@ -107,7 +112,7 @@ impl PlanFile {
     }
 
     fn take(&mut self, text: String) -> Result<()> {
-        if self.syntax == Syntax::Markdown && plan::json::is_json(&text) {
+        if !self.syntax.is_json() && plan::json::is_json(&text) {
             self.syntax = Syntax::Json(None);
         }
         let reading = self.syntax.read(&text, &self.board.tasks);
@@ -137,17 +142,24 @@ fn is_closed_to_the_agent(path: &Path) -> bool {
     path.iter().any(|part| part == ".claude" || part == ".git")
 }
 
-/// Task Master notes the tag that it is switched to in `.taskmaster/state.json`.
 fn syntax_of(path: &Path) -> Syntax {
-    if !path
+    let is_json = path
         .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"))
-    {
-        return Syntax::Markdown;
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    if is_json {
+        Syntax::Json(task_master_tag(path))
+    } else if path.ancestors().any(|folder| folder.ends_with(".claude/plans")) {
+        Syntax::PlanMode
+    } else {
+        Syntax::Markdown
     }
-    let home = path.ancestors().find(|folder| folder.ends_with(".taskmaster"));
-    let state = home.and_then(|home| files::read_state::<serde_json::Value>(&home.join("state.json")));
-    Syntax::Json(state.and_then(|state| Some(state["currentTag"].as_str()?.to_owned())))
+}
+
+/// Task Master notes the tag that it is switched to in `.taskmaster/state.json`.
+fn task_master_tag(path: &Path) -> Option<String> {
+    let home = path.ancestors().find(|folder| folder.ends_with(".taskmaster"))?;
+    let state: serde_json::Value = files::read_state(&home.join("state.json"))?;
+    Some(state["currentTag"].as_str()?.to_owned())
 }
 
 impl Source for PlanFile {
@@ -176,7 +188,9 @@ impl Source for PlanFile {
     fn brief(&mut self, task: Option<&Task>) -> Result<Brief> {
         let file = self.project.relative(&self.path);
         let mut brief = Brief::default();
-        if let Some(task) = task {
+        if let Some(task) = task.filter(|task| task.is_whole_plan) {
+            brief.task = brief::whole_plan(task, &self.text, file);
+        } else if let Some(task) = task {
             let gone = Task {
                 span: 0..0,
                 ..task.clone()
@@ -188,7 +202,7 @@ impl Source for PlanFile {
                     .standing
                     .extend(brief::around_tasks(&self.board, &self.text, file));
             }
-        } else if self.syntax != Syntax::Markdown {
+        } else if self.syntax.is_json() {
             brief.standing.push(JSON_SHAPE.to_owned());
         } else if !self.board.counted && !self.text.trim().is_empty() {
             let text = brief::excerpt(&self.text, file);

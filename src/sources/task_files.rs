@@ -56,7 +56,9 @@ pub fn advice(project: &Project) -> Option<String> {
     }
     let here = std::env::current_dir().unwrap_or_default();
     for path in PLACES.iter().flat_map(|place| matching(&project.root, place)) {
-        let plan = PlanFile::open(project, Some(&path), false).ok();
+        let plan = PlanFile::open(project, Some(&path), false)
+            .ok()
+            .filter(PlanFile::shows_progress);
         let shown = one_line(&path.strip_prefix(&here).unwrap_or(&path).to_string_lossy(), 400);
         if let Some(open) = plan.map(PlanFile::into_board).and_then(open_in)
             && let Ok(quoted) = shlex::try_quote(&shown)

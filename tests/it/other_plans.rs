@@ -59,6 +59,56 @@ fn a_closing_checklist_comes_last_and_need_change_nothing() {
     );
 }
 
+const PLAN_MODE: &str =
+    "# Orchard\n\nUse grams.\n\n## Step 1: oak\nDig.\n\n## Step 2: elm\nWater.\n\n## Verification\nCount leaves.\n";
+
+#[test]
+fn plan_modes_prose_is_worked_step_by_step_whatever_the_agent_says_of_the_rest() {
+    for file in [".claude/plans/trees.md", "../home/.claude/plans/trees.md"] {
+        for mode in MODES {
+            let p = Scratch::with_plan("# Plan\n");
+            p.write(file, PLAN_MODE);
+            p.sh("git add -A && git commit -qm Plan --allow-empty");
+            let step = vec![bash(&[NOTE, COMMIT]), finished()];
+            p.script(&[step.clone(), step, vec![finished()]]);
+            let flags = [&["--plan", file], mode].concat();
+            p.hank(&flags).exits(0);
+            let [oak, _, whole] = &p.calls()[..] else {
+                panic!("{:?}", p.calls())
+            };
+            assert!(oak.prompt.contains("Use grams.") && oak.prompt.contains("Dig.") && !oak.prompt.contains("Water."));
+            assert!(whole.prompt.contains("Water.") && whole.prompt.contains("Count leaves."));
+            assert!(p.read("saw-elm").contains("saw-oak"));
+            let done = p.read(file);
+            assert_eq!(
+                (done.matches(" [DONE]").count(), done.replace(" [DONE]", "")),
+                (3, PLAN_MODE.into())
+            );
+            assert_eq!(p.sh("git status --porcelain"), "");
+            p.hank(&flags).exits(0);
+            assert_eq!(p.calls().len(), 3);
+        }
+    }
+}
+
+#[test]
+fn plan_modes_prose_does_not_close_on_the_agents_word_alone() {
+    let file = ".claude/plans/trees.md";
+    let p = project_with(file, "# Orchard\n\nPlant an oak.\n");
+    p.script(&[vec![finished()]]);
+    p.hank(&["--plan", file]).exits(3);
+    assert!(!p.read(file).contains("DONE"));
+}
+
+#[test]
+fn plan_modes_old_prose_is_not_taken_for_open_work() {
+    let p = project_with(".claude/plans/trees.md", PLAN_MODE);
+    p.hank(&["--max-loops", "1"]);
+    assert!(p.calls().len() == 1 && !p.calls()[0].prompt.contains("Dig."));
+    p.write(".claude/plans/trees.md", PLAN_MODE.replace("oak", "oak [DONE]"));
+    p.hank(&[]).exits(1).says("hank --plan .claude/plans/trees.md");
+}
+
 #[test]
 fn the_agent_is_told_to_leave_alone_a_plan_that_it_cannot_tick() {
     for (file, plan, is_left_alone) in [

@@ -14,7 +14,7 @@ use crate::engine::services::Services;
 use crate::engine::workspace::Workspace;
 use crate::model::event::TaskQueued;
 use crate::model::status_block::StatusBlock;
-use crate::model::task::TaskState;
+use crate::model::task::{Board, TaskState};
 use crate::policy::ownership::Actor;
 use crate::policy::scheduler::{Attempt, Job, Kept, LandingResult, Leaving};
 use crate::sources::{Claim, Closing};
@@ -26,6 +26,8 @@ pub struct WorktreePlace<'a> {
     services: Services<'a>,
     target: &'a Target,
     prepared: PreparedWorktree<'a>,
+    /// The fewest parts of the task in hand that have been open.
+    open_parts: usize,
 }
 
 impl<'a> WorktreePlace<'a> {
@@ -34,6 +36,7 @@ impl<'a> WorktreePlace<'a> {
             services,
             target,
             prepared: PreparedWorktree::new(services.context, number),
+            open_parts: 0,
         }
     }
 
@@ -132,13 +135,28 @@ impl<'a> WorktreePlace<'a> {
         Ok(notes)
     }
 
-    /// In this worktree's copy of the plan, which never lands.
-    fn is_ticked(&self, record: &TaskRecord) -> bool {
+    /// This worktree's copy of the plan, which never lands.
+    fn own_board(&self) -> Option<Board> {
         if self.services.tasks.closing != Closing::Checkbox {
+            return None;
+        }
+        self.services.tasks.source().board_in(&self.prepared.worktree.root)
+    }
+
+    /// Whether fewer of the task's parts are open than ever before.
+    fn has_advanced(&mut self, key: &str) -> bool {
+        if self.open_parts == 0 {
             return false;
         }
-        let board = self.services.tasks.source().board_in(&self.prepared.worktree.root);
-        board.is_some_and(|board| match board.find(&record.key) {
+        let before = self.open_parts;
+        if let Some(board) = self.own_board() {
+            self.open_parts = before.min(board.open_parts(key));
+        }
+        self.open_parts < before
+    }
+
+    fn is_ticked(&self, record: &TaskRecord) -> bool {
+        self.own_board().is_some_and(|board| match board.find(&record.key) {
             Some(task) => task.state == TaskState::Done || task.is_finished_parent,
             None => board.counted,
         })
@@ -217,6 +235,7 @@ impl Place for WorktreePlace<'_> {
             }
             None => notes = self.begin(job, claim, earlier, record)?,
         }
+        self.open_parts = self.services.tasks.latest().board.open_parts(&record.key);
         record.came_back = false;
         record.folder = root;
         Ok(notes)
@@ -247,6 +266,7 @@ impl Place for WorktreePlace<'_> {
         }
         Ok(News {
             ticked: !status.claims_done() && !record.has_old_tick && self.is_ticked(record),
+            advanced: self.has_advanced(&record.key),
             ..News::default()
         })
     }

@@ -52,7 +52,7 @@ impl Resources {
     /// `plan` is the task source's files.
     pub fn open(project: &Project, request: Request, stop: &Stop, hub: Option<Hub>, plan: &[PathBuf]) -> Result<Self> {
         let Request { settings, switches, .. } = &request;
-        let sandbox = switches.sandbox;
+        let sandbox = settings.sandbox;
         ensure!(
             request.switches.resume.is_none() || settings.other_agent.is_none(),
             "--resume is for Claude Code's sessions: another agent cannot say what one has cost so far. Run without it."

@@ -55,7 +55,7 @@ pub fn opening(resources: &Resources, start: &RunStarted) {
     let agent = [
         Some(agent_lines::who(settings, Role::Main)),
         (settings.workers > 1).then(|| count(settings.workers, "worker")),
-        resources.context.switches.sandbox.then(|| "sandboxed".to_owned()),
+        resources.context.settings.sandbox.then(|| "sandboxed".to_owned()),
         resources.context.switches.review.then(|| "with a review".to_owned()),
     ];
     let limits = [

@@ -184,6 +184,7 @@ fn render_turn(
         branch => (job.site != Some(Site::Checkout)).then(|| record.branch.clone()),
         closed_by_hank => services.tasks.closing != Closing::Checkbox,
         marked_by_hank => job.task.as_ref().is_some_and(|task| task.is_marked_by_hank),
+        has_parts => board.open_parts(&record.key) > 0,
         verify_command => run.verify_command(),
         check_command => check_requests::command(run, job),
     })?)

@@ -1,5 +1,6 @@
 //! Adds tasks to a Markdown plan, leaving every other byte as it is.
 
+use super::item::Dialect;
 use super::outline::body;
 use super::splice::{Splice, apply_to_text};
 use super::{checks, marks, reader, wording};
@@ -47,7 +48,7 @@ pub(super) fn new_section(text: &str, heading: &str, items: &str) -> Splice {
         newline.repeat(2)
     };
     let open_from = |plan: &str, start: usize| {
-        let items = reader::read(plan, &[]).items;
+        let items = reader::read(plan, &[], Dialect::Any).items;
         let added = items
             .iter()
             .map(|item| &item.task)

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 
-use super::item::{self, Item, Reading};
+use super::item::{self, Dialect, Item, Reading};
 use super::json::{self, Titled};
 use super::outline::body;
 use super::put_back::put_back;
@@ -15,15 +15,28 @@ use crate::model::task::{Task, TaskState};
 pub enum Syntax {
     #[default]
     Markdown,
+    /// Markdown from Claude Code's plan mode.
+    PlanMode,
     /// With the tag that Task Master is switched to.
     Json(Option<String>),
 }
 
 impl Syntax {
+    pub fn is_json(&self) -> bool {
+        matches!(self, Self::Json(_))
+    }
+
+    fn dialect(&self) -> Dialect {
+        match self {
+            Self::PlanMode => Dialect::PlanMode,
+            Self::Markdown | Self::Json(_) => Dialect::Any,
+        }
+    }
+
     /// `earlier` holds tasks that were read from an earlier version of the text.
     pub fn read(&self, text: &str, earlier: &[Task]) -> Result<Reading> {
         match self {
-            Self::Markdown => Ok(reader::read(text, earlier)),
+            Self::Markdown | Self::PlanMode => Ok(reader::read(text, earlier, self.dialect())),
             Self::Json(_) if body(text).trim().is_empty() => Ok(Reading::default()),
             Self::Json(tag) => json::read(text, tag.as_deref(), Titled::Refused)?.context(
                 "hank does not know this JSON. It reads `userStories`, a list of objects with `passes`, and Task \
@@ -93,10 +106,11 @@ impl Syntax {
         let new = self.read(text, &item::tasks(&old))?.items;
         let undoing = undoing(before, &old, &new, keys);
         let mut splices = match self {
-            Self::Markdown => put_back(
+            Self::Markdown | Self::PlanMode => put_back(
                 text,
                 &outermost([undoing.removed, undoing.removed_steps].concat()),
                 before,
+                self.dialect(),
             ),
             Self::Json(_) if undoing.removed.is_empty() => Vec::new(),
             Self::Json(tag) => {
@@ -110,7 +124,7 @@ impl Syntax {
     /// Adds open tasks after the others.
     pub fn add(&self, text: &str, heading: &str, titles: &[String]) -> Result<Vec<Splice>> {
         match self {
-            Self::Markdown => Ok(append::addition(text, heading, titles)),
+            Self::Markdown | Self::PlanMode => Ok(append::addition(text, heading, titles)),
             Self::Json(tag) => {
                 let titles: Vec<_> = titles
                     .iter()

@@ -17,6 +17,8 @@ pub struct Heading {
     pub number: Option<String>,
     /// It says "Task N", so that boxes under it are its steps.
     pub names_a_task: bool,
+    /// It is one of the steps of a plan that needs no marks to have tasks.
+    pub is_step: bool,
     pub status: Status,
     /// A sign before the title, which is a status unless the headings around it are decorated too.
     pub leading_sign: Status,

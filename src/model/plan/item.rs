@@ -16,6 +16,14 @@ pub struct Item {
     pub steps: Vec<Item>,
 }
 
+/// Who wrote a Markdown plan, where that changes how it is read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Dialect {
+    Any,
+    /// Claude Code's plan mode, which writes for one reader who works from the top, and seldom writes marks.
+    PlanMode,
+}
+
 /// What a plan's file holds.
 #[derive(Debug, Default)]
 pub struct Reading {

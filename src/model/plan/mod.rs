@@ -14,25 +14,30 @@ pub mod marks;
 mod order;
 mod outline;
 mod pairing;
+#[cfg(test)]
+mod plan_mode_tests;
 mod put_back;
 mod reader;
 mod reopen;
 mod sections;
 pub mod splice;
 mod status;
+mod steps;
+mod stub;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod whole;
 mod wording;
-
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 pub use self::append::{append, harmless, line_ending};
 pub use self::checks::checks_in;
 pub use self::edit::Syntax;
+use self::item::Dialect;
 pub use self::item::{Item, Reading};
 pub use self::outline::body;
 pub use self::pairing::partners;
+pub use self::stub::outside;
 use crate::model::task::Board;
 
 /// What to tell someone whose plan has no task that hank can count.
@@ -41,12 +46,12 @@ pub const HOW_TO_COUNT: &str =
 
 /// Reads a Markdown plan.
 pub fn parse(text: &str) -> Board {
-    board(reader::read(text, &[]), &Board::default())
+    board(reader::read(text, &[], Dialect::Any), &Board::default())
 }
 
 /// The tasks of a Markdown plan, with their steps.
 pub fn items(text: &str) -> Vec<Item> {
-    reader::read(text, &[]).items
+    reader::read(text, &[], Dialect::Any).items
 }
 
 /// The board for a later version of a plan. One that was counted stays so, although its tasks have been cleared away.
@@ -66,23 +71,7 @@ pub fn board(reading: Reading, earlier: &Board) -> Board {
 
 /// Whether the text holds nothing but headings, comments and blanks.
 pub fn is_stub(text: &str) -> bool {
-    let mut in_heading = false;
-    let mut html = String::new();
-    for event in Parser::new(body(text)) {
-        match event {
-            Event::Start(Tag::Heading { .. }) => in_heading = true,
-            Event::End(TagEnd::Heading(_)) => in_heading = false,
-            Event::Html(line) => html.push_str(&line),
-            Event::Start(Tag::HtmlBlock) | Event::End(TagEnd::HtmlBlock) | Event::Rule => {}
-            Event::Text(words) if words.trim().is_empty() => {}
-            _ if in_heading => {}
-            _ => return false,
-        }
-    }
-    let only_comments = html
-        .split("-->")
-        .all(|part| part.trim().is_empty() || part.trim_start().starts_with("<!--"));
-    only_comments && !parse(text).counted
+    stub::is_only_headings(text) && !parse(text).counted
 }
 
 /// The text with this task done.

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::item::{Item, Reading};
+use super::item::{Dialect, Item, Reading};
 use super::{checks, marks, wording};
 use crate::model::task::TaskState;
 
@@ -26,10 +26,12 @@ enum Shape {
     SpecKit,
     Numbered,
     Checkbox,
+    OrderedCheckbox,
     Closing,
+    WholePlan,
 }
 
-const DESCRIPTIONS: [(Shape, &str); 5] = [
+const DESCRIPTIONS: [(Shape, &str); 7] = [
     (Shape::Section, "task headings, one call each, in order"),
     (
         Shape::SpecKit,
@@ -37,17 +39,19 @@ const DESCRIPTIONS: [(Shape, &str); 5] = [
     ),
     (Shape::Numbered, "numbered tasks (Kiro, OpenSpec), in order"),
     (Shape::Checkbox, "checkboxes, side by side under each heading"),
+    (Shape::OrderedCheckbox, "plan mode's checkboxes, in order"),
+    (Shape::WholePlan, "plan mode's whole plan as one task"),
     (Shape::Closing, "a closing checklist, last"),
 ];
 
-pub fn arrange(text: &str, mut found: Vec<Placed>) -> Reading {
+pub fn arrange(text: &str, mut found: Vec<Placed>, dialect: Dialect) -> Reading {
     find_bare_parents(text, &mut found);
     let mut found = with_checklists_last(found);
-    number_stages(&mut found);
+    number_stages(&mut found, dialect);
     let shapes: HashSet<_> = found
         .iter()
         .filter(|placed| placed.item.task.parent.is_none())
-        .map(Placed::shape)
+        .map(|placed| placed.shape(dialect))
         .collect();
     let described = DESCRIPTIONS.iter().filter(|(shape, _)| shapes.contains(shape));
     Reading {
@@ -58,9 +62,11 @@ pub fn arrange(text: &str, mut found: Vec<Placed>) -> Reading {
 }
 
 impl Placed {
-    fn shape(&self) -> Shape {
+    fn shape(&self, dialect: Dialect) -> Shape {
         let title = &self.item.task.title;
-        if self.closes.is_some() {
+        if self.item.task.is_whole_plan {
+            Shape::WholePlan
+        } else if self.closes.is_some() {
             Shape::Closing
         } else if self.is_section {
             Shape::Section
@@ -68,13 +74,15 @@ impl Placed {
             Shape::SpecKit
         } else if marks::outline_number(title).is_some() || wording::is_in_sequence(title) {
             Shape::Numbered
+        } else if dialect == Dialect::PlanMode {
+            Shape::OrderedCheckbox
         } else {
             Shape::Checkbox
         }
     }
 
     fn is_parallel(&self) -> bool {
-        self.shape() == Shape::SpecKit && self.item.task.title.contains("[P]")
+        self.shape(Dialect::Any) == Shape::SpecKit && self.item.task.title.contains("[P]")
     }
 }
 
@@ -173,7 +181,7 @@ fn with_checklists_last(found: Vec<Placed>) -> Vec<Placed> {
     sorted.into_iter().map(|(_, placed)| placed).collect()
 }
 
-fn number_stages(found: &mut [Placed]) {
+fn number_stages(found: &mut [Placed], dialect: Dialect) {
     let mut stage = 0;
     let mut first_in_stage: Option<usize> = None;
     for index in 0..found.len() {
@@ -182,7 +190,7 @@ fn number_stages(found: &mut [Placed]) {
             continue;
         }
         if let Some(first) = first_in_stage
-            && !runs_beside(placed, &found[first..index])
+            && !runs_beside(placed, &found[first..index], dialect)
         {
             stage += 1;
             first_in_stage = None;
@@ -192,13 +200,13 @@ fn number_stages(found: &mut [Placed]) {
     }
 }
 
-fn runs_beside(placed: &Placed, stage: &[Placed]) -> bool {
+fn runs_beside(placed: &Placed, stage: &[Placed], dialect: Dialect) -> bool {
     let first = &stage[0];
     let task = &placed.item.task;
     if placed.under != first.under {
         return false;
     }
-    if task.parent.is_some() || (placed.shape() == Shape::Checkbox && first.shape() == Shape::Checkbox) {
+    if task.parent.is_some() || (placed.shape(dialect) == Shape::Checkbox && first.shape(dialect) == Shape::Checkbox) {
         return true;
     }
     // As in "(depends on T012)".

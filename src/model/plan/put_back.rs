@@ -5,14 +5,14 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
 use super::append::{line_ending, new_section};
-use super::item::Item;
+use super::item::{Dialect, Item};
 use super::outline::body;
 use super::reader;
 use super::splice::{Splice, apply_to_text};
 use crate::model::task::{Task, TaskState};
 
 /// Inserts the tasks' old text where it was, or in a section of its own if they would not be open there.
-pub fn put_back(text: &str, removed: &[&Task], before: &str) -> Vec<Splice> {
+pub fn put_back(text: &str, removed: &[&Task], before: &str, dialect: Dialect) -> Vec<Splice> {
     if removed.is_empty() {
         return Vec::new();
     }
@@ -37,7 +37,7 @@ pub fn put_back(text: &str, removed: &[&Task], before: &str) -> Vec<Splice> {
         }
     }
     let earlier: Vec<_> = removed.iter().copied().cloned().collect();
-    let result = reader::read(&apply_to_text(text, splices.clone()), &earlier).items;
+    let result = reader::read(&apply_to_text(text, splices.clone()), &earlier, dialect).items;
     let is_back = |task: &&Task| {
         let same = |item: &Item| item.task.title == task.title && item.task.state == task.state;
         task.state != TaskState::Open || result.iter().any(|item| same(item) || item.steps.iter().any(same))

@@ -4,12 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use pulldown_cmark::HeadingLevel;
 
-use super::item::{Item, Mark, Numbering, Reading};
+use super::item::{Dialect, Item, Mark, Numbering, Reading};
 use super::line::{Form, Line};
 use super::order::{self, Placed};
 use super::outline::{self, Entry, Kind};
 use super::sections::{self, Section};
-use super::{checks, marks, status, wording};
+use super::survey::Survey;
+use super::{checks, marks, status, whole, wording};
 use crate::model::task::{Task, TaskState};
 use crate::model::text::clip;
 
@@ -29,11 +30,12 @@ struct Scope {
 }
 
 /// A task of `earlier` that has no box stays a task, although what made it one has gone.
-pub fn read(text: &str, earlier: &[Task]) -> Reading {
+pub fn read(text: &str, earlier: &[Task], dialect: Dialect) -> Reading {
     let entries = outline::entries(text);
     let lines: Vec<_> = entries.iter().map(|entry| Line::of(text, entry)).collect();
     let is_task = which_are_tasks(&entries, &lines, earlier);
-    let mut sections = sections::find(text, &entries, &lines, &is_task, earlier);
+    let survey = Survey::of(text, &entries, &lines, &is_task, dialect);
+    let mut sections = sections::find(text, &survey, &lines, earlier);
     let mut found: Vec<Placed> = Vec::new();
     let mut scopes: Vec<Scope> = Vec::with_capacity(entries.len());
     let mut numbering = Numbering::default();
@@ -83,7 +85,10 @@ pub fn read(text: &str, earlier: &[Task]) -> Reading {
     }
     name_sections_for_steps(&mut found);
     add_checks(text, &mut found);
-    order::arrange(text, found)
+    if dialect == Dialect::PlanMode {
+        found.extend(whole::task(text, &survey, &found, earlier));
+    }
+    order::arrange(text, found, dialect)
 }
 
 fn which_are_tasks(entries: &[Entry], lines: &[Line], earlier: &[Task]) -> Vec<bool> {

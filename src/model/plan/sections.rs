@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use super::heading::Heading;
 use super::line::Line;
-use super::outline::Entry;
 use super::survey::Survey;
 use crate::model::task::Task;
 
@@ -21,16 +20,10 @@ enum Role {
     Closing,
 }
 
-/// The sections by their entries. `is_task` says which entries have a box; a heading in `earlier` stays a task.
-pub fn find(
-    text: &str,
-    entries: &[Entry],
-    lines: &[Line],
-    is_task: &[bool],
-    earlier: &[Task],
-) -> HashMap<usize, Section> {
-    let mut survey = Survey::of(text, entries, lines, is_task);
-    let mut chosen = choose(&survey, text, |_| false);
+/// The sections by their entries. A heading in `earlier` stays a task.
+pub fn find(text: &str, survey: &Survey, lines: &[Line], earlier: &[Task]) -> HashMap<usize, Section> {
+    let entries = survey.entries;
+    let mut chosen = choose(survey, text, |_| false);
     let name = |index: usize| {
         let above = survey.facts[index].above.map_or("", |above| &lines[above].title);
         (above, survey.headings.get(&index).map_or("", |heading| &heading.title))
@@ -41,15 +34,15 @@ pub fn find(
         missing.remove(&name(index));
     }
     if !missing.is_empty() {
-        chosen = choose(&survey, text, |index| missing.contains(&name(index)));
+        chosen = choose(survey, text, |index| missing.contains(&name(index)));
     }
     let work = chosen.iter().filter(|(_, role)| *role == Role::Work);
     let work_starts: Vec<_> = work.map(|&(index, _)| entries[index].span.start).collect();
     let mut sections = HashMap::new();
     for (index, role) in chosen {
-        let closes = (role == Role::Closing).then(|| closed_by(&survey, index, &work_starts).unwrap_or(0..text.len()));
+        let closes = (role == Role::Closing).then(|| closed_by(survey, index, &work_starts).unwrap_or(0..text.len()));
         let label = || Heading::of(text, entries[index].first_line(text));
-        let heading = survey.headings.remove(&index).unwrap_or_else(label);
+        let heading = survey.headings.get(&index).cloned().unwrap_or_else(label);
         sections.insert(index, Section { heading, closes });
     }
     sections
@@ -90,7 +83,7 @@ fn is_plain_section(survey: &Survey, text: &str, index: usize, only_criteria: bo
     if facts.boxes > 0 || survey.is_task[index] || facts.holds_sections || survey.is_title(index) {
         return false;
     }
-    if facts.holds_task_names && only_criteria {
+    if facts.holds_task_names && (only_criteria || heading.is_step) {
         return false;
     }
     let siblings = survey.siblings[&facts.above];
@@ -99,7 +92,8 @@ fn is_plain_section(survey: &Survey, text: &str, index: usize, only_criteria: bo
     let is_emptied = siblings.any_boxes && !text[entry.text.end..entry.span.end].contains(char::is_alphanumeric);
     match heading.number {
         Some(_) => {
-            !is_emptied && (siblings.any_task || only_criteria || (siblings.any_with_steps && heading.names_a_task))
+            let is_beside_tasks = siblings.any_task || (siblings.any_with_steps && heading.names_a_task);
+            !is_emptied && (is_beside_tasks || only_criteria || heading.is_step)
         }
         None => siblings.any_task && heading.status.has_line(entry.text.end),
     }

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use pulldown_cmark::HeadingLevel;
 
 use super::heading::Heading;
+use super::item::Dialect;
 use super::line::Line;
 use super::outline::{Entry, Kind};
 use super::status::Status;
-use super::{marks, wording};
+use super::{marks, steps, wording};
 
 /// What is known of an entry, and of everything under it.
 #[derive(Clone, Default)]
@@ -43,16 +44,21 @@ pub struct Siblings {
 pub struct Survey<'a> {
     pub entries: &'a [Entry],
     pub is_task: &'a [bool],
+    /// The level-1 heading that names the plan.
+    pub title: Option<usize>,
     pub headings: HashMap<usize, Heading>,
     pub facts: Vec<Facts>,
     pub siblings: HashMap<Option<usize>, Siblings>,
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(text: &str, entries: &'a [Entry], lines: &[Line], is_task: &'a [bool]) -> Self {
+    pub fn of(text: &str, entries: &'a [Entry], lines: &[Line], is_task: &'a [bool], dialect: Dialect) -> Self {
         let mut survey = Self {
             entries,
             is_task,
+            title: entries
+                .iter()
+                .position(|entry| entry.kind == Kind::Heading(HeadingLevel::H1)),
             headings: HashMap::new(),
             facts: vec![Facts::default(); entries.len()],
             siblings: HashMap::new(),
@@ -60,7 +66,11 @@ impl<'a> Survey<'a> {
         for (index, line) in lines.iter().enumerate() {
             survey.look_at(text, index, line);
         }
-        survey.find_checklists(lines);
+        if dialect == Dialect::PlanMode {
+            survey.title = steps::title(entries, &survey.headings);
+            steps::find(entries, &mut survey.headings, survey.title);
+        }
+        survey.find_checklists(lines, dialect);
         survey.find_unnamed_tasks(lines);
         for (&index, heading) in &survey.headings {
             survey
@@ -106,9 +116,9 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// A name such as "Verification" may be a topic. It is a checklist only where the work is in headings, or in
-    /// spec-kit's items.
-    fn find_checklists(&mut self, lines: &[Line]) {
+    /// A name such as "Verification" may be a topic. It is a checklist only where the work is in headings, in
+    /// plan mode's prose, or in spec-kit's items.
+    fn find_checklists(&mut self, lines: &[Line], dialect: Dialect) {
         let mut is_under = vec![false; lines.len()];
         let mut possible = Vec::new();
         let mut other_boxes = false;
@@ -133,7 +143,7 @@ impl<'a> Survey<'a> {
         let work_is_elsewhere = if other_boxes {
             ids_mark_work
         } else {
-            self.headings.iter().any(is_work)
+            dialect == Dialect::PlanMode || self.headings.iter().any(is_work)
         };
         if work_is_elsewhere {
             for index in possible {
@@ -215,8 +225,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn is_title(&self, index: usize) -> bool {
-        let is_top = |entry: &Entry| entry.kind == Kind::Heading(HeadingLevel::H1);
-        is_top(&self.entries[index]) && !self.entries[..index].iter().rev().any(is_top)
+        self.title == Some(index)
     }
 
     /// Whether a heading is a task by what it says and holds.

@@ -5,7 +5,7 @@ use super::*;
 use crate::model::task::TaskState;
 
 fn parse_after(text: &str, earlier: &Board) -> Board {
-    board(reader::read(text, &earlier.tasks), earlier)
+    board(reader::read(text, &earlier.tasks, Dialect::Any), earlier)
 }
 
 /// A letter for each task: open, done, optional (`m`, for maybe) or blocked.

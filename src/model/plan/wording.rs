@@ -82,7 +82,8 @@ pub fn is_in_sequence(title: &str) -> bool {
             .any(|kind| word.eq_ignore_ascii_case(kind))
 }
 
-fn is_named(text: &str, names: &str) -> bool {
+/// Whether the text is one of these names, which `|` separates.
+pub fn is_named(text: &str, names: &str) -> bool {
     let words = simplify(unnumbered(text));
     let words = ["overall ", "final "]
         .iter()
@@ -120,7 +121,7 @@ fn simplify(text: &str) -> String {
         .collect()
 }
 
-fn is_among(list: &str, word: &str) -> bool {
+pub fn is_among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|known| known == word)
 }
 

@@ -111,7 +111,7 @@ fn a_killed_cli_leaves_none_of_the_sandboxs_files_behind() {
 #[test]
 #[cfg(target_os = "linux")]
 fn where_the_sandbox_cannot_start_no_call_is_made() {
-    let p = Scratch::with_tasks(1);
+    let mut p = Scratch::with_tasks(1);
     p.write(
         "../bin/bwrap",
         "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n",
@@ -121,6 +121,11 @@ fn where_the_sandbox_cannot_start_no_call_is_made() {
         .exits(1)
         .says("No permissions")
         .says("user namespaces");
+    p.write("../needs.md", "Sell tea.\n");
+    p.set("HANK_SANDBOX", true)
+        .hank_in("..", &["import", "needs.md", "shop"], "")
+        .exits(1)
+        .says("No permissions");
     assert!(p.calls().is_empty());
 }
 
