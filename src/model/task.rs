@@ -46,7 +46,7 @@ pub struct Task {
     pub may_change_nothing: bool,
     /// It has no box for the agent to tick, as with a status or a story in JSON.
     pub is_marked_by_hank: bool,
-    /// It stands for all of a plan that is written as prose. Its span is only the heading that bears its mark.
+    /// It stands for all of a plan that is written as prose. Its span is only the line that bears its mark.
     pub is_whole_plan: bool,
     /// It is only a name for the tasks after it, as 2 is for 2.1 and 2.2, so its tick claims no work.
     pub is_group: bool,

@@ -67,6 +67,15 @@ fn the_numbered_steps_come_one_by_one_and_then_the_whole_plan() {
             "# Stage 3: P\nWhy.\n## Step 1\nx\n## Step 2\ny",
             "Step 1, Step 2, Stage 3: P",
         ),
+        (
+            "# P\nWhy.\n## Work\n### Phase 1: a\nAt length.\n### Phase 2: b\nAt length.\n\
+             ## Files\n### Phase 1\nx\n## Order\n### Sprint 1\nx\n## Then\n### Phase 3: c\nx",
+            "Phase 1: a, Phase 2: b, Phase 3: c, P",
+        ),
+        (
+            "# P\nWhy.\n## Server\n### Step 1: a\n### Step 2: b\n## Client\n### Step 1: c",
+            "Step 1: a, Step 2: b, Step 1: c, P",
+        ),
         ("# Phase 1\nx\n# Phase 2\ny", "Phase 1, Phase 2"),
     ] {
         assert_eq!(worked_through(plan).0, expected, "{plan}");
@@ -81,6 +90,7 @@ fn a_plan_that_numbers_no_steps_is_one_task_which_must_change_something() {
         "# P\nDo it.\n## Phase 2 ideas\nx",
         "# P\nDo it.\n## Verification\n### Step 1\n### Step 2",
         "# P\nDo it.\n## Level 1\n## Level 2",
+        "# P\n**Status**: Draft\n## 1. Data model\n## 2. Security",
     ] {
         assert_eq!(
             worked_through(plan),
@@ -88,7 +98,13 @@ fn a_plan_that_numbers_no_steps_is_one_task_which_must_change_something() {
         );
         assert!(!read(plan).tasks[0].may_change_nothing);
     }
-    assert!(!read("# Only a title\n").counted && !read("No heading.").counted);
+    assert!(!read("# Only a title\n").counted);
+    for (plan, done) in [
+        ("Trees\n\n    Plant one.", "Trees [DONE]\n\n    Plant one."),
+        ("---\nby: me\n---\n## Why\nx", "---\nby: me\n---\n## Why [DONE]\nx"),
+    ] {
+        assert_eq!(worked_through(plan), ("The whole plan".into(), done.into()));
+    }
 }
 
 #[test]
@@ -112,7 +128,7 @@ fn boxes_run_in_order_and_a_closing_checklist_is_never_all_the_work() {
 
 #[test]
 fn the_whole_plan_has_the_loose_checks_and_outlasts_a_reviews_findings() {
-    let plan = "# P\n**Status**: Draft\n## Step 1\n(check: `a`)\n## Step 2\n## Verification\n(check: `b`)\n";
+    let plan = "# P\n**Status**: Planned\n## Step 1\n(check: `a`)\n## Step 2\n## Verification\n(check: `b`)\n";
     let checks: Vec<_> = read(plan).tasks.into_iter().map(|task| task.checks).collect();
     assert_eq!(checks, [vec!["a"], vec![], vec!["b"]]);
     assert!(worked_through(plan).1.starts_with("# P\n**Status**: Complete\n"));
@@ -120,6 +136,16 @@ fn the_whole_plan_has_the_loose_checks_and_outlasts_a_reviews_findings() {
     let reviewed = append("# P [DONE]\nDo it.\n", "Review", &["Mend it".into()]);
     let states: Vec<_> = read(&reviewed).tasks.iter().map(|task| task.state).collect();
     assert_eq!(states, [TaskState::Done, TaskState::Open]);
+}
+
+#[test]
+fn a_status_that_the_plan_describes_is_neither_read_nor_changed() {
+    let plan = "## Step 1\n- Status: 200 OK\n## Step 2\n- `status`: done\n- \"status\": \"closed\"\n";
+    let (titles, done) = worked_through(plan);
+    assert_eq!(
+        (titles.as_str(), done.replace(" [DONE]", "")),
+        ("Step 1, Step 2", plan.into())
+    );
 }
 
 #[test]

@@ -42,6 +42,8 @@ pub struct Status {
     pub marks: Vec<Mark>,
     said: Vec<TaskState>,
     shown: Vec<TaskState>,
+    /// Its line has words that name no state, and no sign.
+    pub is_unknown: bool,
 }
 
 impl Status {
@@ -89,6 +91,7 @@ impl Status {
             words.end = text.floor_char_boundary(words.start + length).min(line.end);
         }
         if text[words.clone()].contains(char::is_alphabetic) || (status.marks.is_empty() && !words.is_empty()) {
+            status.is_unknown = state.is_none() && status.marks.is_empty();
             status.said.push(state.unwrap_or_default());
             status.marks.push(Mark::new(words, WORDS));
         }
@@ -170,13 +173,14 @@ pub fn is_emoji(c: char) -> bool {
     matches!(c, '\u{2190}'..='\u{2bff}' | '\u{1f000}'..='\u{1faff}' | '\u{200d}' | EMOJI_STYLE)
 }
 
-/// Where the value starts, if "Status:" begins the line or one of its `|` fields.
+/// Where the value starts, if "Status:" begins the line or one of its `|` fields. In code or in quotes, it is a
+/// field of something that the plan describes.
 fn after_label(text: &str, line: Range<usize>) -> Option<usize> {
     let mut start = line.start;
     for field in text[line].split_inclusive(['|', '·']) {
         if let Some((label, _)) = field.split_once(':')
             && label
-                .trim_matches(|c: char| !c.is_alphanumeric())
+                .trim_matches(|c: char| !c.is_alphanumeric() && !"`\"".contains(c))
                 .eq_ignore_ascii_case("status")
         {
             return Some(start + label.len() + 1);

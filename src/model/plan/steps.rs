@@ -1,6 +1,6 @@
 //! Finds the headings that number the steps of a plan from Claude Code's plan mode, which writes them with no marks.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use pulldown_cmark::HeadingLevel;
 
@@ -10,7 +10,7 @@ use super::{marks, wording};
 
 /// Plan mode writes in its user's language. The usual English words are read in every plan.
 const STEP_WORDS: &str = "session sprint slice wave commit pr \
-    fase etapa paso passo étape schritt stap krok adım bước giai-đoạn шаг этап фаза етап крок \
+    fase etapa paso passo étape schritt stap krok adım bước шаг этап фаза етап крок \
     阶段 階段 步骤 步驟 フェーズ ステップ 단계";
 const TASK_WORDS: &str = "tarea tarefa tâche aufgabe задача 任务 タスク";
 /// Under one of these, a heading such as "3. Title" is a step.
@@ -22,74 +22,133 @@ const DESCRIPTIVE_WORDS: &str = "example examples usage flow workflow alternativ
 /// The level-1 heading that names the plan. In "# Phase 1", "# Phase 2" none does.
 pub fn title(entries: &[Entry], headings: &HashMap<usize, Heading>) -> Option<usize> {
     let mut tops = (0..entries.len()).filter(|&index| entries[index].kind == Kind::Heading(HeadingLevel::H1));
-    let is_step = |index: usize| step(&headings[&index], None).is_some();
+    let is_step = |index: usize| label(&headings[&index]).is_some();
     let first = tops.next()?;
     (!is_step(first) || !tops.any(is_step)).then_some(first)
 }
 
-/// Marks the steps among the headings, and numbers those that had no number.
-pub fn find(entries: &[Entry], headings: &mut HashMap<usize, Heading>, title: Option<usize>) {
-    if let Some(title) = title.and_then(|index| headings.get_mut(&index)) {
-        title.number = None;
-    }
-    let mut steps = Vec::new();
-    let mut is_descriptive = vec![false; entries.len()];
-    for (index, entry) in entries.iter().enumerate() {
-        let Some(heading) = headings.get(&index).filter(|_| title != Some(index)) else {
-            continue;
-        };
-        if entry.parent.is_some_and(|parent| is_descriptive[parent]) {
-            is_descriptive[index] = true;
-            continue;
-        }
-        let above = entry.parent.and_then(|parent| headings.get(&parent));
-        match step(heading, above) {
-            Some(step) => steps.push((index, step)),
-            None => is_descriptive[index] = describes(&heading.title),
-        }
-    }
+/// Marks and numbers the steps among the headings. The others lose their numbers, unless they have a status.
+pub fn find(text: &str, entries: &[Entry], headings: &mut HashMap<usize, Heading>, title: Option<usize>) {
+    let mut steps = without_restatements(numbered(entries, headings, title), text, entries);
     // One alone, as in "Phase 2 ideas", is a topic.
-    if steps.len() < 2 && title.is_some() {
-        return;
+    if steps.len() == 1 && title.is_some() {
+        steps.clear();
     }
-    for (index, step) in steps {
-        if let Some(heading) = headings.get_mut(&index) {
+    for (&index, heading) in headings.iter_mut() {
+        if title == Some(index) || heading.status.state().is_none() {
+            heading.number = None;
+        }
+    }
+    for step in steps {
+        if let Some(heading) = headings.get_mut(&step.index) {
             heading.is_step = true;
-            heading.number = Some(step.number);
-            heading.names_a_task = step.names_a_task;
+            heading.names_a_task |= wording::is_among(TASK_WORDS, &step.label.word);
+            heading.number = Some(step.label.number);
         }
     }
 }
 
 struct Step {
-    number: String,
-    names_a_task: bool,
+    index: usize,
+    label: Label,
+    is_nested: bool,
 }
 
-fn step(heading: &Heading, above: Option<&Heading>) -> Option<Step> {
-    if let Some(number) = &heading.number {
-        return Some(Step {
-            number: number.clone(),
-            names_a_task: heading.names_a_task,
-        });
+/// The "Phase 2" of a heading. The word is in lower case, and empty for a bare number.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Label {
+    word: String,
+    number: String,
+}
+
+/// What a heading passes on to those under it.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    is_descriptive: bool,
+    is_in_a_step: bool,
+    lists_steps: bool,
+}
+
+fn numbered(entries: &[Entry], headings: &HashMap<usize, Heading>, title: Option<usize>) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let mut scopes = vec![Scope::default(); entries.len()];
+    for (index, entry) in entries.iter().enumerate() {
+        let Some(heading) = headings.get(&index).filter(|_| title != Some(index)) else {
+            continue;
+        };
+        let above = entry.parent.map(|parent| scopes[parent]).unwrap_or_default();
+        let label = label(heading).or_else(|| bare_label(heading).filter(|_| above.lists_steps));
+        scopes[index] = Scope {
+            is_descriptive: above.is_descriptive || (label.is_none() && describes(&heading.title)),
+            is_in_a_step: above.is_in_a_step || label.is_some(),
+            lists_steps: wording::is_named(&heading.title, LISTS_OF_STEPS) && label.is_none(),
+        };
+        if let Some(label) = label.filter(|_| !above.is_descriptive) {
+            let is_nested = above.is_in_a_step;
+            steps.push(Step {
+                index,
+                label,
+                is_nested,
+            });
+        }
     }
-    if let Some(number) = marks::outline_number(&heading.title)
-        && above.is_some_and(|above| wording::is_named(&above.title, LISTS_OF_STEPS))
-    {
-        return Some(Step {
-            number: number.to_owned(),
-            names_a_task: false,
+    steps
+}
+
+/// A plan often goes through its phases again, to list their files or to group them into sprints. The series that
+/// has the most lines is the work. Another is too if it goes on from there, or starts again at "Step 1".
+fn without_restatements(mut steps: Vec<Step>, text: &str, entries: &[Entry]) -> Vec<Step> {
+    let series_of = |step: &Step| entries[step.index].parent;
+    let outermost = || steps.iter().filter(|step| !step.is_nested);
+    let mut lengths = BTreeMap::new();
+    for step in outermost() {
+        *lengths.entry(series_of(step)).or_insert(0) +=
+            text[entries[step.index].span.clone()].matches(['\n', '\r']).count();
+    }
+    let Some((&main, _)) = lengths.iter().max_by_key(|(_, length)| **length) else {
+        return steps;
+    };
+    let in_main = outermost().filter(|step| series_of(step) == main);
+    let labels: HashSet<_> = in_main.map(|step| step.label.clone()).collect();
+    let words: HashSet<_> = labels.iter().map(|label| label.word.as_str()).collect();
+    let mut is_outer_kept = false;
+    steps.retain(|step| {
+        let word = step.label.word.as_str();
+        let is_repeat = labels.contains(&step.label) && !["", "step", "task"].contains(&word);
+        if !step.is_nested {
+            is_outer_kept = series_of(step) == main || (words.contains(word) && !is_repeat);
+        }
+        is_outer_kept
+    });
+    steps
+}
+
+fn label(heading: &Heading) -> Option<Label> {
+    if let Some(number) = &heading.number {
+        let word = heading
+            .title
+            .split(|c: char| !c.is_alphabetic())
+            .find(|word| !word.is_empty())?;
+        return Some(Label {
+            word: word.to_lowercase(),
+            number: number.clone(),
         });
     }
     let (word, rest) = heading
         .title
         .split_at(heading.title.find(|c: char| c.is_ascii_digit())?);
-    let word = word.trim_end_matches([' ', '#', '-']).to_lowercase().replace(' ', "-");
-    let names_a_task = wording::is_among(TASK_WORDS, &word);
+    let word = word.trim_end_matches([' ', '#', '-']).to_lowercase();
     let number = rest.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').next()?;
-    (names_a_task || wording::is_among(STEP_WORDS, &word)).then(|| Step {
+    (wording::is_among(TASK_WORDS, &word) || wording::is_among(STEP_WORDS, &word)).then(|| Label {
+        word,
         number: number.trim_end_matches('.').to_owned(),
-        names_a_task,
+    })
+}
+
+fn bare_label(heading: &Heading) -> Option<Label> {
+    Some(Label {
+        word: String::new(),
+        number: marks::outline_number(&heading.title)?.to_owned(),
     })
 }
 

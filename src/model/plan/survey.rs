@@ -64,11 +64,11 @@ impl<'a> Survey<'a> {
             siblings: HashMap::new(),
         };
         for (index, line) in lines.iter().enumerate() {
-            survey.look_at(text, index, line);
+            survey.look_at(text, index, line, dialect);
         }
         if dialect == Dialect::PlanMode {
             survey.title = steps::title(entries, &survey.headings);
-            steps::find(entries, &mut survey.headings, survey.title);
+            steps::find(text, entries, &mut survey.headings, survey.title);
         }
         survey.find_checklists(lines, dialect);
         survey.find_unnamed_tasks(lines);
@@ -88,7 +88,7 @@ impl<'a> Survey<'a> {
         survey
     }
 
-    fn look_at(&mut self, text: &str, index: usize, line: &Line) {
+    fn look_at(&mut self, text: &str, index: usize, line: &Line, dialect: Dialect) {
         let entry = &self.entries[index];
         if let Some(parent) = entry.parent {
             let is_heading = self.headings.contains_key(&parent);
@@ -111,6 +111,8 @@ impl<'a> Survey<'a> {
             && !self.facts[index].in_task
             && let Some(heading) = self.facts[index].above.and_then(|above| self.headings.get_mut(&above))
             && let Some(status) = Status::on_line(text, entry.first_line(text))
+            // Plan mode's "Status: 200 OK" is part of the work.
+            && !(status.is_unknown && dialect == Dialect::PlanMode)
         {
             heading.status.add(status);
         }

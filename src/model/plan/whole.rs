@@ -3,7 +3,7 @@
 use super::heading::Heading;
 use super::item::{Item, Mark};
 use super::order::Placed;
-use super::outline::Entry;
+use super::outline::{Entry, Kind, body};
 use super::survey::Survey;
 use super::{checks, status, stub};
 use crate::model::task::Task;
@@ -23,7 +23,7 @@ pub fn task(text: &str, survey: &Survey, found: &[Placed], earlier: &[Task]) -> 
         let next = spans.partition_point(|span| span.end <= at);
         spans.get(next).is_some_and(|span| span.contains(&at))
     };
-    let (entry, heading) = heading_to_mark(text, survey, is_in_a_task)?;
+    let (entry, heading) = line_to_mark(text, survey, is_in_a_task)?;
     // A review adds its findings as boxes, which must not make it vanish.
     let is_marked = heading.status.marks.iter().any(|mark| mark.whole.is_some());
     if !is_marked && !earlier.iter().any(|task| task.is_whole_plan) && !is_needed(text, found) {
@@ -61,29 +61,39 @@ pub fn task(text: &str, survey: &Survey, found: &[Placed], earlier: &[Task]) -> 
     })
 }
 
-/// The title, or else the first heading that is neither a step nor in a task.
-fn heading_to_mark<'a>(
+/// The title, or else the first line of prose or heading that is neither numbered nor in a task.
+fn line_to_mark<'a>(
     text: &str,
     survey: &Survey<'a>,
     is_in_a_task: impl Fn(usize) -> bool,
 ) -> Option<(&'a Entry, Heading)> {
-    let is_free = |index: &usize| {
-        let is_unnumbered = survey
-            .headings
-            .get(index)
-            .is_some_and(|heading| heading.number.is_none());
-        is_unnumbered && !is_in_a_task(survey.entries[*index].span.start)
-    };
-    if let Some(title) = survey.title.filter(is_free) {
+    let body_start = front_matter_end(text);
+    let is_free = |entry: &&Entry| entry.span.start >= body_start && !is_in_a_task(entry.span.start);
+    if let Some(title) = survey.title.filter(|&title| is_free(&&survey.entries[title])) {
         return Some((&survey.entries[title], survey.headings[&title].clone()));
     }
-    // A `Status:` line in that heading's section is about something else.
-    let entry = &survey.entries[(0..survey.entries.len()).find(is_free)?];
-    let heading = Heading {
-        title: TITLE.to_owned(),
-        ..Heading::of(text, entry.text.clone())
-    };
-    Some((entry, heading))
+    // A `Status:` line under that one is about something else, so only the line itself is read.
+    let mut free = survey.entries.iter().enumerate().filter(|(_, entry)| is_free(entry));
+    free.find_map(|(index, entry)| {
+        let heading = Heading::of(text, entry.text.clone());
+        let is_step = survey.headings.get(&index).is_some_and(|heading| heading.is_step);
+        let is_table = text[entry.text.clone()].starts_with('|');
+        let can_bear_a_mark = !matches!(entry.kind, Kind::Item { .. }) && !is_table && !heading.title.is_empty();
+        let title = TITLE.to_owned();
+        (can_bear_a_mark && !is_step && heading.number.is_none()).then_some((entry, Heading { title, ..heading }))
+    })
+}
+
+/// Where YAML between two lines of `---` ends, or 0. A mark would spoil it.
+fn front_matter_end(text: &str) -> usize {
+    let after_opening = body(text).strip_prefix("---");
+    let after_closing = after_opening.and_then(|rest| {
+        rest.split_once(
+            "
+---",
+        )
+    });
+    after_closing.map_or(0, |(_, rest)| text.len() - rest.len())
 }
 
 fn is_needed(text: &str, found: &[Placed]) -> bool {
