@@ -69,7 +69,7 @@ fn the_numbered_steps_come_one_by_one_and_then_the_whole_plan() {
         ),
         (
             "# P\nWhy.\n## Work\n### Phase 1: a\nAt length.\n### Phase 2: b\nAt length.\n\
-             ## Files\n### Phase 1\nx\n## Order\n### Sprint 1\nx\n## Then\n### Phase 3: c\nx",
+             ## Files\n### Phase 1-2\nx\n## Order\n### Sprint 1\nx\n## Then\n### Phase 3: c\nx",
             "Phase 1: a, Phase 2: b, Phase 3: c, P",
         ),
         (
@@ -111,6 +111,15 @@ fn a_plan_that_numbers_no_steps_is_one_task_which_must_change_something() {
 fn boxes_run_in_order_and_a_closing_checklist_is_never_all_the_work() {
     for (plan, expected) in [
         ("# P\nWhy.\n- [ ] a\n- [ ] b", "a, b"),
+        (
+            "# P\n## Step 1\nx\n## Step 2\ny\n## File checklist\n- [ ] a\n- [ ] b",
+            "Step 1, Step 2, File checklist",
+        ),
+        (
+            "# P\n## Phase 1\nx\ny\n## Phase 2\nx\ny\n## Progress\n### Phase 1\n- [x] a\n### Phase 2\n- [ ] b",
+            "b",
+        ),
+        ("# P\n## Soon\n### 1. a\nStatus: Done\n- [x] x\n### 2. b\ny", "2. b"),
         ("# P\nWhy.\n## Step 1\nx\n## Step 2\n- [ ] a\n- [ ] b", "Step 1, a, b"),
         ("# P\nDo it.\n## Verification\n- [ ] a\n- [ ] b", "P, Verification"),
         (

@@ -13,7 +13,7 @@ const STEP_WORDS: &str = "session sprint slice wave commit pr \
     fase etapa paso passo étape schritt stap krok adım bước шаг этап фаза етап крок \
     阶段 階段 步骤 步驟 フェーズ ステップ 단계";
 const TASK_WORDS: &str = "tarea tarefa tâche aufgabe задача 任务 タスク";
-/// Under one of these, a heading such as "3. Title" is a step.
+/// Under one of these, or beside one like it that has a `Status:` line, a heading such as "3. Title" is a step.
 const LISTS_OF_STEPS: &str = "steps|detailed steps|implementation steps|implementation|implementation plan|\
     implementation order|implementation phases|execution plan|plan|phases|tasks|milestones";
 /// Steps under a heading with one of these words describe something, and are not the work.
@@ -28,8 +28,14 @@ pub fn title(entries: &[Entry], headings: &HashMap<usize, Heading>) -> Option<us
 }
 
 /// Marks and numbers the steps among the headings. The others lose their numbers, unless they have a status.
-pub fn find(text: &str, entries: &[Entry], headings: &mut HashMap<usize, Heading>, title: Option<usize>) {
-    let mut steps = without_restatements(numbered(entries, headings, title), text, entries);
+pub fn find(
+    text: &str,
+    entries: &[Entry],
+    has_box: &[bool],
+    headings: &mut HashMap<usize, Heading>,
+    title: Option<usize>,
+) {
+    let mut steps = without_restatements(numbered(entries, headings, title), text, entries, has_box);
     // One alone, as in "Phase 2 ideas", is a topic.
     if steps.len() == 1 && title.is_some() {
         steps.clear();
@@ -61,6 +67,12 @@ struct Label {
     number: String,
 }
 
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Weight {
+    has_boxes: bool,
+    lines: usize,
+}
+
 /// What a heading passes on to those under it.
 #[derive(Clone, Copy, Default)]
 struct Scope {
@@ -71,13 +83,19 @@ struct Scope {
 
 fn numbered(entries: &[Entry], headings: &HashMap<usize, Heading>, title: Option<usize>) -> Vec<Step> {
     let mut steps = Vec::new();
+    let has_status = |(&index, heading): (&usize, &Heading)| {
+        let entry = &entries[index];
+        (bare_label(heading).is_some() && heading.status.has_line(entry.text.end)).then_some(entry.parent)
+    };
+    let tracked_lists: HashSet<_> = headings.iter().filter_map(has_status).collect();
     let mut scopes = vec![Scope::default(); entries.len()];
     for (index, entry) in entries.iter().enumerate() {
         let Some(heading) = headings.get(&index).filter(|_| title != Some(index)) else {
             continue;
         };
         let above = entry.parent.map(|parent| scopes[parent]).unwrap_or_default();
-        let label = label(heading).or_else(|| bare_label(heading).filter(|_| above.lists_steps));
+        let is_listed = above.lists_steps || tracked_lists.contains(&entry.parent);
+        let label = label(heading).or_else(|| bare_label(heading).filter(|_| is_listed));
         scopes[index] = Scope {
             is_descriptive: above.is_descriptive || (label.is_none() && describes(&heading.title)),
             is_in_a_step: above.is_in_a_step || label.is_some(),
@@ -95,17 +113,20 @@ fn numbered(entries: &[Entry], headings: &HashMap<usize, Heading>, title: Option
     steps
 }
 
-/// A plan often goes through its phases again, to list their files or to group them into sprints. The series that
-/// has the most lines is the work. Another is too if it goes on from there, or starts again at "Step 1".
-fn without_restatements(mut steps: Vec<Step>, text: &str, entries: &[Entry]) -> Vec<Step> {
+/// A plan often goes through its phases again, to list their files or to group them into sprints. The work is the
+/// series with boxes, or else with the most lines. Another is too if it goes on from there, or starts again at "Step 1".
+fn without_restatements(mut steps: Vec<Step>, text: &str, entries: &[Entry], has_box: &[bool]) -> Vec<Step> {
     let series_of = |step: &Step| entries[step.index].parent;
     let outermost = || steps.iter().filter(|step| !step.is_nested);
-    let mut lengths = BTreeMap::new();
+    let mut weights: BTreeMap<_, Weight> = BTreeMap::new();
     for step in outermost() {
-        *lengths.entry(series_of(step)).or_insert(0) +=
-            text[entries[step.index].span.clone()].matches(['\n', '\r']).count();
+        let span = &entries[step.index].span;
+        let mut under = (step.index..entries.len()).take_while(|&index| entries[index].span.start < span.end);
+        let weight = weights.entry(series_of(step)).or_default();
+        weight.has_boxes |= under.any(|index| has_box[index]);
+        weight.lines += text[span.clone()].matches(['\n', '\r']).count();
     }
-    let Some((&main, _)) = lengths.iter().max_by_key(|(_, length)| **length) else {
+    let Some((&main, _)) = weights.iter().max_by_key(|(_, weight)| *weight) else {
         return steps;
     };
     let in_main = outermost().filter(|step| series_of(step) == main);
@@ -114,7 +135,12 @@ fn without_restatements(mut steps: Vec<Step>, text: &str, entries: &[Entry]) -> 
     let mut is_outer_kept = false;
     steps.retain(|step| {
         let word = step.label.word.as_str();
-        let is_repeat = labels.contains(&step.label) && !["", "step", "task"].contains(&word);
+        // As in "Phase 1-2".
+        let first = Label {
+            word: word.to_owned(),
+            number: step.label.number.split('-').next().unwrap_or_default().to_owned(),
+        };
+        let is_repeat = labels.contains(&first) && !["", "step", "task"].contains(&word);
         if !step.is_nested {
             is_outer_kept = series_of(step) == main || (words.contains(word) && !is_repeat);
         }

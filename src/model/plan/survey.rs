@@ -68,7 +68,7 @@ impl<'a> Survey<'a> {
         }
         if dialect == Dialect::PlanMode {
             survey.title = steps::title(entries, &survey.headings);
-            steps::find(text, entries, &mut survey.headings, survey.title);
+            steps::find(text, entries, is_task, &mut survey.headings, survey.title);
         }
         survey.find_checklists(lines, dialect);
         survey.find_unnamed_tasks(lines);
@@ -130,7 +130,8 @@ impl<'a> Survey<'a> {
             let may_be = !self.is_task[index] && !self.facts[index].in_task && !self.is_title(index);
             let is_criteria = wording::is_closing(&line.title) || self.lists_tests_of_a_stage(index, line);
             self.facts[index].is_checklist = may_be && is_criteria;
-            if may_be && wording::may_be_closing(&line.title) {
+            let names_a_checklist = dialect == Dialect::PlanMode && line.title.to_lowercase().ends_with(" checklist");
+            if may_be && (wording::may_be_closing(&line.title) || names_a_checklist) {
                 possible.push(index);
             }
             is_under[index] = self.facts[index].is_checklist
