@@ -101,6 +101,20 @@ fn plan_modes_prose_does_not_close_on_the_agents_word_alone() {
 }
 
 #[test]
+fn a_whole_plan_may_take_as_many_loops_as_change_something() {
+    let file = ".claude/plans/trees.md";
+    for mode in MODES {
+        let mut p = project_with(file, "# Orchard\n\nPlant many oaks.\n");
+        let more = vec![bash(&[CHANGE, COMMIT]), going_on()];
+        p.script(&[more.clone(), more.clone(), more, vec![finished()]]);
+        p.set("CB_NO_TASK_THRESHOLD", 2)
+            .hank(&[&["--plan", file], mode].concat())
+            .exits(0);
+        assert!(p.read(file).starts_with("# Orchard [DONE]\n"));
+    }
+}
+
+#[test]
 fn plan_modes_old_prose_is_not_taken_for_open_work() {
     let p = project_with(".claude/plans/trees.md", PLAN_MODE);
     p.hank(&["--max-loops", "1"]);

@@ -61,7 +61,7 @@ fn the_numbered_steps_come_one_by_one_and_then_the_whole_plan() {
         ),
         (
             "## Context\nWhy.\n## Step 1\nx\n## Step 2\ny",
-            "Step 1, Step 2, The whole plan",
+            "Step 1, Step 2, The plan: Why.",
         ),
         (
             "# Stage 3: P\nWhy.\n## Step 1\nx\n## Step 2\ny",
@@ -101,9 +101,12 @@ fn a_plan_that_numbers_no_steps_is_one_task_which_must_change_something() {
     assert!(!read("# Only a title\n").counted);
     for (plan, done) in [
         ("Trees\n\n    Plant one.", "Trees [DONE]\n\n    Plant one."),
-        ("---\nby: me\n---\n## Why\nx", "---\nby: me\n---\n## Why [DONE]\nx"),
+        (
+            "---\nby: me\n---\n## Why\nTrees",
+            "---\nby: me\n---\n## Why [DONE]\nTrees",
+        ),
     ] {
-        assert_eq!(worked_through(plan), ("The whole plan".into(), done.into()));
+        assert_eq!(worked_through(plan), ("The plan: Trees".into(), done.into()));
     }
 }
 

@@ -7,10 +7,10 @@ use super::outline::{Entry, Kind, body};
 use super::survey::Survey;
 use super::{checks, status, stub};
 use crate::model::task::Task;
-use crate::model::text::digest;
+use crate::model::text::{clip, digest};
 
-/// For a plan that starts without a title.
-const TITLE: &str = "The whole plan";
+/// A plan that has no title is named by this much of its first line of prose.
+const LONGEST_NAME: usize = 80;
 
 /// The task, unless the tasks that were `found` account for all the work.
 pub fn task(text: &str, survey: &Survey, found: &[Placed], earlier: &[Task]) -> Option<Placed> {
@@ -73,26 +73,26 @@ fn line_to_mark<'a>(
         return Some((&survey.entries[title], survey.headings[&title].clone()));
     }
     // A `Status:` line under that one is about something else, so only the line itself is read.
-    let mut free = survey.entries.iter().enumerate().filter(|(_, entry)| is_free(entry));
-    free.find_map(|(index, entry)| {
+    let free = survey.entries.iter().enumerate().filter(|(_, entry)| is_free(entry));
+    let mut lines = free.filter_map(|(index, entry)| {
         let heading = Heading::of(text, entry.text.clone());
         let is_step = survey.headings.get(&index).is_some_and(|heading| heading.is_step);
         let is_table = text[entry.text.clone()].starts_with('|');
         let can_bear_a_mark = !matches!(entry.kind, Kind::Item { .. }) && !is_table && !heading.title.is_empty();
-        let title = TITLE.to_owned();
-        (can_bear_a_mark && !is_step && heading.number.is_none()).then_some((entry, Heading { title, ..heading }))
-    })
+        (can_bear_a_mark && !is_step && heading.number.is_none()).then_some((entry, heading))
+    });
+    // Many plans start with "Context", and work that was set aside is found again by its task's title.
+    let first_prose = lines.clone().find(|(entry, _)| entry.kind == Kind::Paragraph);
+    let (entry, heading) = lines.next()?;
+    let name = first_prose.map_or(heading.title.clone(), |(_, prose)| prose.title);
+    let title = format!("The plan: {}", clip(&name, LONGEST_NAME));
+    Some((entry, Heading { title, ..heading }))
 }
 
 /// Where YAML between two lines of `---` ends, or 0. A mark would spoil it.
 fn front_matter_end(text: &str) -> usize {
     let after_opening = body(text).strip_prefix("---");
-    let after_closing = after_opening.and_then(|rest| {
-        rest.split_once(
-            "
----",
-        )
-    });
+    let after_closing = after_opening.and_then(|rest| rest.split_once("\n---"));
     after_closing.map_or(0, |(_, rest)| text.len() - rest.len())
 }
 

@@ -32,7 +32,9 @@ pub fn judged(state: &mut State, index: usize, mut judgement: Judgement) {
         let notes = notes_on_call(open);
         run.notes.splice(0..0, notes);
         open.verified = judgement.verified;
-        if judgement.advanced && open.novel {
+        // A whole plan has no parts to tick, however long it is.
+        let is_whole_plan = run.job.task.as_ref().is_some_and(|task| task.is_whole_plan);
+        if (judgement.advanced || is_whole_plan) && open.novel {
             run.stalls.no_task = 0;
         }
         open.error = judgement.error.or(open.error.take());
