@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use crate::config::Settings;
 use crate::model::text::{listing, one_line};
-use crate::proof::standalone::{Runner, verify_command};
+use crate::proof::runner::{Runner, verify_command};
 use crate::system::console;
 use crate::system::git::revert::Revert;
 use crate::system::process::stop::Stop;

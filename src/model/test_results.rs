@@ -209,11 +209,11 @@ impl TestResults {
 }
 
 /// What is left of `tests` once each of `others` has cancelled one that has the same key.
-pub fn without_matches<'a, Key: Eq + std::hash::Hash>(
-    tests: impl IntoIterator<Item = Test<'a>>,
-    others: impl IntoIterator<Item = Test<'a>>,
-    key: impl Fn(&Test<'a>) -> Key,
-) -> Vec<Test<'a>> {
+pub fn without_matches<T, Key: Eq + std::hash::Hash>(
+    tests: impl IntoIterator<Item = T>,
+    others: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> Key,
+) -> Vec<T> {
     let mut unmatched: HashMap<Key, usize> = HashMap::new();
     for other in others {
         *unmatched.entry(key(&other)).or_default() += 1;

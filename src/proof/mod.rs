@@ -8,7 +8,9 @@ mod copy;
 mod hidden;
 mod ignored;
 pub mod mailbox;
+mod merge;
 mod outcome;
+pub mod runner;
 pub mod standalone;
 mod test_files;
 
@@ -24,6 +26,7 @@ pub use claim::{Claim, CopyCommand, RunInCopy};
 pub use copy::ProjectCopy;
 pub use hidden::hidden_configuration;
 pub use ignored::ignored_file_doubt;
+pub use merge::merge_doubt;
 pub use outcome::CheckOutcome;
 
 /// `lost_tests` and `base_tests`. `copy` is used only if the base's tests must be run. Keeping it for the next claim

@@ -1,28 +1,21 @@
 //! `hank check` where no run is going on: it verifies the work tree, and the base in a copy.
 
 use std::collections::BTreeSet;
-use std::ffi::OsString;
-use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
+use super::runner::{Runner, verify_command};
 use super::{Changes, CheckOutcome, Claim, CopyCommand, ProjectCopy, ignored_file_doubt, test_doubts};
 use crate::config::Settings;
 use crate::model::proof::{Doubt, DoubtKind};
 use crate::model::test_results::TestResults;
 use crate::policy::doubts::{Verification, doubt};
-use crate::system::detect::detect;
 use crate::system::git::Git;
 use crate::system::git::ignored::relocate_text;
 use crate::system::git::snapshot::Scanner;
-use crate::system::process::child_env::ChildEnv;
-use crate::system::process::leftovers::{self, RUN_VARIABLE};
 use crate::system::process::stop::Stop;
-use crate::system::process::table::ProcessTable;
-use crate::system::process::watchdog::Watchdog;
 use crate::system::project::{Project, settings};
-use crate::system::sandbox::{self, Job, ProjectCommand};
-use crate::system::verify::{self, Suite, SuiteRun, VERIFYING};
+use crate::system::verify::SuiteRun;
 
 pub fn check(project: &Project, settings: &Settings, since: Option<&str>, stop: &Stop) -> Result<CheckOutcome> {
     let changes = changes(project, since)?;
@@ -100,63 +93,4 @@ fn doubts(changes: &Changes, now: Option<&SuiteRun>, runner: &Runner) -> Result<
     }
     doubts.extend(ignored_file_doubt(changes, &BTreeSet::new())?);
     Ok(doubts)
-}
-
-pub fn verify_command(settings: &Settings, root: &Path) -> Option<String> {
-    let command = settings.verify_command.clone().or_else(|| detect(root).verify_command);
-    command.filter(|command| !command.trim().is_empty())
-}
-
-/// Runs a verify command outside any run.
-pub struct Runner<'a> {
-    project: &'a Project,
-    settings: &'a Settings,
-    /// Proves that a process which the command leaves running is hank's to end.
-    mark: String,
-    stop: &'a Stop,
-    _watchdog: Watchdog,
-}
-
-impl<'a> Runner<'a> {
-    pub fn new(project: &'a Project, settings: &'a Settings, stop: &'a Stop) -> Result<Self> {
-        if Job::Verify.is_confined(settings) {
-            sandbox::check()?;
-        }
-        let mark = uuid::Uuid::new_v4().to_string();
-        let _watchdog = Watchdog::without_project(&mark)?;
-        Ok(Self {
-            project,
-            settings,
-            mark,
-            stop,
-            _watchdog,
-        })
-    }
-
-    pub fn run(&self, line: &str, root: &Path, variables: &[(OsString, OsString)]) -> Result<SuiteRun> {
-        if std::env::var(VERIFYING).is_ok_and(|outer| outer == line) {
-            bail!("`hank check` runs `{line}`, which runs `hank check`. Set VERIFY_COMMAND to the tests alone.");
-        }
-        let log = tempfile::tempfile()?;
-        let command = ProjectCommand {
-            line,
-            job: Job::Verify,
-            root,
-            env: ChildEnv::with(&self.settings.exports),
-            output: &log,
-        };
-        let mut command = command.build(self.project, self.settings)?;
-        command.envs(variables.iter().cloned()).env(RUN_VARIABLE, &self.mark);
-        command.env(VERIFYING, line);
-        let run = verify::run(Suite {
-            command,
-            log: &log,
-            root,
-            report: self.settings.verify_report.as_deref(),
-            timeout: self.settings.verify_timeout,
-            stop: self.stop,
-        });
-        leftovers::end(&ProcessTable::default(), &self.mark, None);
-        run
-    }
 }

@@ -6,10 +6,8 @@ use super::enable::{Request, Site};
 use super::interrupts::Interrupts;
 use crate::config::Settings;
 use crate::model::text::{one_line, plain};
+use crate::proof::runner::Runner;
 use crate::system::console::{self, BAD, DIM, GOOD, paint};
-use crate::system::process::child_env::ChildEnv;
-use crate::system::sandbox::{Job, ProjectCommand};
-use crate::system::verify;
 
 /// Whether a run would confine the verify command, by the answers so far.
 pub fn is_confined(site: &Site, request: &Request) -> bool {
@@ -25,23 +23,9 @@ pub fn passes(site: &Site, request: &Request, line: &str, interrupts: &Interrupt
     };
     let place = if settings.sandbox { " in the sandbox" } else { "" };
     console::say(paint(DIM, format_args!("Running {}{place}", one_line(line, 200))));
-    let log = tempfile::tempfile()?;
-    let command = ProjectCommand {
-        line,
-        job: Job::Verify,
-        root: &site.project.root,
-        env: ChildEnv::with(&settings.exports),
-        output: &log,
-    };
+    let runner = Runner::new(&site.project, &settings, &interrupts.stop)?;
     let running = interrupts.defer();
-    let run = verify::run(verify::Suite {
-        command: command.build(&site.project, &settings)?,
-        log: &log,
-        root: &site.project.root,
-        report: settings.verify_report.as_deref(),
-        timeout: settings.verify_timeout,
-        stop: &interrupts.stop,
-    });
+    let run = runner.run(line, &site.project.root, &[]);
     drop(running);
     if interrupts.stop.ending().is_some() {
         interrupts.await_exit();

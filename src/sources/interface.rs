@@ -42,6 +42,8 @@ pub enum Claim {
     OnBranch {
         name: String,
         base: String,
+        /// Where the branch was, if the work is to merge `base` into it.
+        tip_before_merge: Option<String>,
     },
     /// Another runner has it. The next sync must not offer it.
     Elsewhere,

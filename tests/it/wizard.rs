@@ -204,6 +204,19 @@ fn ctrl_c_at_any_question_writes_nothing_and_gives_the_cursor_back() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_server_that_a_tried_command_starts_is_ended() {
+    let p =
+        project("setsid sh -c 'echo $$ >> ~/pids; touch ~/up; exec sleep 300' & until rm ~/up; do sleep 0.05; done");
+    p.hank(&["enable", "--try", "--verify", "make test"]).exits(0);
+    p.sh(COMMIT);
+    p.hank(&["--doctor", "--workers", "2"]).says("2 can work side by side");
+    let pids: Vec<_> = p.read("../home/pids").lines().map(|pid| pid.parse().unwrap()).collect();
+    assert_eq!(pids.len(), 2);
+    assert_ended(&pids);
+}
+
+#[test]
 fn ctrl_c_ends_the_command_that_is_being_tried() {
     let p = project("echo $$ > ../pid.new && mv ../pid.new ../pid && exec sleep 600");
     let mut terminal = p.terminal(&["enable", "--try", "--verify", "make test"]);

@@ -13,7 +13,7 @@ use crate::model::task::Task;
 use crate::model::text::listing;
 use crate::policy::blame::SuiteResult;
 use crate::policy::doubts::Verification;
-use crate::proof::{Changes, Claim, CopyCommand, check_doubt, ignored_file_doubt, test_doubts};
+use crate::proof::{Changes, Claim, CopyCommand, check_doubt, ignored_file_doubt, merge_doubt, test_doubts};
 use crate::system::process::stop::Stop;
 use crate::system::project::Project;
 use crate::system::verify::SuiteRun;
@@ -106,6 +106,9 @@ impl Work<'_> {
         let suite = self.record.baseline.result.tests.as_deref();
         for check in &self.record.checks_failed_at_base {
             doubts.extend(check_doubt(&changes, check, suite)?);
+        }
+        if let (Some(tip), Some(merged)) = (&self.record.tip_before_merge, base) {
+            doubts.extend(merge_doubt(&changes, tip, merged)?);
         }
         doubts.extend(ignored_file_doubt(&changes, &self.record.written)?);
         Ok(doubts)

@@ -306,10 +306,9 @@ impl<'a> MergeQueue<'a> {
         // The worker has to see the tree that failed.
         let branch = format!("refs/heads/{}", candidate.record.branch);
         self.target.git.run(["update-ref", &branch, &layer.top])?;
-        if let Some(baseline) = self.services.verifier.baseline_of(&layer.below) {
-            candidate.record.baseline = baseline;
-        }
-        candidate.record.base = Some(layer.below);
+        self.services
+            .verifier
+            .move_base(&mut candidate.record, Some(layer.below));
         let target = self.target.short_name()?;
         let setback = Setback {
             signature: failed.failure.signature.clone(),

@@ -53,8 +53,16 @@ impl<'a> WorktreePlace<'a> {
     ) -> Result<(String, String)> {
         let branches = self.services.branches;
         let (base, tip) = match (claim, branches.tip(&record.branch)) {
-            (Claim::OnBranch { name, base }, _) => {
+            (
+                Claim::OnBranch {
+                    name,
+                    base,
+                    tip_before_merge,
+                },
+                _,
+            ) => {
                 record.branch = name;
+                record.tip_before_merge = tip_before_merge;
                 let tip = self.target.git.branch_tip(&record.branch);
                 (Some(base), tip)
             }

@@ -31,6 +31,8 @@ pub struct TaskRecord {
 
     /// The commit that it started from. `None` before the first commit.
     pub base: Option<String>,
+    /// Where its branch was, if its work is to merge its base into that branch.
+    pub tip_before_merge: Option<String>,
     /// Its earlier bases that the user has since amended or dropped.
     pub dropped_bases: Vec<String>,
     /// The fingerprint of the project content at its base.

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use super::roles::Role;
 use super::test_code::test_code;
 use super::{ChangedFile, MOST_NAMED};
+use crate::model::test_results::without_matches;
 use crate::model::text::one_line;
 
 /// Lines that expect nothing. A test that loses its name is a matter for the runner's results.
@@ -60,6 +61,47 @@ pub fn changed_lines(files: &[&ChangedFile]) -> Vec<String> {
             evidence.push(format!("{}: added `{}` to {function}", file.name, one_line(line, 160)));
         }
     }
+    first_few(evidence)
+}
+
+/// The evidence that a merge lost test code which its branch had written. The lists hold the files that differ from the
+/// branch's tip, from the commit where it forked, and from the commit that was merged.
+pub fn dropped_in_merge(
+    since_tip: &[ChangedFile],
+    since_fork: &[ChangedFile],
+    since_merged: &[ChangedFile],
+) -> Vec<String> {
+    // What the branch only inherited is the other side's to change.
+    let inherited = missing_lines(since_fork, since_merged);
+    let dropped = without_matches(missing_lines(since_tip, since_merged), inherited, |line| *line);
+    let describe = |(name, line)| format!("{name}: the merge dropped the branch's own `{}`", one_line(line, 160));
+    first_few(dropped.into_iter().map(describe).collect())
+}
+
+/// Each line of test code, after its file's name, that `files` had and that is now neither there nor `elsewhere`.
+fn missing_lines<'a>(files: &'a [ChangedFile], elsewhere: &[ChangedFile]) -> Vec<(&'a str, &'a str)> {
+    let by_name: HashMap<_, _> = files.iter().chain(elsewhere).map(|file| (&file.name, file)).collect();
+    let mut remaining = Remaining::default();
+    for file in by_name.values() {
+        remaining.add(&test_code(file, file.after.as_deref().unwrap_or_default()));
+    }
+    let mut missing = Vec::new();
+    for file in files
+        .iter()
+        .filter(|file| matches!(file.role, Role::Test | Role::InlineTests))
+    {
+        let before = test_code(file, file.before.as_deref().unwrap_or_default());
+        missing.extend(
+            remaining
+                .take(&before)
+                .into_iter()
+                .map(|line| (file.name.as_str(), line)),
+        );
+    }
+    missing
+}
+
+fn first_few(mut evidence: Vec<String>) -> Vec<String> {
     if evidence.len() > MOST_NAMED {
         let more = evidence.split_off(MOST_NAMED).len();
         evidence.push(format!("and {more} more"));

@@ -8,12 +8,13 @@ use anyhow::{Context, Result, bail};
 use super::Check;
 use crate::config::Settings;
 use crate::model::text::one_line;
-use crate::system::detect::detect;
+use crate::proof::runner::verify_command;
 use crate::system::git::Git;
 use crate::system::git::ignored::{self, Uncopyable};
 use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::worktree::{HOW_TO_COMPLETE, SETUP_LIMIT, Worktree};
 use crate::system::process::child_env::ChildEnv;
+use crate::system::process::cleaner::Cleaner;
 use crate::system::process::{self, TimeLimit};
 use crate::system::project::Project;
 use crate::system::sandbox::{Job, ProjectCommand};
@@ -56,11 +57,7 @@ impl Trial<'_> {
             let set_up = worktree.set_up(|| self.run(line, Job::Prepare, &top, SETUP_LIMIT));
             set_up.context("WORKTREE_SETUP_COMMAND failed")?;
         }
-        let command = settings
-            .verify_command
-            .clone()
-            .or_else(|| detect(&project.root).verify_command);
-        let command = command.unwrap_or_default();
+        let command = verify_command(settings, &project.root).unwrap_or_default();
         if let Some(why) = worktree.obstacle(&command, &self.env(&top))? {
             return Ok(Some(why));
         }
@@ -99,7 +96,8 @@ impl Trial<'_> {
             output: &output,
         };
         let command = command.build(self.project, self.settings)?;
-        let status = process::supervise(command, &[], &mut TimeLimit::new(limit, None))?;
+        let run = |command| process::supervise(command, &[], &mut TimeLimit::new(limit, None));
+        let status = Cleaner::start()?.clean_up_after(command, run)?;
         if !status.success() {
             bail!("{status}: {}", process::last_words(&output));
         }

@@ -53,8 +53,11 @@ impl Issues {
             None => (self.branches.git.run(["merge-base", &branch.base, &tip]))
                 .with_context(|| format!("{} has nothing in common with its base. Delete it", branch.name))?,
         };
-        let name = branch.name.clone();
-        Ok(Claim::OnBranch { name, base })
+        Ok(Claim::OnBranch {
+            name: branch.name.clone(),
+            base,
+            tip_before_merge: held.to_merge().map(|_| branch.base.clone()),
+        })
     }
 
     /// The list may lag, or be minutes old, so the issue is read again.

@@ -2,6 +2,7 @@
 
 pub mod awake;
 pub mod child_env;
+pub mod cleaner;
 mod ids;
 pub mod leftovers;
 mod lineage;

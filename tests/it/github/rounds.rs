@@ -235,6 +235,32 @@ fn a_conflict_is_merged_away_whether_or_not_github_has_found_it_yet() {
 }
 
 #[test]
+fn a_merge_that_drops_the_pull_requests_own_test_is_doubted() {
+    let write = |lines: &str| format!("mkdir -p tests && printf '{lines}' > tests/test_sum.py && git add -A");
+    for (resolved, doubts) in [
+        ("assert new\\nassert theirs\\nassert ours\\n", 0),
+        ("assert new\\nassert theirs\\n", 1),
+    ] {
+        let (scratch, github) = project();
+        push_as_a_person(&scratch, "main", &write("assert old\\n"));
+        let inherit = format!("git merge -q origin/main && {}", write("assert old\\nassert ours\\n"));
+        push_as_a_person(&scratch, "hank/issue-1", &inherit);
+        push_as_a_person(&scratch, "main", &write("assert new\\nassert theirs\\n"));
+        let merge = format!("git merge origin/main; {} && git commit -qm merged", write(resolved));
+        then(
+            &scratch,
+            &[vec![Step::run(&merge), finished()], vec![Step::Findings(vec![])]],
+        );
+        run(&scratch, &["--pr"]).exits(0);
+        let calls = scratch.calls();
+        assert_eq!(calls.len(), 2 + doubts, "{}", last_reply(&github));
+        let doubt = "tests/test_sum.py: the merge dropped the branch's own `assert ours`";
+        assert_eq!(calls.iter().filter(|call| call.prompt.contains(doubt)).count(), doubts);
+        assert!(calls.iter().all(|call| !call.prompt.contains("own `assert old`")));
+    }
+}
+
+#[test]
 fn a_round_goes_on_top_of_a_persons_commits_even_those_pushed_meanwhile() {
     let (scratch, github) = project();
     push_as_a_person(&scratch, "hank/issue-1", "touch before");
