@@ -124,6 +124,11 @@ fn of_200_more_only_those_that_the_project_does_not_use_are_refused() {
 }
 
 #[test]
+fn of_a_third_200_none_is_refused() {
+    assert_eq!(refused_of_200(include_str!("cases/yet_more_ordinary.txt")), [""; 0]);
+}
+
+#[test]
 fn each_command_of_the_table_gets_its_ruling() {
     let mut wrong = Vec::new();
     for (expected, line) in cases(include_str!("cases/rulings.txt")) {

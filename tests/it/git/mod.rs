@@ -273,3 +273,17 @@ fn work_whose_cost_could_not_be_recorded_is_still_the_agents() {
     p.hank(&[]).exits(0);
     assert_eq!(p.calls().len(), 1);
 }
+
+#[test]
+fn a_worktree_that_cannot_be_cleared_away_is_reported_keeps_its_work_and_blocks_no_later_run() {
+    let p = Scratch::with_plan("- [ ] Make a\n");
+    let spoil = bash(&["echo precious > draft", "echo 'gitdir: nowhere' > .git"]);
+    p.script(&[vec![spoil, going_on()], vec![bash(&[MAKE, COMMIT]), finished()]]);
+    // The folder for work that git cannot hold cannot be made.
+    p.write("../home/.local/state/hank/kept", "");
+    p.hank(&WORKERS).exits(1).says("cannot clear away the worktree");
+    p.sh("rm ~/.local/state/hank/kept");
+    p.hank(&WORKERS).exits(0);
+    assert_eq!(p.sh("git worktree list | wc -l; ls made-*").trim(), "1\nmade-a");
+    assert_eq!(p.sh("find .. -name draft -exec cat {} +"), "precious");
+}

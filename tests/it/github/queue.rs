@@ -287,3 +287,19 @@ fn a_blocked_issue_is_queued_again_by_the_run_after_a_retry() {
     assert_eq!(github.closed(), [1]);
     assert!(scratch.calls()[1].prompt.contains("Use euros"));
 }
+
+#[test]
+fn a_run_that_is_watching_takes_up_a_retry() {
+    let (scratch, github) = project();
+    github.file("Pay", &["hank"]);
+    scratch.script(&[vec![blocked("Which currency?")], solving()]);
+    let mut running = start(&scratch, &["--watch"]);
+    until("the issue is blocked", || {
+        scratch.calls().len() == 1 && scratch.status()["status"] == "waiting"
+    });
+    scratch.hank(&["--retry", "1", "--say", "Use euros"]).exits(0);
+    until("the issue is closed", || github.closed() == [1]);
+    running.signal(rustix::process::Signal::TERM);
+    assert_eq!(running.wait(), Some(143));
+    assert!(scratch.calls()[1].prompt.contains("Use euros"));
+}
