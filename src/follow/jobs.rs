@@ -28,10 +28,8 @@ impl Work<'_> {
             .iter()
             .map(|(&number, worker)| self.loop_in_hand(number, worker))
             .collect();
-        // A landing's verification covers the tasks that were waiting when it began.
-        let is_being_verified = |since: Timestamp| state.verifying_since.is_some_and(|began| since <= began);
         for queued in &state.queued {
-            let stage = if is_being_verified(queued.since) {
+            let stage = if queued.in_verification && state.verifying_since.is_some() {
                 Stage::Verifying
             } else {
                 Stage::WaitingToLand
@@ -39,7 +37,7 @@ impl Work<'_> {
             jobs.push(self.outside_a_loop(&queued.task, stage, queued.since));
         }
         if let Some(since) = state.verifying_since
-            && !state.queued.iter().any(|queued| is_being_verified(queued.since))
+            && !state.queued.iter().any(|queued| queued.in_verification)
         {
             jobs.push(self.outside_a_loop("The branch as it stands", Stage::Verifying, since));
         }

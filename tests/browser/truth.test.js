@@ -28,7 +28,8 @@ test("workers' tasks are shown while a slow suite verifies them and while they w
   scratch.project("shop", "- [ ] Make a\n- [ ] Make b\n- [ ] Ask\n");
   const hold = (name) => `until test -e "$HOME/${name}"; do sleep 0.05; done`;
   // Only the merge queue is worker 0, and only a tree with work in it is held.
-  scratch.env.VERIFY_COMMAND = `ls Make* || exit 0; ${hold("worker")}; test $HANK_WORKER != 0 || ${hold("queue")}`;
+  const gate = "if test $HANK_WORKER = 0; then gate=queue; else gate=$(ls Make* | head -n 1); fi";
+  scratch.env.VERIFY_COMMAND = `ls Make* || exit 0; ${gate}; ${hold("$gate")}`;
   const answer = 'test "$HANK_TASK" = Ask && word=BLOCKED; printf -- "$BLOCK" ${word:-COMPLETE}';
   scratch.env.BLOCK = status("%s", "Which currency?").say;
   scratch.script([[finishing('touch "$HANK_TASK"')[0], { say_output: answer }]]);
@@ -39,8 +40,12 @@ test("workers' tasks are shown while a slow suite verifies them and while they w
   await shows(panel(page, "Plan"), /Ask\s*set aside · Which currency\?/);
   await shows(tile(page, "Spend"), /\$0\.03.*\$0\.01 a loop/);
 
-  scratch.write("worker", "");
-  for (const name of ["Make a", "Make b"]) await shows(jobs, new RegExp(`^\\d+s${name}(Verifying|Waiting to land)`));
+  // On a branch that has not moved, the first task would land at once, on its worker's verdict.
+  scratch.sh("shop", "touch other && git add other && git commit -qm other");
+  scratch.write("Make a", "");
+  await shows(jobs, /^\d+sMake aVerifying/);
+  scratch.write("Make b", "");
+  await shows(jobs, /^\d+sMake bWaiting to land/);
   scratch.write("queue", "");
   assert.equal(await run.exited, 3);
   await shows(panel(page, "Alerts"), "2 tasks landed, 1 set aside");

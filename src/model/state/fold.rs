@@ -45,7 +45,12 @@ impl RunState {
             Event::CallCompleted(call) => self.complete_call(call),
             Event::VerificationStarted(start) => match self.workers.get_mut(&start.worker) {
                 Some(worker) => worker.verifying = true,
-                None => self.verifying_since = Some(now),
+                None => {
+                    self.verifying_since = Some(now);
+                    for queued in &mut self.queued {
+                        queued.in_verification = true;
+                    }
+                }
             },
             Event::Verified(verified) => self.complete_verification(verified),
             Event::LoopCompleted(done) => self.complete_loop(done),

@@ -47,6 +47,8 @@ pub struct Queued {
     pub task: String,
     pub key: String,
     pub since: Timestamp,
+    /// It was waiting when the latest verification of a landing began.
+    pub in_verification: bool,
 }
 
 /// How a run left the project. Until it has ended, only the lists of tasks are known. See [`RunEnded`](super::event::RunEnded).

@@ -17,6 +17,7 @@ impl RunState {
                 task: queued.task.clone(),
                 key: queued.key.clone(),
                 since: now,
+                in_verification: false,
             }),
             Event::TaskLanded(landed) => self.commits += landed.commits.len(),
             Event::TaskReturned(returned) => {
