@@ -113,10 +113,18 @@ impl Board {
         self.tasks.iter().find(|task| task.key == key)
     }
 
+    /// Whether this task is nested, at any depth, in the one with this key.
+    pub fn is_part_of(&self, task: &Task, key: &str) -> bool {
+        self.ancestors(task).any(|above| above.key == key)
+    }
+
     /// How many of a task's steps and nested tasks are left to do.
     pub fn open_parts(&self, key: &str) -> usize {
-        let is_nested = |task: &&Task| self.ancestors(task).any(|above| above.key == key);
         let steps = self.find(key).map_or(0, |task| task.open_steps);
-        steps + self.in_state(TaskState::Open).filter(is_nested).count()
+        steps
+            + self
+                .in_state(TaskState::Open)
+                .filter(|task| self.is_part_of(task, key))
+                .count()
     }
 }

@@ -12,7 +12,7 @@ use crate::system::git::Git;
 /// `changes` are since `merged`, the commit that was merged. `tip` is where the branch was before.
 pub fn merge_doubt(changes: &Changes, tip: &str, merged: &str) -> Result<Option<Doubt>> {
     let git = Git::new(&changes.project.work_tree);
-    let fork = git.run(["merge-base", tip, merged])?;
+    let fork = git.merge_base(tip, merged)?;
     let diff = git.command(["diff", "-z", "--name-only", "--no-renames", &fork, tip]);
     let paths = diff.paths()?;
     let since = |commit: &str| {

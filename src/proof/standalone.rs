@@ -55,7 +55,7 @@ fn base_named(git: &Git, name: &str) -> Result<String> {
     let commit = git.resolve(&format!("{name}^{{commit}}")).with_context(|| {
         format!("--since {name}: this repository has no such commit. In a shallow clone, fetch it first.")
     })?;
-    Ok(git.run(["merge-base", &commit, "HEAD"]).unwrap_or(commit))
+    Ok(git.merge_base(&commit, "HEAD").unwrap_or(commit))
 }
 
 fn doubts(changes: &Changes, now: Option<&SuiteRun>, runner: &Runner) -> Result<Vec<Doubt>> {

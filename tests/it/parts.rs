@@ -11,12 +11,19 @@ fn next_part() -> Step {
     bash(&[CHANGE, &tick, COMMIT])
 }
 
+/// The task needs more loops than may pass without one closing.
+fn long_task(plan: &str) -> Scratch {
+    let mut p = Scratch::with_plan(plan);
+    p.script(&[vec![next_part(), going_on()]]);
+    p.set("CB_NO_TASK_THRESHOLD", 2);
+    p
+}
+
 #[test]
 fn a_long_task_goes_on_while_its_parts_get_done_and_the_last_one_claims_it() {
     for plan in [NESTED, STEPS] {
-        let mut p = Scratch::with_plan(plan);
-        p.script(&[vec![next_part(), going_on()]]);
-        p.set("CB_NO_TASK_THRESHOLD", 2).hank(&["--max-loops", "4"]).exits(4);
+        let p = long_task(plan);
+        p.hank(&["--max-loops", "4"]).exits(4);
         assert_eq!(p.read(PLAN), plan.replace("[ ]", "[x]"));
         assert_eq!(p.events("task_closed").len(), 1);
     }
@@ -25,9 +32,8 @@ fn a_long_task_goes_on_while_its_parts_get_done_and_the_last_one_claims_it() {
 #[test]
 fn a_workers_long_task_goes_on_while_its_parts_get_done() {
     for plan in [NESTED, STEPS] {
-        let mut p = Scratch::with_plan(plan);
-        p.script(&[vec![next_part(), going_on()]]);
-        p.set("CB_NO_TASK_THRESHOLD", 2).hank(&["--workers", "2"]).exits(0);
+        let p = long_task(plan);
+        p.hank(&["--workers", "2"]).exits(0);
         assert_eq!(p.read(PLAN), plan.replace("[ ]", "[x]"));
         assert_eq!(p.calls().len(), 4);
         assert!(p.calls()[0].prompt.contains("tick the parts"));

@@ -57,10 +57,7 @@ pub fn plan(workspace: &Workspace, record: &TaskRecord) -> Result<Result<Retreat
         return Ok(Ok(retreat));
     };
     let reflog = Reflog::since_start_of(record, git);
-    let floor = record
-        .base
-        .as_ref()
-        .and_then(|base| git.run(["merge-base", base, head]).ok());
+    let floor = record.base.as_ref().and_then(|base| git.merge_base(base, head).ok());
     // If the base has been rewritten, it comes back only if that was the agent's doing.
     if !reflog.is_all_own(record) {
         retreat.head.clone_from(&floor);

@@ -26,7 +26,7 @@ pub fn follow(tasks: &Tasks, before: &Board, record: &mut TaskRecord, news: &mut
         key: task.key.clone(),
         title: title_of(task),
         removed,
-        is_part: before.ancestors(task).any(|above| above.key == record.key),
+        is_part: before.is_part_of(task, &record.key),
         checks: tasks.checks_of(task),
     };
     let ticked = change.ticked.iter().map(|task| tick(task, false));
@@ -35,7 +35,7 @@ pub fn follow(tasks: &Tasks, before: &Board, record: &mut TaskRecord, news: &mut
         is_part: true,
         ..tick(task, false)
     });
-    let is_own = |task: &Task| task.key == record.key || before.ancestors(task).any(|above| above.key == record.key);
+    let is_own = |task: &Task| task.key == record.key || before.is_part_of(task, &record.key);
     news.advanced |= change.ticked.iter().chain(&change.advanced).any(is_own);
     let ticks = Ticks {
         tasks: ticked.chain(removed).chain(steps).collect(),

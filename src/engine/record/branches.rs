@@ -89,7 +89,7 @@ impl Branches {
 
     /// Where the task's own commits begin: at `base`, or wherever on `target` the agent has since rebased them.
     pub fn fork_point(&self, target: &str, branch: &str, base: Option<&str>) -> Option<String> {
-        let fork = self.git.run(["merge-base", target, branch]).ok();
+        let fork = self.git.merge_base(target, branch).ok();
         let Some(base) = base.filter(|&base| fork.as_deref() != Some(base)) else {
             return fork;
         };

@@ -169,6 +169,7 @@ fn render_turn(
         .tasks
         .iter()
         .filter(|task| task.state == TaskState::Open && !task.is_group || task.key == record.key);
+    let in_worktree = job.site != Some(Site::Checkout);
     Ok(TEMPLATES.get_template("turn")?.render(context! {
         handoff,
         loop_number => job.work.loop_number,
@@ -181,10 +182,10 @@ fn render_turn(
         task,
         checks => record.checks.clone(),
         open_tasks => board.counted.then(|| open.count()),
-        branch => (job.site != Some(Site::Checkout)).then(|| record.branch.clone()),
+        branch => in_worktree.then(|| record.branch.clone()),
         closed_by_hank => services.tasks.closing != Closing::Checkbox,
         marked_by_hank => job.task.as_ref().is_some_and(|task| task.is_marked_by_hank),
-        has_parts => board.open_parts(&record.key) > 0,
+        has_parts => in_worktree && board.open_parts(&record.key) > 0,
         verify_command => run.verify_command(),
         check_command => check_requests::command(run, job),
     })?)

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use pulldown_cmark::HeadingLevel;
 
-use super::item::{Dialect, Item, Mark, Numbering, Reading};
+use super::item::{Dialect, Item, Numbering, Reading};
 use super::line::{Form, Line};
 use super::order::{self, Placed};
 use super::outline::{self, Entry, Kind};
 use super::sections::{self, Section};
 use super::survey::Survey;
-use super::{checks, marks, status, whole, wording};
+use super::{checks, marks, whole, wording};
 use crate::model::task::{Task, TaskState};
 use crate::model::text::clip;
 
@@ -151,13 +151,9 @@ fn section_item(text: &str, entry: &Entry, line: &Line, section: &Section, scope
         is_marked_by_hank: section.closes.is_none() && !heading.names_a_task,
         ..task
     };
-    let mut marks = heading.status.marks.clone();
-    if marks.is_empty() {
-        marks.push(Mark::missing(entry.text.end, status::ADDED));
-    }
     Item {
         task,
-        marks,
+        marks: heading.status.marks_or_place(entry.text.end),
         ..Item::default()
     }
 }

@@ -9,7 +9,7 @@ use crate::model::task::TaskState;
 const WORDS: Spelling = Spelling::new("Not Started", "Complete", "Blocked");
 const SIGN: Spelling = Spelling::new("⬜", "✅", "⛔");
 /// For a heading that has no status yet.
-pub const ADDED: Spelling = Spelling::new(" [Not Started]", " [DONE]", " [Blocked]");
+const ADDED: Spelling = Spelling::new(" [Not Started]", " [DONE]", " [Blocked]");
 
 const PHRASES: [(TaskState, &str); 4] = [
     (
@@ -60,6 +60,14 @@ impl Status {
     /// Whether it has a `Status:` line, given where the heading ends.
     pub fn has_line(&self, heading_end: usize) -> bool {
         self.marks.iter().any(|mark| mark.range.start > heading_end)
+    }
+
+    /// Its marks, or else the place at the end of its heading where one would go.
+    pub fn marks_or_place(&self, heading_end: usize) -> Vec<Mark> {
+        if self.marks.is_empty() {
+            return vec![Mark::missing(heading_end, ADDED)];
+        }
+        self.marks.clone()
     }
 
     pub fn add(&mut self, other: Self) {

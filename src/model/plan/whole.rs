@@ -1,11 +1,11 @@
 //! Makes a task of a whole plan from Claude Code's plan mode, since any part of its prose may ask for work.
 
 use super::heading::Heading;
-use super::item::{Item, Mark};
+use super::item::{Item, Numbering};
 use super::order::Placed;
 use super::outline::{Entry, Kind, body};
 use super::survey::Survey;
-use super::{checks, status, stub};
+use super::{checks, stub};
 use crate::model::task::Task;
 use crate::model::text::{clip, digest};
 
@@ -29,10 +29,6 @@ pub fn task(text: &str, survey: &Survey, found: &[Placed], earlier: &[Task]) -> 
     if !is_marked && !earlier.iter().any(|task| task.is_whole_plan) && !is_needed(text, found) {
         return None;
     }
-    let mut marks = heading.status.marks.clone();
-    if marks.is_empty() {
-        marks.push(Mark::missing(entry.text.end, status::ADDED));
-    }
     let loose_notes = checks::notes(text)
         .into_iter()
         .filter(|note| !is_in_a_task(note.range.start));
@@ -40,7 +36,7 @@ pub fn task(text: &str, survey: &Survey, found: &[Placed], earlier: &[Task]) -> 
         key: format!("{}-whole", digest(checks::without_notes(&heading.title))),
         state: heading.status.state().unwrap_or_default(),
         title: heading.title,
-        line: text[..entry.span.start].matches('\n').count() + 1,
+        line: Numbering::default().line(text, entry.span.start),
         span: entry.span.start..entry.text.end,
         checks: loose_notes.map(|note| note.command).collect(),
         is_marked_by_hank: true,
@@ -51,7 +47,7 @@ pub fn task(text: &str, survey: &Survey, found: &[Placed], earlier: &[Task]) -> 
     Some(Placed {
         item: Item {
             task,
-            marks,
+            marks: heading.status.marks_or_place(entry.text.end),
             ..Item::default()
         },
         under: None,

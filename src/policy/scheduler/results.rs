@@ -137,7 +137,7 @@ fn passes_gate(state: &mut State, index: usize) -> bool {
     // The board is from before the task closed.
     let mut open = state.set_aside.in_state(&state.board, TaskState::Open);
     open.retain(|task| {
-        let is_part = state.board.ancestors(task).any(|above| above.key == run.job.key());
+        let is_part = state.board.is_part_of(task, run.job.key());
         !is_part && !task.is_group && !state.closed.contains_key(&task.key)
     });
     let evidence = Evidence {

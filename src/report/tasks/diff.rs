@@ -94,7 +94,7 @@ fn ranges(git: &Git, task: &TaskRow) -> Result<Vec<CommitRange>> {
     };
     let to = format!("refs/heads/{branch}");
     let base = task.base.clone().filter(|base| git.is_ancestor(base, &to));
-    let from = base.map_or_else(|| git.run(["merge-base", "HEAD", &to]), Ok)?;
+    let from = base.map_or_else(|| git.merge_base("HEAD", &to), Ok)?;
     Ok(vec![CommitRange { from, to }])
 }
 

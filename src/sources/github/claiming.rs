@@ -50,7 +50,10 @@ impl Issues {
         let tip = format!("refs/heads/{}", branch.name);
         let base = match held.to_merge() {
             Some(commit) => commit.clone(),
-            None => (self.branches.git.run(["merge-base", &branch.base, &tip]))
+            None => self
+                .branches
+                .git
+                .merge_base(&branch.base, &tip)
                 .with_context(|| format!("{} has nothing in common with its base. Delete it", branch.name))?,
         };
         Ok(Claim::OnBranch {

@@ -120,6 +120,11 @@ impl Git {
         self.resolve(&format!("refs/heads/{branch}"))
     }
 
+    /// The latest commit that both have.
+    pub fn merge_base(&self, one: &str, other: &str) -> Result<String> {
+        self.run(["merge-base", one, other])
+    }
+
     pub fn is_ancestor(&self, ancestor: &str, descendant: &str) -> bool {
         let question = self.command(["merge-base", "--is-ancestor", ancestor, descendant]);
         question.never_prompts().text().is_ok()
