@@ -220,8 +220,18 @@ impl Agent {
         emit(result);
     }
 
+    /// Never truncates, since the process may end at any point. The total only grows, so it covers the old one.
     fn save(&self) {
-        let _ = std::fs::write(&self.session_file, (self.earlier_replies + self.replies).to_string());
+        let total = self.earlier_replies + self.replies;
+        let mut options = std::fs::OpenOptions::new();
+        if let Ok(mut file) = options
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(&self.session_file)
+        {
+            let _ = file.write_all(total.to_string().as_bytes());
+        }
     }
 }
 

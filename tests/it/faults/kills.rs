@@ -48,9 +48,7 @@ fn the_spend_of_the_killed_call_is_recorded_once() {
 #[test]
 fn spend_that_cannot_be_recovered_is_unknown_and_not_zero() {
     let p = killed_run();
-    until("the agent has saved its total", || {
-        p.sh("cat ../agent/sessions/*") == "2"
-    });
+    assert_eq!(p.sh("cat ../agent/sessions/*"), "2");
     p.sh("rm ../agent/sessions/*");
     p.hank(&[]).exits(0);
     assert_eq!(p.costs()[0], None);

@@ -13,17 +13,22 @@ mod steering;
 use crate::support::*;
 
 /// A run of two tasks, whose agent has committed the first and now hangs. The next call finishes the second.
+/// The pids are the agent's and its children's.
 fn hung_run() -> (Scratch, Running, Vec<i32>) {
     let p = hanging_project();
     let run = p.start(&[]);
-    let pids = p.hanging();
+    let mut pids = p.hanging();
+    pids.push(p.read("../home/agent-pid").trim().parse().unwrap());
     (p, run, pids)
 }
 
 fn hanging_project() -> Scratch {
     let p = Scratch::with_tasks(2);
     p.script(&[
-        vec![bash(&[CHANGE, TICK, COMMIT]), bash(&[HANG])],
+        vec![
+            bash(&[CHANGE, TICK, COMMIT]),
+            bash(&["echo $PPID > \"$HOME/agent-pid\"", HANG]),
+        ],
         vec![bash(&[CHANGE, TICK, COMMIT]), finished()],
     ]);
     p
