@@ -17,6 +17,10 @@ const STALE_AFTER: Duration = Duration::from_secs(60);
 const LONGEST_WAIT: Duration = Duration::from_secs(30 * 60);
 /// A run that is ending still needs git.
 const AFTER_STOP: Duration = Duration::from_secs(3);
+/// Longer than git's upkeep holds the lock of one ref.
+const PASSING: Duration = Duration::from_secs(1);
+/// Where refs are kept in tables, this one stands for all of them.
+const REFTABLE_LOCK: &str = "reftable/tables.list.lock";
 
 /// The error for a lock that did not go away. It is never a task's fault.
 #[derive(Debug)]
@@ -36,13 +40,34 @@ impl std::error::Error for Locked {}
 
 /// The locks that would fail a commit in the checkout now.
 pub fn held(project: &Project) -> Vec<PathBuf> {
-    let mut locks = vec![
-        project.git_dir().join("index.lock"),
-        project.git_dir().join("HEAD.lock"),
-    ];
-    locks.push(project.common_git_dir().join(format!("{}.lock", project.checked_out())));
+    let mut locks = of_work_tree(project.git_dir());
+    locks.push(of_ref(project, &project.checked_out()));
+    locks.push(project.common_git_dir().join(REFTABLE_LOCK));
     locks.retain(|lock| lock.exists());
+    locks.dedup();
     locks
+}
+
+/// Those that guard one work tree's index and `HEAD`.
+pub fn of_work_tree(git_dir: &Path) -> Vec<PathBuf> {
+    let names = ["index.lock", "HEAD.lock", REFTABLE_LOCK];
+    names.iter().map(|name| git_dir.join(name)).collect()
+}
+
+pub fn of_ref(project: &Project, reference: &str) -> PathBuf {
+    project.common_git_dir().join(format!("{reference}.lock"))
+}
+
+/// For a lock on something of hank's own. git's upkeep, started from any work tree, may be holding it for a moment.
+pub fn remove_unless_passing(lock: &Path) {
+    let started = Instant::now();
+    while lock.exists() {
+        if started.elapsed() >= PASSING {
+            let _ = std::fs::remove_file(lock);
+            return;
+        }
+        std::thread::sleep(POLL);
+    }
 }
 
 /// The lock that a failed command complains of, in any language.

@@ -128,12 +128,28 @@ fn survive_random_kills(args: &[&str], work: &str) {
             drop(run);
             // A child that has been forked but not yet executed holds the lock a moment longer.
             until("the status is true", || {
-                ["idle", "crashed", "completed"].contains(&p.status()["status"].as_str().unwrap())
+                let status = p.status();
+                if let Some(lock) = named_lock(status["message"].as_str().unwrap()) {
+                    let _ = std::fs::remove_file(lock);
+                    return true;
+                }
+                ["idle", "crashed", "completed"].contains(&status["status"].as_str().unwrap())
             });
         }
-        p.hank(args).exits(0);
+        let mut last = p.hank(args);
+        while let Some(lock) = named_lock(&last.stderr) {
+            std::fs::remove_file(lock).unwrap();
+            last = p.hank(args);
+        }
+        last.exits(0);
         assert_books_balance(&p);
     }
+}
+
+/// Now and then a git that is ended leaves its lock. hank names it, and the user deletes it.
+fn named_lock(said: &str) -> Option<&str> {
+    let (_, rest) = said.split_once("git cannot work while ")?;
+    Some(rest.split_once(" is there")?.0)
 }
 
 fn assert_books_balance(p: &Scratch) {
@@ -164,11 +180,7 @@ fn assert_books_balance(p: &Scratch) {
 
 #[test]
 fn kills_at_random_points_lose_no_cost_and_double_none() {
-    // git's own locks would be the agent's to clear, had it been cut off while committing.
-    survive_random_kills(
-        &[],
-        &["rm -f .git/*.lock .git/refs/heads/*.lock", CHANGE, TICK, COMMIT].join(" && "),
-    );
+    survive_random_kills(&[], &[CHANGE, TICK, COMMIT].join(" && "));
 }
 
 #[test]

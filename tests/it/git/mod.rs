@@ -53,6 +53,21 @@ fn a_stale_lock_that_a_call_leaves_ends_the_run_before_the_next() {
 }
 
 #[test]
+fn a_lock_that_a_killed_git_left_in_a_worktree_costs_its_task_nothing() {
+    for lock in ["index", "HEAD", "$(git symbolic-ref HEAD)"] {
+        let leave_lock = format!("touch -t 200001010000 \"$(git rev-parse --git-path {lock}).lock\"");
+        let p = Scratch::with_plan("- [ ] Make a\n");
+        p.script(&[
+            vec![bash(&[MAKE, &leave_lock]), going_on()],
+            vec![bash(&[COMMIT, &leave_lock]), finished()],
+        ]);
+        p.hank(&WORKERS).exits(0);
+        assert_eq!(p.calls().len(), 2, "{lock}");
+        assert_eq!(p.sh("git ls-files made-*; find .git -name '*.lock'"), "made-a");
+    }
+}
+
+#[test]
 fn ordinary_settings_do_not_stop_workers() {
     let settings = [
         "git config branch.main.mergeoptions --squash",

@@ -251,6 +251,17 @@ impl Scratch {
     }
 }
 
+impl Drop for Scratch {
+    /// A test that gave up waiting says nothing of what hank was doing meanwhile.
+    fn drop(&mut self) {
+        if std::thread::panicking()
+            && let Ok(log) = std::fs::read(self.base.join("started.log"))
+        {
+            eprintln!("hank printed:\n{}", String::from_utf8_lossy(&log));
+        }
+    }
+}
+
 /// A command that has ended.
 #[derive(Debug)]
 pub struct Done {

@@ -10,8 +10,8 @@ use crate::model::text::listing;
 use crate::policy::ownership::is_bookkeeping;
 use crate::system::git::draft::Draft;
 use crate::system::git::exclude::is_record;
-use crate::system::git::kept_folders;
 use crate::system::git::snapshot::{Dirty, Scanner, Snapshot};
+use crate::system::git::{kept_folders, locks};
 use crate::system::project::{Project, git_dir_of, operation_in_progress};
 
 /// Its reflog holds the files that seemed to be nobody's work, such as the verify command's output.
@@ -73,10 +73,12 @@ impl Worktree {
 
     /// Call this while nothing is at work here: a lock is then one that a killed git left.
     pub fn remove_locks(&self) {
-        if let Some(git_dir) = git_dir_of(&self.git.dir) {
-            for lock in ["index.lock", "HEAD.lock"] {
-                let _ = std::fs::remove_file(git_dir.join(lock));
-            }
+        let mut own = git_dir_of(&self.git.dir).map_or_else(Vec::new, |git_dir| locks::of_work_tree(&git_dir));
+        if let Some(branch) = self.noted_branch() {
+            own.push(locks::of_ref(&self.project, &format!("refs/heads/{branch}")));
+        }
+        for lock in own {
+            locks::remove_unless_passing(&lock);
         }
     }
 
