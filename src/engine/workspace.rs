@@ -14,10 +14,10 @@ use crate::policy::ownership::{Actor, Ownership, Uncommitted, is_bookkeeping};
 use crate::system::files::{read_state, write_state};
 use crate::system::git::Git;
 use crate::system::git::exclude::is_record;
+use crate::system::git::head::operation_in_progress;
 use crate::system::git::history::History;
 use crate::system::git::plan_paths::PlanPaths;
 use crate::system::git::snapshot::{Scanner, Snapshot};
-use crate::system::project::operation_in_progress;
 use crate::system::sandbox::placeholders;
 
 /// Between two steps that follow at once, nobody has had time to change anything.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Git;
+use super::head::checked_out;
 use crate::system::project::Project;
 
 /// Whether git took this file away when the checkout left `earlier`. Writing it again would block the way back.
@@ -10,7 +11,7 @@ pub fn left_with(project: &Project, earlier: &str, file: &Path) -> bool {
     let Ok(name) = file.strip_prefix(&project.work_tree) else {
         return false;
     };
-    if earlier.is_empty() || earlier == project.checked_out() {
+    if earlier.is_empty() || earlier == checked_out(project) {
         return false;
     }
     let git = Git::new(&project.work_tree);

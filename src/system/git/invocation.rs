@@ -109,7 +109,7 @@ impl Invocation {
             if output.status.success() {
                 break;
             }
-            let Some(lock) = locks::named_in(&output.stderr) else {
+            let Some(lock) = locks::in_the_way(&output.stderr, &self.dir) else {
                 break;
             };
             std::thread::sleep(POLL);

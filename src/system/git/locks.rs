@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use super::head::{checked_out, has_ref_tables};
 use super::supervision::Supervision;
 use crate::system::process::stop::POLL;
 use crate::system::project::Project;
@@ -41,8 +42,11 @@ impl std::error::Error for Locked {}
 /// The locks that would fail a commit in the checkout now.
 pub fn held(project: &Project) -> Vec<PathBuf> {
     let mut locks = of_work_tree(project.git_dir());
-    locks.push(of_ref(project, &project.checked_out()));
-    locks.push(project.common_git_dir().join(REFTABLE_LOCK));
+    if has_ref_tables(project.git_dir()) {
+        locks.push(project.common_git_dir().join(REFTABLE_LOCK));
+    } else {
+        locks.push(of_ref(project, &checked_out(project)));
+    }
     locks.retain(|lock| lock.exists());
     locks.dedup();
     locks
@@ -70,8 +74,22 @@ pub fn remove_unless_passing(lock: &Path) {
     }
 }
 
-/// The lock that a failed command complains of, in any language.
-pub fn named_in(complaint: &[u8]) -> Option<PathBuf> {
+/// The lock, if any, that made a command in `dir` fail with this complaint. It may have gone since.
+pub fn in_the_way(complaint: &[u8], dir: &Path) -> Option<PathBuf> {
+    // git neither translates this nor names the file.
+    if memchr::memmem::find(complaint, b"cannot lock references").is_none() {
+        return named_in(complaint);
+    }
+    let project = Project::at(dir).ok()?;
+    let own = project.git_dir().join(REFTABLE_LOCK);
+    if own.exists() {
+        return Some(own);
+    }
+    Some(project.common_git_dir().join(REFTABLE_LOCK))
+}
+
+/// In any language.
+fn named_in(complaint: &[u8]) -> Option<PathBuf> {
     complaint.split(|&byte| byte == b'\n').find_map(|line| {
         let end = memchr::memmem::rfind(line, b".lock")? + ".lock".len();
         let opens_path = |&index: &usize| index == 0 || !line[index - 1].is_ascii_alphanumeric();

@@ -5,6 +5,7 @@ pub mod departure;
 mod draft;
 mod edits;
 pub mod exclude;
+pub mod head;
 pub mod history;
 pub mod ignored;
 mod index;

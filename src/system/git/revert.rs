@@ -7,10 +7,11 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::Git;
 use super::draft::Draft;
+use super::head::operation_in_progress;
 use super::patch::CommitRange;
 use crate::model::file_edit::FileEdit;
 use crate::model::text::listing;
-use crate::system::project::{Project, operation_in_progress};
+use crate::system::project::Project;
 
 pub struct Revert {
     git: Git,

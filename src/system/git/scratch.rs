@@ -6,6 +6,9 @@ use tempfile::TempDir;
 
 use super::Git;
 
+/// A git before 2.45 knows only the first, and uses it for both.
+pub const REF_FORMATS: [&str; 2] = ["files", "reftable"];
+
 pub struct Scratch {
     pub git: Git,
     _folder: TempDir,
@@ -14,6 +17,10 @@ pub struct Scratch {
 impl Scratch {
     /// Its one commit holds what `script` makes.
     pub fn with(script: &str) -> Self {
+        Self::in_ref_format("files", script)
+    }
+
+    pub fn in_ref_format(format: &str, script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let top = folder.path().canonicalize().unwrap().join("project");
         std::fs::create_dir(&top).unwrap();
@@ -21,7 +28,8 @@ impl Scratch {
             git: Git::new(top),
             _folder: folder,
         };
-        scratch.sh("git init -q -b main; git config user.name Test; git config user.email test@example.com");
+        scratch.sh(&format!("GIT_DEFAULT_REF_FORMAT={format} git init -q -b main"));
+        scratch.sh("git config user.name Test; git config user.email test@example.com");
         scratch.sh("git config commit.gpgsign false; git config core.hooksPath .git/hooks; mkdir -p .git/hooks");
         scratch.sh(&format!("{script}\ngit add -A; git commit -q --allow-empty -m start"));
         scratch

@@ -1,9 +1,11 @@
 use std::time::Duration;
 
-use super::scratch::Scratch;
-use super::{Locked, Supervision};
+use super::head::{checked_out, has_ref_tables, operation_in_progress};
+use super::scratch::{REF_FORMATS, Scratch};
+use super::{Locked, Supervision, locks};
 use crate::system::process::signals::interruption;
 use crate::system::process::stop::{Stop, Stopped};
+use crate::system::project::Project;
 
 const COMMIT: [&str; 5] = ["commit", "-q", "--allow-empty", "-m", "next"];
 
@@ -51,14 +53,50 @@ fn a_stop_ends_a_hook_and_git_still_works_after_it() {
 
 #[test]
 fn a_lock_is_waited_for_and_a_stale_one_is_named() {
-    let repo = Scratch::with("");
-    for lock in [".git/index.lock", ".git/refs/heads/main.lock"] {
-        repo.sh(&format!("touch {lock}; (sleep 0.5; rm {lock}) > /dev/null 2>&1 &"));
-        repo.git.with_hooks(COMMIT).text().unwrap();
-        repo.sh(&format!("touch -t 200001010000 {lock}"));
-        let error = repo.git.with_hooks(COMMIT).text().unwrap_err();
-        assert!(error.is::<Locked>() && error.to_string().contains(lock), "{error}");
-        repo.sh(&format!("rm {lock}"));
+    for format in REF_FORMATS {
+        let repo = Scratch::in_ref_format(format, "");
+        let project = Project::at(&repo.git.dir).unwrap();
+        let branch_lock = if has_ref_tables(project.git_dir()) {
+            ".git/reftable/tables.list.lock"
+        } else {
+            ".git/refs/heads/main.lock"
+        };
+        for lock in [".git/index.lock", branch_lock] {
+            repo.sh(&format!("touch {lock}; (sleep 0.5; rm {lock}) > /dev/null 2>&1 &"));
+            repo.git.with_hooks(COMMIT).text().unwrap();
+            repo.sh(&format!("touch -t 200001010000 {lock}"));
+            assert_eq!(locks::held(&project), [repo.git.dir.join(lock)]);
+            let error = repo.git.with_hooks(COMMIT).text().unwrap_err();
+            assert!(error.is::<Locked>() && error.to_string().contains(lock), "{error}");
+            repo.sh(&format!("rm {lock}"));
+        }
+    }
+}
+
+#[test]
+fn the_branch_or_the_commit_that_is_checked_out_is_read_in_either_ref_format() {
+    for format in REF_FORMATS {
+        let repo = Scratch::in_ref_format(format, "");
+        let project = Project::at(&repo.git.dir).unwrap();
+        repo.sh("git checkout -qb other");
+        assert_eq!(checked_out(&project), "refs/heads/other", "{format}");
+        repo.sh("git checkout -q --detach");
+        assert_eq!(checked_out(&project), repo.sh("git rev-parse HEAD"), "{format}");
+    }
+}
+
+#[test]
+fn an_operation_that_stopped_halfway_is_named_in_either_ref_format() {
+    for format in REF_FORMATS {
+        let repo = Scratch::in_ref_format(format, "echo start > file");
+        repo.sh("git checkout -qb side; echo side > file; git commit -qam side
+            git checkout -q main; echo main > file; git commit -qam main");
+        for operation in ["merge", "rebase", "cherry-pick", "revert"] {
+            repo.sh(&format!("! git {operation} side"));
+            assert_eq!(operation_in_progress(&repo.git.dir), Some(operation), "{format}");
+            repo.sh(&format!("git {operation} --abort"));
+            assert_eq!(operation_in_progress(&repo.git.dir), None, "{format}");
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use crate::system::files::{locate, write_atomic};
 use crate::system::git::departure::left_with;
 use crate::system::git::exclude::RECORDS;
+use crate::system::git::head::checked_out;
 use crate::system::git::snapshot::{LARGE_FILE, stamp};
 use crate::system::project::{Project, lock};
 
@@ -96,7 +97,7 @@ impl Backup {
 
     /// Lets go of the files that belong to a branch which is no longer checked out.
     fn follow_switch(&mut self) -> Result<()> {
-        let now = self.project.checked_out();
+        let now = checked_out(&self.project);
         if now != self.checked_out {
             let gone = self.files().filter(|path| self.left_with_branch(path));
             self.forget(gone.cloned().collect());

@@ -117,12 +117,6 @@ impl Project {
             .unwrap_or_else(|_| self.git_dir().to_owned())
     }
 
-    /// The ref or commit that is checked out, read without starting git.
-    pub fn checked_out(&self) -> String {
-        let head = std::fs::read_to_string(self.git_dir().join("HEAD")).unwrap_or_default();
-        head.trim().trim_start_matches("ref: ").to_owned()
-    }
-
     /// The folder's name.
     pub fn name(&self) -> String {
         self.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -179,23 +173,6 @@ impl Project {
     pub fn guard_marker(&self) -> PathBuf {
         self.private_dir.join("guarding")
     }
-}
-
-/// The git command that has stopped halfway in this work tree, if one has.
-pub fn operation_in_progress(top: &Path) -> Option<&'static str> {
-    const TRACES: [(&str, &str); 6] = [
-        ("rebase-merge", "rebase"),
-        ("rebase-apply/applying", "am"),
-        ("rebase-apply", "rebase"),
-        ("MERGE_HEAD", "merge"),
-        ("CHERRY_PICK_HEAD", "cherry-pick"),
-        ("REVERT_HEAD", "revert"),
-    ];
-    let git_dir = git_dir_of(top)?;
-    TRACES
-        .into_iter()
-        .find(|(file, _)| git_dir.join(file).exists())
-        .map(|(_, command)| command)
 }
 
 /// Reads `.git` as git does, without the cost of starting it: a folder, or a file that points to one.

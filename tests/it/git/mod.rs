@@ -71,6 +71,8 @@ fn a_lock_that_a_killed_git_left_in_a_worktree_costs_its_task_nothing() {
 fn ordinary_settings_do_not_stop_workers() {
     let settings = [
         "git config branch.main.mergeoptions --squash",
+        "rm -rf .git && GIT_DEFAULT_REF_FORMAT=reftable git init -q --object-format=sha256 \
+         && git add -A && git commit -qm start",
         "git config core.autocrlf input && git config core.safecrlf true && printf 'a\\r\\n' > notes.txt",
         "mkdir a && touch a/1 && git add a && git commit -qm a && git sparse-checkout init --cone",
         "mkdir notes && git mv .hank notes/hank && ln -s notes/hank .hank && git add -A && git commit -qm link",

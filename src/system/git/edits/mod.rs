@@ -12,8 +12,9 @@ use anyhow::{Result, bail};
 
 use self::reapply::reapply;
 use super::Git;
+use super::head::operation_in_progress;
 use crate::model::file_edit::FileEdit;
-use crate::system::project::{Project, operation_in_progress};
+use crate::system::project::Project;
 
 /// One file's edits, in the order they were made.
 struct EditedFile<'a> {

@@ -10,9 +10,10 @@ use crate::model::text::listing;
 use crate::policy::ownership::is_bookkeeping;
 use crate::system::git::draft::Draft;
 use crate::system::git::exclude::is_record;
+use crate::system::git::head::operation_in_progress;
 use crate::system::git::snapshot::{Dirty, Scanner, Snapshot};
 use crate::system::git::{kept_folders, locks};
-use crate::system::project::{Project, git_dir_of, operation_in_progress};
+use crate::system::project::{Project, git_dir_of};
 
 /// Its reflog holds the files that seemed to be nobody's work, such as the verify command's output.
 const LEFTOVERS: &str = "refs/hank/leftovers";
