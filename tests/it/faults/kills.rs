@@ -180,7 +180,7 @@ fn assert_books_balance(p: &Scratch) {
 
 #[test]
 fn kills_at_random_points_lose_no_cost_and_double_none() {
-    survive_random_kills(&[], &[CHANGE, TICK, COMMIT].join(" && "));
+    survive_random_kills(&[], &[CHANGE, TICK_OWN, COMMIT].join(" && "));
 }
 
 #[test]

@@ -29,6 +29,9 @@ pub const TICK: &str = "p=.hank/IMPLEMENTATION_PLAN.md && t=$(awk '!done && sub(
                         && printf '%s\\n' \"$t\" > $p";
 pub const CHANGE: &str = "echo \"$HANK_TASK\" > \"work-$HANK_RUN-$HANK_LOOP.txt\"";
 pub const COMMIT: &str = "git add -A && git commit -qm work";
+/// Ticks the task in hand, and no other if that one is ticked already.
+pub const TICK_OWN: &str =
+    "p=.hank/IMPLEMENTATION_PLAN.md && t=$(sed \"s/\\[ \\] $HANK_TASK\\$/[x] $HANK_TASK/\" $p) && echo \"$t\" > $p";
 
 pub fn bash(commands: &[&str]) -> Step {
     Step::run(commands.join(" && "))

@@ -36,7 +36,8 @@ fn a_tick_on_a_broken_tree_keeps_the_task_in_hand() {
 fn a_task_that_the_user_withdraws_does_not_land() {
     let withdraw = format!("({AS_USER} && t=$(sed '/Make b/d' {PLAN}) && echo \"$t\" > {PLAN})");
     for (mode, during_call, during_suite) in [(WORKERS, &*withdraw, "true"), (SERIAL, "true", &*withdraw)] {
-        let p = project("ab", &[("*b", &[MAKE, COMMIT, during_call], "COMPLETE")]);
+        let without_task: Behaviour = ("''", &["true"], "COMPLETE");
+        let p = project("ab", &[("*b", &[MAKE, COMMIT, during_call], "COMPLETE"), without_task]);
         add_test(&p, &format!("test_slow test ! -e made-b || {during_suite}"));
         p.hank(mode);
         assert_eq!(p.sh("git ls-files 'made-*'"), "made-a");

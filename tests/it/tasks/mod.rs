@@ -16,8 +16,6 @@ const WORKERS: &[&str] = &["--workers", "2"];
 
 /// Shell commands for the agent, whose tasks are "Make a", "Make b" and so on.
 const MAKE: &str = "touch \"made-${HANK_TASK##* }\"";
-const TICK_OWN: &str =
-    "p=.hank/IMPLEMENTATION_PLAN.md && t=$(sed \"/$HANK_TASK/s/\\[ \\]/[x]/\" $p) && echo \"$t\" > $p";
 const BREAK: &str = "echo $HANK_RUN $HANK_LOOP >> broken";
 /// Runs what follows as the user would, in their checkout.
 const AS_USER: &str = "cd ~/../project && unset GIT_REFLOG_ACTION";
