@@ -127,7 +127,7 @@ impl Hplan {
                 .any(|task| task.is_finished_parent && task.state == TaskState::Open)
             {
                 edits.extend(self.edit_checklist(plan.id(phase), |text| {
-                    Syntax::Markdown.tick_finished_parents(text, tasks)
+                    Syntax::MARKDOWN.tick_finished_parents(text, tasks)
                 })?);
             }
         }
@@ -139,7 +139,7 @@ impl Hplan {
         let phases = before.phases.iter().filter(|phase| ids.contains(&phase.id.as_str()));
         let keys: Vec<_> = phases.map(|phase| phase.task.key.clone()).collect();
         plan_text::try_edit(&self.tree.overview_file(), &before.text, |text| {
-            Syntax::Markdown.reopen(text, &keys, &before.text)
+            Syntax::MARKDOWN.reopen(text, &keys, &before.text)
         })
     }
 
@@ -261,7 +261,7 @@ impl Source for Hplan {
         let mut edits = Vec::new();
         for (id, keys) in &by_phase {
             let old = before.get(id).unwrap_or_default();
-            edits.extend(self.edit_checklist(id, |text| Syntax::Markdown.reopen(text, keys, old))?);
+            edits.extend(self.edit_checklist(id, |text| Syntax::MARKDOWN.reopen(text, keys, old))?);
         }
         if let Some(overview) = before.get(OVERVIEW).and_then(|text| Overview::parse(text.to_owned())) {
             edits.extend(self.reopen_phases(&by_phase.into_keys().collect::<Vec<_>>(), &overview)?);
@@ -282,7 +282,7 @@ impl Source for Hplan {
             key: key.to_owned(),
             ..task.clone()
         };
-        self.edit_checklist(plan.id(phase), |text| Syntax::Markdown.set_state(text, &item, state))
+        self.edit_checklist(plan.id(phase), |text| Syntax::MARKDOWN.set_state(text, &item, state))
     }
 
     /// The tasks become a new last phase.
@@ -299,7 +299,7 @@ impl Source for Hplan {
         let heading = one_line(heading, 80);
         let spec = Splice::insert(0, format!("# {heading}\n\nResolve each item of the checklist.\n"));
         let mut edits = plan_text::edit(&self.tree.phase_file(&id, SPEC)?, "", |_| vec![spec.clone()])?;
-        edits.extend(self.edit_checklist(&id, |text| Syntax::Markdown.add(text, &heading, titles))?);
+        edits.extend(self.edit_checklist(&id, |text| Syntax::MARKDOWN.add(text, &heading, titles))?);
         edits.extend(self.edit_overview(plan, |plan| vec![plan.overview.add_phase(&id, &heading)])?);
         Ok(edits)
     }

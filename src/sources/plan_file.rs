@@ -72,7 +72,7 @@ impl PlanFile {
 
     /// Whether the file says how far the work has got. Plan mode's prose reads the same once it has been carried out.
     pub fn shows_progress(&self) -> bool {
-        self.syntax != Syntax::PlanMode || plan::parse(&self.text).counted
+        self.syntax != Syntax::PLAN_MODE || plan::parse(&self.text).counted
     }
 
     pub fn into_board(self) -> Board {
@@ -149,9 +149,9 @@ fn syntax_of(path: &Path) -> Syntax {
     if is_json {
         Syntax::Json(task_master_tag(path))
     } else if path.ancestors().any(|folder| folder.ends_with(".claude/plans")) {
-        Syntax::PlanMode
+        Syntax::PLAN_MODE
     } else {
-        Syntax::Markdown
+        Syntax::MARKDOWN
     }
 }
 

@@ -144,7 +144,7 @@ impl Phases {
         }
         match state {
             TaskState::Done => self.settle(&[phase], None),
-            _ => Syntax::Markdown
+            _ => Syntax::MARKDOWN
                 .set_state(&self.overview.text, &line.task, state)
                 .unwrap_or_default(),
         }

@@ -11,32 +11,25 @@ use super::splice::{Splice, apply_to_text};
 use super::{append, reader};
 use crate::model::task::{Task, TaskState};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Syntax {
-    #[default]
-    Markdown,
-    /// Markdown from Claude Code's plan mode.
-    PlanMode,
+    Markdown(Dialect),
     /// With the tag that Task Master is switched to.
     Json(Option<String>),
 }
 
 impl Syntax {
+    pub const MARKDOWN: Self = Self::Markdown(Dialect::Any);
+    pub const PLAN_MODE: Self = Self::Markdown(Dialect::PlanMode);
+
     pub fn is_json(&self) -> bool {
         matches!(self, Self::Json(_))
-    }
-
-    fn dialect(&self) -> Dialect {
-        match self {
-            Self::PlanMode => Dialect::PlanMode,
-            Self::Markdown | Self::Json(_) => Dialect::Any,
-        }
     }
 
     /// `earlier` holds tasks that were read from an earlier version of the text.
     pub fn read(&self, text: &str, earlier: &[Task]) -> Result<Reading> {
         match self {
-            Self::Markdown | Self::PlanMode => Ok(reader::read(text, earlier, self.dialect())),
+            Self::Markdown(dialect) => Ok(reader::read(text, earlier, *dialect)),
             Self::Json(_) if body(text).trim().is_empty() => Ok(Reading::default()),
             Self::Json(tag) => json::read(text, tag.as_deref(), Titled::Refused)?.context(
                 "hank does not know this JSON. It reads `userStories`, a list of objects with `passes`, and Task \
@@ -106,11 +99,11 @@ impl Syntax {
         let new = self.read(text, &item::tasks(&old))?.items;
         let undoing = undoing(before, &old, &new, keys);
         let mut splices = match self {
-            Self::Markdown | Self::PlanMode => put_back(
+            Self::Markdown(dialect) => put_back(
                 text,
                 &outermost([undoing.removed, undoing.removed_steps].concat()),
                 before,
-                self.dialect(),
+                *dialect,
             ),
             Self::Json(_) if undoing.removed.is_empty() => Vec::new(),
             Self::Json(tag) => {
@@ -124,7 +117,7 @@ impl Syntax {
     /// Adds open tasks after the others.
     pub fn add(&self, text: &str, heading: &str, titles: &[String]) -> Result<Vec<Splice>> {
         match self {
-            Self::Markdown | Self::PlanMode => Ok(append::addition(text, heading, titles)),
+            Self::Markdown(_) => Ok(append::addition(text, heading, titles)),
             Self::Json(tag) => {
                 let titles: Vec<_> = titles
                     .iter()

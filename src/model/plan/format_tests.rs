@@ -25,7 +25,7 @@ fn syntax(text: &str) -> Syntax {
     if text.starts_with(['{', '[']) {
         Syntax::Json(None)
     } else {
-        Syntax::Markdown
+        Syntax::MARKDOWN
     }
 }
 

@@ -78,5 +78,5 @@ pub fn is_stub(text: &str) -> bool {
 #[cfg(test)]
 pub fn tick(text: &str, task: &crate::model::task::Task) -> String {
     let done = crate::model::task::TaskState::Done;
-    splice::apply_to_text(text, Syntax::Markdown.set_state(text, task, done).unwrap())
+    splice::apply_to_text(text, Syntax::MARKDOWN.set_state(text, task, done).unwrap())
 }

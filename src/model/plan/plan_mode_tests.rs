@@ -11,11 +11,11 @@ use crate::model::task::{Task, TaskState};
 use crate::policy::schedule::{Order, ready};
 
 fn read(text: &str) -> Board {
-    board(Syntax::PlanMode.read(text, &[]).unwrap(), &Board::default())
+    board(Syntax::PLAN_MODE.read(text, &[]).unwrap(), &Board::default())
 }
 
 fn marked(text: &str, task: &Task, state: TaskState) -> String {
-    apply_to_text(text, Syntax::PlanMode.set_state(text, task, state).unwrap())
+    apply_to_text(text, Syntax::PLAN_MODE.set_state(text, task, state).unwrap())
 }
 
 /// The titles in the order that workers get them, with each round read afresh, and the plan at the end.

@@ -252,7 +252,7 @@ fn reopening_undoes_ticks_and_removals_and_nothing_else() {
     ] {
         let key = parse(before).tasks[0].key.clone();
         assert_eq!(
-            splice::apply_to_text(now, Syntax::Markdown.reopen(now, &[key], before).unwrap()),
+            splice::apply_to_text(now, Syntax::MARKDOWN.reopen(now, &[key], before).unwrap()),
             expected
         );
     }
@@ -263,7 +263,7 @@ fn a_done_task_can_be_blocked_and_opened_again() {
     let mark = |text: &str, state| {
         splice::apply_to_text(
             text,
-            Syntax::Markdown.set_state(text, &parse(text).tasks[0], state).unwrap(),
+            Syntax::MARKDOWN.set_state(text, &parse(text).tasks[0], state).unwrap(),
         )
     };
     let blocked = mark("- [x] a\n  - [x] b\n- [x] c", TaskState::Blocked);
