@@ -13,7 +13,7 @@ pub struct SinceBase {
     base: Option<String>,
     since: Timestamp,
     staged: Option<Vec<PathBuf>>,
-    reflog: Option<Vec<ReflogEntry>>,
+    reflog: Vec<ReflogEntry>,
 }
 
 impl SinceBase {
@@ -22,8 +22,7 @@ impl SinceBase {
             base: record.base.clone(),
             since: record.since,
             staged: record.base.as_ref().and_then(|base| git.staged_since(base).ok()),
-            // Only in the checkout can a commit be anyone else's.
-            reflog: record.in_checkout.then(|| git.reflog_since(record.since)),
+            reflog: git.reflog_since(record.since),
         }
     }
 
@@ -32,6 +31,6 @@ impl SinceBase {
     }
 
     pub fn reflog(&self, since: Timestamp) -> Option<Vec<ReflogEntry>> {
-        self.reflog.clone().filter(|_| self.since == since)
+        (self.since == since).then(|| self.reflog.clone())
     }
 }

@@ -11,6 +11,16 @@ pub struct ReflogEntry {
     pub action: String,
 }
 
+impl ReflogEntry {
+    /// Whether this is the making of the commit, as opposed to a move to one that was there.
+    pub fn made_its_commit(&self) -> bool {
+        let subject = self.identity.split_once(' ').map_or("", |(_, subject)| subject);
+        // The entry ends with the first line of the message, and the subject is its whole first paragraph.
+        let first_line = self.action.split_once(": ").map(|(_, line)| line);
+        first_line.is_some_and(|line| subject.starts_with(line))
+    }
+}
+
 /// For each of `commits`, whether it is the agent's. Both lists are oldest first. With no word on a commit it is the
 /// agent's, since what is taken for the agent's is saved before it is moved.
 pub fn is_agents(commits: &[String], reflog: &[ReflogEntry]) -> Vec<bool> {

@@ -27,6 +27,8 @@ pub enum Veto {
     TestsReportedFailing,
     Uncommitted(Vec<String>),
     Unfinished(&'static str),
+    /// The work holds commits of these branches.
+    OtherBranches(Vec<String>),
     CheckFailed(String),
     /// The task's source could not close it, for this reason.
     Objection(String),
@@ -109,6 +111,11 @@ impl fmt::Display for Veto {
             Self::TestsReportedFailing => write!(formatter, "the status block says that tests are failing"),
             Self::Uncommitted(paths) => write!(formatter, "changes are uncommitted ({})", listing(paths, 10)),
             Self::Unfinished(command) => write!(formatter, "a `git {command}` is still in progress"),
+            Self::OtherBranches(branches) => write!(
+                formatter,
+                "the work holds commits of another branch ({}), which have to be rebased away",
+                listing(branches, 5)
+            ),
             Self::Objection(reason) => formatter.write_str(reason),
             Self::CheckFailed(command) => write!(formatter, "its check, `{command}`, fails"),
         }

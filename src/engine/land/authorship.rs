@@ -37,10 +37,11 @@ impl Reflog {
 
     /// Whether the agent made this commit during the task, as opposed to coming upon it on another branch.
     pub fn agent_made(&self, commit: &str) -> bool {
-        self.0.iter().any(|entry| {
-            let subject = entry.identity.split_once(' ').map_or("", |(_, subject)| subject);
-            entry.commit == commit && entry.action == format!("{AGENT_ACTION}: {subject}")
-        })
+        // A rebase words its entries otherwise, and what it copies may be anyone's.
+        let committed = format!("{AGENT_ACTION}: ");
+        self.0
+            .iter()
+            .any(|entry| entry.commit == commit && entry.action.starts_with(&committed) && entry.made_its_commit())
     }
 
     /// Whether nobody else has moved `HEAD`.

@@ -52,6 +52,8 @@ pub struct News {
     pub ticked: bool,
     /// It has ticked a part or a step of the task.
     pub advanced: bool,
+    /// The branches whose commits it has brought into work that hank is to land.
+    pub other_branches: Vec<String>,
     pub notes: Vec<String>,
     /// Tasks that it marked optional or blocked, as they are now.
     pub marked: Vec<Task>,

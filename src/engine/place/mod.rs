@@ -4,6 +4,7 @@ mod base;
 mod checkout;
 pub mod dependencies;
 mod interface;
+mod other_branches;
 mod plan_watch;
 mod preparation;
 mod prepared;

@@ -2,9 +2,9 @@
 
 use anyhow::{Context as _, Result};
 
-use super::base;
 use super::interface::{CallChanges, News, Place};
 use super::prepared::PreparedWorktree;
+use super::{base, other_branches};
 use crate::agent::Reply;
 use crate::engine::check::Rerun;
 use crate::engine::context::Marks;
@@ -189,6 +189,14 @@ impl<'a> WorktreePlace<'a> {
         Ok(())
     }
 
+    /// A pull request takes in its base, and what others have pushed to it.
+    fn upstream(&self) -> Result<String> {
+        if self.publishes() {
+            return Ok("--remotes".to_owned());
+        }
+        self.target.short_name()
+    }
+
     /// The source keeps the branch, and the next try goes on from it.
     fn leave_to_source(&self, mut record: TaskRecord) -> Result<Kept> {
         let tip = self.target.git.branch_tip(&record.branch);
@@ -272,7 +280,9 @@ impl Place for WorktreePlace<'_> {
         if !self.publishes() {
             self.follow_base(record)?;
         }
+        let upstream = self.upstream()?;
         Ok(News {
+            other_branches: other_branches::taken_from(self.prepared.workspace()?, record, upstream)?,
             ticked: !status.claims_done() && !record.has_old_tick && self.is_ticked(record),
             advanced: self.has_advanced(&record.key),
             ..News::default()

@@ -122,7 +122,7 @@ impl Branches {
     /// Makes way for a second try. Returns where the first is, if it did any work.
     pub fn keep_first_try(&self, branch: &str) -> Result<Option<String>> {
         let Some(tip) = self.tip(branch) else { return Ok(None) };
-        let first_try = format!("{branch}{FIRST_TRY}");
+        let first_try = first_try_of(branch);
         self.set(&first_try, &tip)?;
         self.delete(branch)?;
         Ok(Some(first_try))
@@ -130,7 +130,7 @@ impl Branches {
 
     /// For a second try that did no work. Returns whether the first had done any.
     pub fn restore_first_try(&self, branch: &str) -> Result<bool> {
-        let first_try = format!("{branch}{FIRST_TRY}");
+        let first_try = first_try_of(branch);
         let Some(tip) = self.tip(&first_try) else {
             return Ok(false);
         };
@@ -141,7 +141,7 @@ impl Branches {
 
     /// For a task that has closed.
     pub fn retire_first_try(&self, branch: &str) -> Result<()> {
-        self.retire(&format!("{branch}{FIRST_TRY}")).map(drop)
+        self.retire(&first_try_of(branch)).map(drop)
     }
 
     /// For a branch whose commits are all somewhere else.
@@ -182,4 +182,9 @@ impl Branches {
         }
         Ok(kept)
     }
+}
+
+/// The branch that holds a task's first try during its second.
+pub fn first_try_of(branch: &str) -> String {
+    format!("{branch}{FIRST_TRY}")
 }

@@ -62,6 +62,8 @@ pub struct TaskRecord {
     pub ticks: Vec<Ticks>,
     /// Commits that hank made among the agent's, to undo ticks.
     pub hanks_commits: Vec<String>,
+    /// Commits that its agents made in a worktree.
+    pub made_commits: BTreeSet<String>,
 
     /// The agent has claimed it, and nothing has refused the claim yet.
     pub claimed: bool,
@@ -170,6 +172,7 @@ impl TaskRecord {
 
     /// Takes over what still holds of an earlier record, whose work has been brought back. Returns its failure.
     pub fn inherit(&mut self, earlier: Self) -> Option<String> {
+        self.made_commits = earlier.made_commits;
         self.dropped_bases = earlier.dropped_bases;
         self.brief = earlier.brief;
         self.messages = earlier.messages;

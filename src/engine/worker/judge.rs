@@ -22,6 +22,7 @@ struct Case<'a> {
     services: Services<'a>,
     job: &'a Job,
     status: &'a StatusBlock,
+    other_branches: Vec<String>,
     workspace: &'a mut Workspace,
     record: &'a mut TaskRecord,
     judgement: &'a mut Judgement,
@@ -51,6 +52,7 @@ pub fn judge(services: Services, place: &mut dyn Place, job: &Job, status: &Stat
             services,
             job,
             status,
+            other_branches: news.other_branches,
             workspace: place.workspace()?,
             record: &mut record,
             judgement: &mut judgement,
@@ -163,6 +165,7 @@ impl Case<'_> {
             (assessment.command.is_none() && self.status.tests_failing).then_some(Veto::TestsReportedFailing),
             (!uncommitted.is_empty()).then_some(Veto::Uncommitted(uncommitted)),
             self.workspace.unfinished().map(Veto::Unfinished),
+            (!self.other_branches.is_empty()).then(|| Veto::OtherBranches(self.other_branches.clone())),
             self.objection().map(Veto::Objection),
         ];
         vetoes.into_iter().flatten().collect()

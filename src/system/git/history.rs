@@ -65,6 +65,14 @@ impl Git {
         history
     }
 
+    /// The local and remote branches that have any of these commits. With none given, all of them.
+    pub fn branches_holding(&self, commits: &[&str]) -> Result<Vec<String>> {
+        let list = self.command(["for-each-ref", "--format=%(refname:lstrip=2)"]);
+        let filters = commits.iter().map(|commit| format!("--contains={commit}"));
+        let listed = list.args(filters).args(["refs/heads", "refs/remotes"]).text()?;
+        Ok(listed.lines().map(str::to_owned).collect())
+    }
+
     /// How the index differs from `base`: a status letter and then its path, for each file.
     pub fn staged_since(&self, base: &str) -> Result<Vec<PathBuf>> {
         let diff = self.command(["diff-index", "--cached", "--name-status", "-z"]);

@@ -89,6 +89,93 @@ fn ordinary_settings_do_not_stop_workers() {
     }
 }
 
+/// A project whose branch `other` has a commit that makes `wip`, and an agent that starts with these commands.
+fn beside_another_branch(task: &str, commands: &[&str]) -> Scratch {
+    let p = Scratch::with_plan(&format!("- [ ] {task}\n"));
+    p.sh("git checkout -qb other && touch wip && git add -A && git commit -qm WIP && git checkout -q main");
+    p.script(&[
+        vec![bash(commands), finished()],
+        vec![bash(&["git checkout -q --detach main", MAKE, COMMIT]), finished()],
+    ]);
+    p
+}
+
+#[test]
+fn commits_that_a_worker_takes_from_another_branch_do_not_land() {
+    let ways: [&[&str]; 4] = [
+        &["git merge -q other", MAKE, COMMIT],
+        &[MAKE, COMMIT, "git merge -q --no-edit other"],
+        &[MAKE, COMMIT, "git rebase -q other"],
+        &["git checkout -qb mine other", MAKE, COMMIT],
+    ];
+    for commands in ways {
+        let p = beside_another_branch("Make a", commands);
+        p.hank(&WORKERS).exits(0);
+        assert!(p.calls()[1].prompt.contains("another branch ("), "{commands:?}");
+        assert_eq!(p.sh("git ls-files made-a wip"), "made-a", "{commands:?}");
+    }
+}
+
+#[test]
+fn a_later_run_still_tells_a_tasks_commits_from_another_branchs() {
+    for (first, calls) in [("git merge -q other", 3), ("git checkout -qb mine", 2)] {
+        let p = beside_another_branch("Make a", &[]);
+        p.script(&[
+            vec![bash(&[first, MAKE, COMMIT]), going_on()],
+            vec![finished()],
+            vec![bash(&["git checkout -q --detach main", MAKE, COMMIT]), finished()],
+        ]);
+        p.hank(&["--workers", "2", "--max-loops", "1"]).exits(4);
+        p.hank(&WORKERS).exits(0);
+        assert_eq!(
+            (p.calls().len(), p.sh("git ls-files made-a wip").as_str()),
+            (calls, "made-a"),
+            "{first}"
+        );
+    }
+}
+
+#[test]
+fn a_worker_may_use_a_branch_of_its_own_or_one_that_its_task_names() {
+    let user_commits = "git -C ~/../project commit -q --allow-empty -m user";
+    let cases: [(&str, &[&str], &str); 3] = [
+        (
+            "Merge `other` and make a",
+            &["git merge -q other", MAKE, COMMIT],
+            "made-a\nwip",
+        ),
+        (
+            "Make a",
+            &[
+                "git checkout -qb mine",
+                MAKE,
+                "git add -A && git commit -qm 'two\nlines'",
+            ],
+            "made-a",
+        ),
+        (
+            "Make a",
+            &[
+                "git checkout -qb mine",
+                MAKE,
+                COMMIT,
+                user_commits,
+                "git rebase -q main",
+            ],
+            "made-a",
+        ),
+    ];
+    for (task, commands, landed) in cases {
+        let p = beside_another_branch(task, commands);
+        p.hank(&WORKERS).exits(0);
+        assert_eq!(
+            (p.calls().len(), p.sh("git ls-files made-a wip").as_str()),
+            (1, landed),
+            "{commands:?}"
+        );
+    }
+}
+
 #[test]
 fn a_remembered_resolution_does_not_hide_a_conflict() {
     let p = Scratch::with_plan("- [ ] Make a\n");
