@@ -95,7 +95,7 @@ fn beside_another_branch(task: &str, commands: &[&str]) -> Scratch {
     p.sh("git checkout -qb other && touch wip && git add -A && git commit -qm WIP && git checkout -q main");
     p.script(&[
         vec![bash(commands), finished()],
-        vec![bash(&["git checkout -q --detach main", MAKE, COMMIT]), finished()],
+        vec![bash(&["git reset -q --hard main", MAKE, COMMIT]), finished()],
     ]);
     p
 }
@@ -123,7 +123,7 @@ fn a_later_run_still_tells_a_tasks_commits_from_another_branchs() {
         p.script(&[
             vec![bash(&[first, MAKE, COMMIT]), going_on()],
             vec![finished()],
-            vec![bash(&["git checkout -q --detach main", MAKE, COMMIT]), finished()],
+            vec![bash(&["git reset -q --hard main", MAKE, COMMIT]), finished()],
         ]);
         p.hank(&["--workers", "2", "--max-loops", "1"]).exits(4);
         p.hank(&WORKERS).exits(0);
