@@ -136,20 +136,9 @@ fn survive_random_kills(args: &[&str], work: &str) {
                 ["idle", "crashed", "completed"].contains(&status["status"].as_str().unwrap())
             });
         }
-        let mut last = p.hank(args);
-        while let Some(lock) = named_lock(&last.stderr) {
-            std::fs::remove_file(lock).unwrap();
-            last = p.hank(args);
-        }
-        last.exits(0);
+        p.hank_after_kill(args).exits(0);
         assert_books_balance(&p);
     }
-}
-
-/// Now and then a git that is ended leaves its lock. hank names it, and the user deletes it.
-fn named_lock(said: &str) -> Option<&str> {
-    let (_, rest) = said.split_once("git cannot work while ")?;
-    Some(rest.split_once(" is there")?.0)
 }
 
 fn assert_books_balance(p: &Scratch) {

@@ -118,6 +118,15 @@ fn a_second_ctrl_c_gives_the_agent_no_more_time() {
 }
 
 #[test]
+fn a_git_command_that_is_left_running_may_finish() {
+    // git answers at the end of its input, which comes when `sleep` is ended.
+    let hash = "{ sleep 300 2>&- | GIT_TRACE=~/started git hash-object --stdin > ~/hash 2>&1 & }";
+    let p = one_task_after(&format!("{hash} && until test -s ~/started; do sleep 0.05; done"));
+    p.hank(&[]).exits(0);
+    assert_eq!(p.sh("cat ~/hash"), p.sh("git hash-object /dev/null"));
+}
+
+#[test]
 fn nothing_that_a_loop_started_is_there_in_the_next_one() {
     let p = Scratch::with_tasks(2);
     let daemon = |name: &str| format!("{{ nohup sleep 300 >/dev/null 2>&1 & echo $! >> \"$HOME/{name}\"; }}");

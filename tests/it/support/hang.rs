@@ -25,7 +25,23 @@ pub fn assert_ended(pids: &[i32]) {
     );
 }
 
+/// The lock of git's that hank asks the user to delete, if it does.
+pub fn named_lock(said: &str) -> Option<&str> {
+    let (_, rest) = said.split_once("git cannot work while ")?;
+    Some(rest.split_once(" is there")?.0)
+}
+
 impl Scratch {
+    /// Where the disk stalls for seconds, git is signalled after all and may leave a lock. This does as hank then says.
+    pub fn hank_after_kill(&self, args: &[&str]) -> Done {
+        let done = self.hank(args);
+        let Some(lock) = named_lock(&done.stderr) else {
+            return done;
+        };
+        std::fs::remove_file(lock).unwrap();
+        self.hank(args)
+    }
+
     /// Waits for [`HANG`] to be reached, and gives its pids.
     #[track_caller]
     pub fn hanging(&self) -> Vec<i32> {

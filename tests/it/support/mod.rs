@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-pub use hang::{AWAIT_RELEASE, HANG, alive, assert_ended};
+pub use hang::{AWAIT_RELEASE, HANG, alive, assert_ended, named_lock};
 use hank::demo::script;
 pub use hank::demo::script::{Call, REPLY_COST_USD, Step, Turn};
 pub use serde_json::{Value, json};

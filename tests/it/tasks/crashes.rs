@@ -25,7 +25,7 @@ fn survive_a_kill_at_every_point(mode: &[&str], first: usize) {
         println!("killed at point {point}, after {last_event}");
         let had_finished_a =
             p.events("call_complete").len() == p.events("call_start").len() && called(&p).contains('a');
-        p.hank(mode).exits(3);
+        p.hank_after_kill(mode).exits(3);
         assert_night_is_whole(&p);
         assert!(
             !had_finished_a || called(&p).matches('a').count() == 1,

@@ -44,6 +44,12 @@ pub fn kin() -> Vec<Kin> {
     processes().filter_map(|(pid, _)| kin_of(pid)).collect()
 }
 
+/// Empty for a process that has gone.
+pub fn command_line(pid: u32) -> String {
+    let words = read(pid, "cmdline").unwrap_or_default();
+    String::from_utf8_lossy(&words).replace('\0', " ").trim().to_owned()
+}
+
 fn processes() -> impl Iterator<Item = (u32, u64)> {
     let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.ino())))
@@ -59,13 +65,12 @@ fn mark(pid: u32) -> Option<Mark> {
 
 fn marked(pid: u32) -> Option<Marked> {
     let Mark { run_id, loop_number } = mark(pid)?;
-    let command = String::from_utf8_lossy(&read(pid, "cmdline")?).replace('\0', " ");
     Some(Marked {
         pid,
         parent: kin_of(pid)?.parent,
         run_id,
         loop_number,
-        command: command.trim().to_owned(),
+        command: command_line(pid),
     })
 }
 

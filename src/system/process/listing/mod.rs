@@ -8,9 +8,9 @@ mod linux;
 mod portable;
 
 #[cfg(target_os = "linux")]
-pub use self::linux::{Listing, kin};
+pub use self::linux::{Listing, command_line, kin};
 #[cfg(not(target_os = "linux"))]
-pub use self::portable::{Listing, kin};
+pub use self::portable::{Listing, command_line, kin};
 
 #[cfg(test)]
 mod tests {
@@ -41,11 +41,13 @@ mod tests {
         ];
         let marked = [native.marked(), portable.marked()];
         let kin = [kin(), portable::kin()];
+        let command_lines = [command_line(child.id()), portable::command_line(child.id())];
         child.wait().unwrap();
 
         let pid = child.id();
         let parent = std::process::id();
         let command = "sh -c echo; read line".to_owned();
+        assert_eq!(command_lines, [command.as_str(); 2]);
         let expected = Marked {
             pid,
             parent,

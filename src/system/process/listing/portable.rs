@@ -1,6 +1,6 @@
 //! Asks `sysinfo`.
 
-use sysinfo::{Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use crate::system::process::lineage::Kin;
 use crate::system::process::mark::{Mark, Marked};
@@ -17,14 +17,14 @@ impl Listing {
         let wanted = ProcessRefreshKind::nothing()
             .with_environ(UpdateKind::Always)
             .with_cmd(UpdateKind::Always);
-        list(wanted, |process| {
+        list(ProcessesToUpdate::All, wanted, |process| {
             let mark = Mark::of_environment(process.environ().iter().map(|entry| entry.as_encoded_bytes()))?;
             Some(Marked {
                 pid: process.pid().as_u32(),
                 parent: parent(process),
                 run_id: mark.run_id,
                 loop_number: mark.loop_number,
-                command: process.cmd().join(" ".as_ref()).to_string_lossy().into_owned(),
+                command: command_of(process),
             })
         })
     }
@@ -39,7 +39,7 @@ impl Listing {
 }
 
 pub fn kin() -> Vec<Kin> {
-    list(ProcessRefreshKind::nothing(), |process| {
+    list(ProcessesToUpdate::All, ProcessRefreshKind::nothing(), |process| {
         Some(Kin {
             pid: process.pid().as_u32(),
             parent: parent(process),
@@ -49,15 +49,28 @@ pub fn kin() -> Vec<Kin> {
     })
 }
 
+/// Empty for a process that has gone.
+pub fn command_line(pid: u32) -> String {
+    let wanted = ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always);
+    let mut found = list(ProcessesToUpdate::Some(&[Pid::from_u32(pid)]), wanted, |process| {
+        Some(command_of(process))
+    });
+    found.pop().unwrap_or_default()
+}
+
+fn command_of(process: &Process) -> String {
+    process.cmd().join(" ".as_ref()).to_string_lossy().into_owned()
+}
+
 fn parent(process: &Process) -> u32 {
     process.parent().map_or(0, |parent| parent.as_u32())
 }
 
-fn list<T>(wanted: ProcessRefreshKind, describe: impl Fn(&Process) -> Option<T>) -> Vec<T> {
+fn list<T>(which: ProcessesToUpdate, wanted: ProcessRefreshKind, describe: impl Fn(&Process) -> Option<T>) -> Vec<T> {
     let Ok(mut system) = System::new() else {
         return Vec::new();
     };
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted.without_tasks());
+    system.refresh_processes_specifics(which, true, wanted.without_tasks());
     let alive = system
         .processes()
         .values()
