@@ -242,7 +242,7 @@ fn a_project_that_starts_empty_gains_its_verify_command() {
 #[test]
 fn a_repository_without_a_commit_works() {
     let p = Scratch::with_tasks(1);
-    p.sh("rm -rf .git && git init -q");
+    p.sh("rm -rf .git && git init -q && git config log.showRoot false");
     p.hank(&[]).exits(0);
     assert_eq!(p.status()["commits"], 1);
 }

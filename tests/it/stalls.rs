@@ -31,6 +31,7 @@ fn work_inside_a_submodule_is_progress() {
     let p = Scratch::with_tasks(1);
     p.sh("git init -q ../lib && git -C ../lib commit -q --allow-empty -m start");
     p.sh("git -c protocol.file.allow=always submodule add -q ../lib lib && git commit -qm lib");
+    p.sh("git config --global status.showUntrackedFiles no");
     p.script(&[vec![Step::run("echo $HANK_LOOP > lib/file"), going_on()]]);
     p.hank(&["--max-loops", "5"]).exits(4).never_says("half-open");
 }

@@ -37,14 +37,7 @@ pub fn prompt(services: Services, job: &Job, record: &TaskRecord, workspace: &Wo
     }
     let (file, path) = logs::create(project, logs::REVIEW_DIFF, &format!("loop{}", job.work.loop_number))?;
     // The builder's `.gitattributes` must not hide a change by calling its file binary.
-    let diff = git.command([
-        "diff",
-        "--no-ext-diff",
-        "--no-textconv",
-        "--text",
-        "--no-color",
-        "--patch-with-stat",
-    ]);
+    let diff = git.plain_diff().args(["--text", "--patch-with-stat"]);
     let ends = [
         git.tree_or_empty(base.as_deref())?,
         git.tree_or_empty(workspace.now.head.as_deref())?,

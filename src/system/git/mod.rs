@@ -45,12 +45,15 @@ use crate::system::process::stop::Stop;
 
 /// Settings that suit a person at the keyboard, and would stop or mislead hank's own commands. Bookkeeping is not the
 /// user's committing, so it starts neither their hooks nor git's upkeep.
-const OVERRIDES: [&str; 6] = [
+const OVERRIDES: [&str; 8] = [
     "core.hooksPath=/dev/null",
     "core.safecrlf=false",
     "core.useReplaceRefs=false",
+    "log.showRoot=true",
     "maintenance.auto=false",
     "rerere.enabled=false",
+    // No flag of `git status` reaches into a submodule.
+    "status.showUntrackedFiles=normal",
     "submodule.recurse=false",
 ];
 

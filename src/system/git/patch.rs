@@ -4,12 +4,14 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result};
 
-use super::Git;
+use super::{Git, Invocation};
 
 /// Whatever the user's settings for `git diff`, the patch has git's usual form and runs no program of theirs.
-const PLAIN_DIFF: [&str; 12] = [
+const PLAIN_DIFF: [&str; 14] = [
     "-c",
     "core.quotePath=false",
+    "-c",
+    "diff.context=3",
     "-c",
     "diff.suppressBlankEmpty=false",
     "diff",
@@ -57,10 +59,14 @@ impl Git {
         Ok(ranges)
     }
 
+    pub fn plain_diff(&self) -> Invocation {
+        self.command(PLAIN_DIFF)
+    }
+
     /// `git diff` over a range, with these options, leaving out these paths, which start from this folder.
     pub fn patch(&self, range: &CommitRange, options: &[&str], left_out: &[String]) -> Result<Vec<u8>> {
         let exclusions = left_out.iter().map(|path| format!(":(exclude,literal){path}"));
-        let diff = self.command(PLAIN_DIFF).args(options);
+        let diff = self.plain_diff().args(options);
         diff.args(["--end-of-options", &range.from, &range.to, "--", ":/"])
             .args(exclusions)
             .bytes()

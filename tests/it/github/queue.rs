@@ -226,6 +226,7 @@ fn workers_close_each_issue_after_it_lands() {
 fn an_issue_that_came_back_from_the_merge_queue_is_reviewed_afresh_on_its_own_diff() {
     let (scratch, github) = project();
     github.file("One", &["hank"]);
+    scratch.sh("git config diff.noprefix true");
     let verdict = |findings: &[&str]| vec![Step::Structured(json!({"findings": findings}))];
     let change = |command| vec![bash(&[command, COMMIT]), finished()];
     let others = "(cd ~/../project && touch others && git add others && git commit -qm others) && touch broken";
