@@ -409,6 +409,8 @@ fn tasks_that_stall_one_after_another_open_the_breaker() {
     p.hank(&["--workers", "2"]).exits(3).says("circuit_open");
     let before = p.calls().len();
     assert!(before <= 12);
+    // Or one worker's trial might end the run before the other's began.
+    p.script(&[vec![bash(&[&meet(2)]), going_on()]]);
     p.sh("git commit -q --allow-empty -m mine");
     p.hank(&["--workers", "2"])
         .exits(3)

@@ -44,11 +44,10 @@ fn a_run_that_is_going_on_takes_up_a_task_that_landed_was_set_aside_or_is_blocke
             ];
             p.hank(&args).exits(0).says("will be opened again");
         }
-        let status = p.status();
-        assert_eq!(
-            [&status["set_aside"], &status["tasks"]["open"]],
-            [&json!([]), &json!(4)]
-        );
+        until("the paused run shows all four as open", || {
+            let status = p.status();
+            status["set_aside"] == json!([]) && status["tasks"]["open"] == 4
+        });
         p.write("../home/released", "");
         p.hank(&["--unpause"]).exits(0);
         assert_eq!(run.wait(), Some(0), "{}", p.read("../started.log"));
