@@ -18,8 +18,8 @@ use crate::model::task::{Task, TaskState};
 use crate::policy::ownership::Actor;
 use crate::sources::Closing;
 use crate::system::files::lines::Backwards;
-use crate::system::git::Git;
 use crate::system::git::worktree::Worktree;
+use crate::system::git::{Git, running};
 use crate::system::process::leftovers;
 use crate::system::process::table::ProcessTable;
 
@@ -35,6 +35,8 @@ pub fn recover(resources: &Resources) -> Result<RunState> {
     if last.ending.is_none() && !last.run_id.is_empty() {
         // This also waits for the agent, which saves its cost as it goes.
         leftovers::end(&ProcessTable::default(), &last.run_id, None);
+        let folders = [context.project.work_tree.clone(), Worktree::home(&context.project)];
+        running::wait_for_bookkeeping(&folders, &context.stop);
         resources.agents.main.clean_up(&context.project.root);
         recover_ownership(resources, &last)?;
         for worker in last.workers.values() {

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::head::{checked_out, has_ref_tables};
+use super::running;
 use super::supervision::Supervision;
 use crate::system::process::stop::POLL;
 use crate::system::project::Project;
@@ -128,33 +129,5 @@ pub fn require_none_stale(project: &Project) -> Result<(), Locked> {
 fn is_stale(lock: &Path, work_tree: &Path, waited: Duration) -> bool {
     let written = lock.metadata().and_then(|found| found.modified());
     let age = written.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
-    age.max(waited) >= STALE_AFTER && !git_runs_in(work_tree) && lock.exists()
-}
-
-/// Whether a git command that takes locks runs there. Only Linux tells.
-fn git_runs_in(work_tree: &Path) -> bool {
-    const LOCKING: [&[u8]; 9] = [
-        b"add",
-        b"am",
-        b"checkout",
-        b"commit",
-        b"merge",
-        b"pull",
-        b"rebase",
-        b"stash",
-        b"switch",
-    ];
-    let mut processes = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    processes.any(|process| {
-        let read = |name: &str| std::fs::read(process.path().join(name)).unwrap_or_default();
-        read("comm") == b"git\n"
-            && process
-                .path()
-                .join("cwd")
-                .read_link()
-                .is_ok_and(|folder| folder == work_tree)
-            && read("cmdline")
-                .split(|&byte| byte == 0)
-                .any(|word| LOCKING.contains(&word))
-    })
+    age.max(waited) >= STALE_AFTER && !running::may_hold_a_lock(work_tree) && lock.exists()
 }

@@ -17,6 +17,7 @@ pub mod patch;
 pub mod plan_paths;
 mod readiness;
 pub mod revert;
+pub mod running;
 pub mod saved;
 pub mod saved_history;
 #[cfg(test)]
@@ -43,10 +44,11 @@ pub use self::supervision::Supervision;
 use crate::model::text::one_line;
 use crate::system::process::stop::Stop;
 
+const NO_HOOKS: &str = "core.hooksPath=/dev/null";
 /// Settings that suit a person at the keyboard, and would stop or mislead hank's own commands. Bookkeeping is not the
 /// user's committing, so it starts neither their hooks nor git's upkeep.
 const OVERRIDES: [&str; 8] = [
-    "core.hooksPath=/dev/null",
+    NO_HOOKS,
     "core.safecrlf=false",
     "core.useReplaceRefs=false",
     "log.showRoot=true",

@@ -23,6 +23,7 @@ pub mod watchdog;
 mod watcher;
 
 pub use self::ids::{own_program, pid};
+pub use self::listing::command_line;
 pub use self::shell::{last_words, send_output, shell, shell_with_input};
 pub use self::stop::in_a_hurry;
 pub use self::supervise::{attend, supervise, supervise_with_stdin};

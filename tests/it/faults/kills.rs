@@ -106,6 +106,32 @@ fn a_plan_that_was_cut_off_while_being_rewritten_is_put_back_and_closes_no_task(
     }
 }
 
+#[test]
+#[cfg(target_os = "linux")]
+fn the_next_run_waits_for_the_killed_ones_own_git_commands() {
+    let p = Scratch::with_tasks(1);
+    p.script(&[vec![bash(&["echo call >> ~/order", CHANGE, COMMIT]), finished()]]);
+    let hold = format!("test -e ~/held || {{ touch ~/held; {AWAIT_RELEASE}; echo git >> ~/order; }}");
+    let git = p.sh("command -v git");
+    p.write(
+        "../bin/git",
+        format!("#!/bin/sh\ncase \"$*\" in *'worktree add'*) {hold};; esac\n{git} \"$@\"\n"),
+    );
+    p.sh("chmod +x ../bin/git");
+    let killed = p.start(&["--workers", "2"]);
+    until("git is held", || p.path("../home/held").exists());
+    drop(killed);
+    p.await_status("crashed");
+    let mut next = p.start(&["--workers", "2"]);
+    // Time for a run that does not wait to make its call.
+    std::thread::sleep(Duration::from_secs(1));
+    p.release();
+    assert_eq!(
+        (next.wait(), p.read("../home/order").as_str()),
+        (Some(0), "git\ncall\n")
+    );
+}
+
 const TASKS: usize = 12;
 
 /// Kills ten runs, each at a random point, lets an eleventh finish, and checks the books.
