@@ -5,7 +5,7 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Git;
 
@@ -33,6 +33,12 @@ impl Index {
                 .bytes()?,
             unwatched: Vec::new(),
         };
+        // git lists an entry without a name first, as the work tree itself. Scanning that would never end.
+        ensure!(
+            index.entries().next().is_none_or(|entry| entry.path != b"./"),
+            "git's index in {} is damaged. Run `git read-tree HEAD` there, which unstages your changes and keeps them.",
+            git.dir.display()
+        );
         let is_sparse = git_dir.is_some_and(|git_dir| git_dir.join("info/sparse-checkout").exists());
         let is_unwatched = |entry: &Entry| entry.tag.is_ascii_lowercase() || entry.is_skipped() && !is_sparse;
         index.unwatched = index

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use super::head::{checked_out, has_ref_tables, operation_in_progress};
 use super::scratch::{REF_FORMATS, Scratch};
+use super::snapshot::Scanner;
 use super::{Locked, Supervision, locks};
 use crate::system::process::signals::interruption;
 use crate::system::process::stop::{Stop, Stopped};
@@ -98,6 +99,22 @@ fn an_operation_that_stopped_halfway_is_named_in_either_ref_format() {
             assert_eq!(operation_in_progress(&repo.git.dir), None, "{format}");
         }
     }
+}
+
+#[test]
+fn an_index_with_a_nameless_entry_is_an_error_whose_advice_works() {
+    let repo = Scratch::with("echo 1 > a");
+    let index = repo.git.dir.join(".git/index");
+    repo.sh("git update-index --index-version 2");
+    let mut bytes = std::fs::read(&index).unwrap();
+    // The name follows its length.
+    let name = memchr::memmem::rfind(&bytes, b"\0\x01a\0").unwrap();
+    bytes[name..name + 4].fill(0);
+    std::fs::write(&index, bytes).unwrap();
+    let scan = || Scanner::new(&repo.git.dir).scan(&|_| true);
+    assert!(scan().unwrap_err().to_string().contains("`git read-tree HEAD`"));
+    repo.sh("git read-tree HEAD");
+    assert!(scan().unwrap().dirty.is_empty());
 }
 
 #[test]
